@@ -1,0 +1,1 @@
+"""The `cutline` command: arguments, progress and printing."""

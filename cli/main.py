@@ -1,0 +1,60 @@
+"""The `cutline` command. Modules here import heavy libraries only inside the command that needs them."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..dataset.errors import CutlineError
+from . import archive, bench, build, crawl, daily, demo, extract, importing, sharing, sources
+from .output import start_logging
+
+app = typer.Typer(
+    help="Crawl news photos and captions, build datasets split by time, and rank annotation models.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for module in (demo, sources, crawl, extract, importing, build, bench, daily, archive, sharing):
+    app.add_typer(module.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"cutline {version('cutline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    context: typer.Context,
+    workspace: Annotated[
+        Path | None,
+        typer.Option(
+            "-C", "--workspace", file_okay=False, help="The workspace. [default: the current folder]"
+        ),
+    ] = None,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    context.obj = workspace or Path()
+    start_logging()
+
+
+def main() -> None:
+    """Run the command. What the user can mend ends in one line, with no traceback."""
+    import sqlite3
+
+    try:
+        app(prog_name="cutline")
+    except (CutlineError, OSError, sqlite3.DatabaseError) as error:
+        if os.environ.get("CUTLINE_DEBUG"):
+            raise
+        sys.exit(f"error: {' '.join(str(error).split())}")

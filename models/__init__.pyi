@@ -1,0 +1,10 @@
+from .cmrm import CMRM as CMRM
+from .cooccurrence import Cooccurrence as Cooccurrence
+from .crm import CRM as CRM
+from .frequency import Frequency as Frequency
+from .grid import grid_features as grid_features
+from .mbrm import MBRM as MBRM
+from .pwdd import PWDD as PWDD
+from .region_features import segment_features as segment_features
+from .segmentation import segment as segment
+from .translation import Translation as Translation
