@@ -52,11 +52,12 @@ _AGENCY = re.compile(
 _SHORT_AGENCY = re.compile(
     r"(?:^|/) ?(?:EPA|PA|APA|AA|TT|CP|PAP|MTI|ANI|DHA|İHA|DR|Bloomberg|Keystone|Belga|Lusa|epd) ?(?:/|$)"
 )
+_SHORT_JOIN = re.compile(r"(?:[,(-]|\bfor) ?$")
 _PRESS = re.compile(r"(?i)\b(?:times|post|news|journal|magazine|tribune|herald|globe|inquirer|press|daily)$")
 
 _WORD = re.compile(r"[^\W_]+")
 _BRACKETS = re.compile(r"[(（\[【]((?:[^()（）\[\]【】]|\([^()]{0,40}\)){1,200})(?:[)）\]】]+|$)")
-_STOP = r"""[.!?…。](?: ?["”’»“])?"""
+_STOP = r"""[.!?…。](?: ?["”’»“]|&\w{4,5};)?"""
 _ENDS_SENTENCE = re.compile(rf"(?:{_STOP}|[)\]])$")
 _SENTENCE_BREAK = re.compile(r"""(?<=\w{3}|..[\d)”"’»]) ?[.!?]["”’»]? (?=[^\W\d])""")
 # Where a credit with no label may begin: after a sentence, a date or a bar.
@@ -74,7 +75,7 @@ _PHRASE = re.compile(
 )
 # A wire service signs straight after the caption's last word.
 _SIGNATURE = re.compile(
-    r"(?:Action Images via Reuters|REUTERS|Reuters|AFP PHOTO|AP Photo|EPA(?:-EFE)?|EFE|ANSA) ?/ ?(?=[A-ZÀ-Þ])"
+    r"(?:Action Images via (?i:Reuters)|REUTERS|Reuters|AFP PHOTO|AP Photo|EPA(?:-EFE)?|EFE|ANSA) ?/ ?(?=[A-ZÀ-Þ])"
     r"|(?:\S+/)?(?:Pool|Handout) via REUTERS|AFP PHOTO\b"
 )
 _NAME_AND_SLASH = re.compile(r"(?<= )[A-ZÀ-Þ][\w'’-]+ [A-ZÀ-Þ][\w'’-]+ ?/[^()]{2,80}$")
@@ -82,7 +83,7 @@ _EAST_ASIAN = re.compile(
     r"(?:^|(?<=[\s、。，＝（(.]))(?:[^\s、。，＝（()]{1,16}(?:撮影|提供|供图|供圖|[摄攝])"
     r"|(?:\w{0,8}[记記]者 ?)?\w{2,4}[ /／](?:[摄攝]影?|기자)|(?:ロイター|共同|時事|AP|ＡＰ|AFP|ＡＦＰ|・)+|연합뉴스|뉴시스)$"
 )
-_SEPARATORS = " \t\n|/•·–—-,;:、，＝="
+_SEPARATORS = " |/•·–—-,:、，＝="
 
 Span = tuple[int, int]
 
@@ -102,7 +103,7 @@ def split_credit(text: str) -> tuple[str, str]:
         credit = credit or bare_credit(caption[span[0] : span[1]])
         if after.strip() == "." or after.lstrip().startswith(". "):
             before += "." if before and not _ENDS_SENTENCE.search(before[-3:]) else ""
-        after = after.lstrip(_SEPARATORS + ".)")
+        after = after.lstrip(_SEPARATORS + ";.)")
         kept = _is_prose(after) or not (before or _is_credit(after) or _BRACKETS.match(after))
         caption = f"{before} {after}".strip() if kept else before
     return caption, credit
@@ -144,7 +145,7 @@ def _labels(text: str) -> Iterator[tuple[int, int, bool]]:
 
 
 def _starts_sentence(text: str, index: int) -> bool:
-    before = text[max(index - 8, 0) : index].rstrip(" /")
+    before = text[max(index - 12, 0) : index].rstrip(" /")
     return index == 0 or bool(_ENDS_SENTENCE.search(before)) or before.endswith(("|", "—", "–", " -", "•"))
 
 
@@ -154,7 +155,7 @@ def _credit_end(text: str, start: int) -> int:
     for stop in _SENTENCE_BREAK.finditer(window):
         if _is_prose(window[stop.end() :]):
             return start + stop.start()
-    notes = re.search(r" (?:\([^()]*(?:Tags:|should read)|\([A-Z ]{5,}\)|\*\*|--|ORG XMIT|- \d{5})", window)
+    notes = re.search(r" (?:\([^()]*(?:Tags:|should read)|\([A-Z ]{5,}\)|\*\*|--|ORG XMIT|- \d{5}|/ RESTRICTED)", window)
     return start + (notes.start() if notes else len(window))
 
 
@@ -195,14 +196,14 @@ def _unlabelled(text: str) -> Iterator[Span]:
                 yield start, start + len(window if whole else credit)
             break
     named = _NAME_AND_SLASH.search(text, max(len(text) - 120, 0))
-    if named and _has_agency(named[0]) and _count(named[0])[1] == 0:
+    if named and _has_agency(named[0]) and _is_credit(named[0]):
         yield named.span()
 
 
 def _is_bracketed_credit(text: str, match: re.Match[str]) -> bool:
     inner = match[1].strip()
     words, strays = _count(inner)
-    if not words or all(word.casefold() in _LEADS for word in inner.split()):
+    if not words or all(word in _LEADS and word != "courtesy" for word in inner.casefold().split()):
         return False  # "(file photo)" names nobody
     if any(start == 0 and (certain or strays <= 3) for start, _, certain in _labels(inner)):
         return True
@@ -216,7 +217,7 @@ def _is_bracketed_credit(text: str, match: re.Match[str]) -> bool:
     if after_sentence and not following and text[: match.start()].rstrip()[-1] not in ")]":
         named = strays == 0 and inner[0].isupper() and words <= 10 and len(inner) > 2
         described = strays <= 2 and inner.casefold().endswith((" photo", " commons", ".com", ".org"))
-        return (named or described) and not re.search(r"\d{4}|^[LRC]\b.?-|^[DR] ?-|(?i:^symbol|^archi)", inner)
+        return (named or described) and not re.search(r"\d{4}|^[LRC]\b.?-|^[DR] ?-|\d$|(?i:^symbol|^archi)", inner)
     return False
 
 
@@ -236,7 +237,8 @@ def _has_agency(text: str) -> bool:
 
 def _is_credit(text: str, *, alone: bool = False) -> bool:
     """Whether the whole of `text` has a credit's shape. With no sentence before it, more is asked."""
-    if not text or text.count(" ") > 20 or _SENTENCE_BREAK.search(text):
+    tokens = text.split()
+    if len(tokens) > 20 or sum(map(str.islower, tokens)) > 6 or _SENTENCE_BREAK.search(text):
         return False
     words, strays = _count(text)
     parts = [part.split() for part in re.split(r"[/|]| via ", text)]
@@ -244,6 +246,10 @@ def _is_credit(text: str, *, alone: bool = False) -> bool:
         return False
     if _has_agency(text.rstrip(". ")):
         if len(parts) > 1:
+            # In "Ana Silva REUTERS/Tom Reed" the first name ends the caption.
+            first = _AGENCY.search(" ".join(parts[0]))
+            if first and first.start() and not _SHORT_JOIN.search(first.string[: first.start()]):
+                return False
             return len(parts[0]) <= 4 and strays <= sum(len(part) == 1 for part in parts)
         others = [word for word in _WORD.findall(_AGENCY.sub("", text)) if word.casefold() not in _KNOWN]
         if not others or _SHORT_AGENCY.fullmatch(text.rstrip(". ")):
@@ -254,7 +260,8 @@ def _is_credit(text: str, *, alone: bool = False) -> bool:
     if strays or text.endswith(".") or any(character.isdigit() for character in text[:12]):
         return False
     if len(parts) > 1:
-        return all(parts) and (2 <= len(parts[0]) <= 4 or not alone or 2 <= len(parts[-1]) <= 3)
+        short = all(0 < len(part) <= 6 for part in parts)
+        return short and (2 <= len(parts[0]) <= 4 or not alone or 2 <= len(parts[-1]) <= 3)
     person, _, outlet = text.partition(" for ")
     return 2 <= len(person.split()) <= 4 and bool(outlet) and (not alone or bool(_PRESS.search(outlet)))
 
@@ -263,6 +270,6 @@ def _is_prose(text: str) -> bool:
     """Whether `text` reads as a sentence, and not as a desk's codes or a further credit."""
     text = text[:300]
     words, strays = _count(text)
-    if _BRACKETS.match(text) or re.match(r"\W*(?:[A-Z]{2,} ?){2,}\W*:|\d{5}", text):
+    if _BRACKETS.match(text) or re.match(r"[A-Z ]{7,30}:|\d{5}|Ran on:|(?i:to go with)", text):
         return False
     return (strays >= 3 and strays * 4 >= words) or (strays >= 1 and words >= 3 and text.endswith("."))
