@@ -1,0 +1,168 @@
+"""Choosing a model's parameters on dev, and scoring it. A model sees labels only through `fit`."""
+
+import copy
+import inspect
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..dataset.progress import task
+from ..models.base import Grid, Model, SimilarityModel
+from .figures import headline
+from .metrics import WORDS_A_PHOTO, Scorer
+
+BATCH_PHOTOS = 1000
+HELD_OUT_SHARE = 0.2
+MOST_DEV_PHOTOS = 2000
+
+Parameters = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some photos: a model's input for each, and their labels in each vocabulary."""
+
+    inputs: Any  # indexed like an array, along its first axis
+    labels: Mapping[str, sparse.csr_array]
+    terms: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return len(self.inputs)
+
+    def take(self, rows: np.ndarray) -> "Part":
+        return Part(
+            self.inputs[rows], {name: matrix[rows] for name, matrix in self.labels.items()}, self.terms
+        )
+
+
+class Trial(NamedTuple):
+    vocabulary: str
+    parameters: Parameters
+
+
+def dev_rows(is_dev: np.ndarray, seed: int) -> np.ndarray:
+    """The rows to tune on: the dev split or, where there is none, a random fifth. At most MOST_DEV_PHOTOS."""
+    random = np.random.default_rng(seed)
+    if is_dev.any():
+        rows = random.permutation(np.flatnonzero(is_dev))
+    else:
+        rows = random.permutation(len(is_dev))[: int(len(is_dev) * HELD_OUT_SHARE)]
+    return np.sort(rows[:MOST_DEV_PHOTOS])
+
+
+def tune(
+    make: Callable[..., Model],
+    grid: Grid,
+    known: Part,
+    is_dev: np.ndarray,
+    *,
+    seed: int = 0,
+    name: str = "model",
+) -> dict[str, Parameters]:
+    """For each vocabulary, the values in `grid` with the best sum of mAP and F1 on photos held out of `known`.
+
+    A vocabulary with no word among those photos, or none among the rest, keeps the model's defaults.
+    """
+    candidates = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    if len(candidates) == 1:
+        return dict.fromkeys(known.labels, candidates[0])
+    rows = dev_rows(is_dev, seed)
+    train, dev = known.take(np.setdiff1d(np.flatnonzero(~is_dev), rows)), known.take(rows)
+    tunable = [v for v in known.labels if train.labels[v].nnz and dev.labels[v].nnz]
+    trials = [Trial(vocabulary, parameters) for vocabulary in tunable for parameters in candidates]
+    chosen: dict[str, Parameters] = {vocabulary: {} for vocabulary in known.labels}
+    best = dict.fromkeys(tunable, -np.inf)
+    for trial, scorer in run_trials(make, trials, train, dev, description=f"Tuning {name}"):
+        figures = headline(scorer)
+        merit = round(figures["map"] + figures["f1"], 9)  # so that rounding cannot decide between equals
+        if merit > best[trial.vocabulary]:
+            best[trial.vocabulary], chosen[trial.vocabulary] = merit, trial.parameters
+    return chosen
+
+
+def run_trials(
+    make: Callable[..., Model],
+    trials: Sequence[Trial],
+    train: Part,
+    test: Part,
+    *,
+    ks: Sequence[int] = (WORDS_A_PHOTO,),
+    description: str = "Scoring",
+) -> Iterator[tuple[Trial, Scorer]]:
+    """Fit on `train` and score on `test`, doing only once whatever several trials share."""
+    with task(description, len(trials) * test.size) as advance:
+        for model, group in fitted_models(make, trials, train):
+            scorers = [Scorer(test.labels[trial.vocabulary], ks) for trial, _ in group]
+            for start in range(0, test.size, BATCH_PHOTOS):
+                inputs = test.inputs[start : start + BATCH_PHOTOS]
+                shared = model.similarity(inputs) if isinstance(model, SimilarityModel) else inputs
+                for (_, variant), scorer in zip(group, scorers, strict=True):
+                    scores, ranking = predict(variant, shared)
+                    if scores.shape != (len(inputs), scorer.terms):
+                        raise ValueError(
+                            f"scores have the shape {scores.shape}, not {len(inputs), scorer.terms}"
+                        )
+                    scorer.add(scores, ranking)
+                    advance(len(inputs))
+            for trial, _ in group:
+                yield trial, scorers.pop(0)
+
+
+def predict(model: Model, shared: Any) -> tuple[np.ndarray, np.ndarray | None]:
+    """Scores that choose words and, if the model has others, those that rank photos.
+
+    `shared` is the model's `similarity` of the inputs, or the inputs themselves if it has no such step.
+    """
+    if isinstance(model, SimilarityModel):
+        return model.scores_from(shared), model.ranking_from(shared)
+    scores = np.asarray(model.predict_scores(shared))
+    ranking = getattr(model, "predict_ranking", None)
+    return scores if scores.dtype.kind == "f" else scores.astype(float), ranking(shared) if ranking else None
+
+
+def fitted_models(
+    make: Callable[..., Model], trials: Sequence[Trial], train: Part
+) -> Iterator[tuple[Model, list[tuple[Trial, Model]]]]:
+    """Yield each distinct way of comparing photos, with the trials that share it and the model of each."""
+    sample = make()
+    shares = isinstance(sample, SimilarityModel)
+    for_words = sample.word_parameters if isinstance(sample, SimilarityModel) else ()
+    for_queries = getattr(sample, "query_parameters", ())
+
+    def only(trial: Trial, names: Sequence[str]) -> Parameters:
+        return {name: value for name, value in trial.parameters.items() if name in names}
+
+    fits: dict[str, dict[str, list[Trial]]] = defaultdict(lambda: defaultdict(list))
+    for trial in trials:
+        for_fit = [name for name in trial.parameters if name not in (*for_words, *for_queries)]
+        fit = repr((only(trial, for_fit), None if shares else trial.vocabulary))
+        fits[fit][repr(only(trial, for_queries))].append(trial)
+
+    for groups in fits.values():
+        first = next(iter(groups.values()))[0]
+        fitted = make(**first.parameters)
+        named = {"terms": train.terms[first.vocabulary]} if _takes_terms(fitted) else {}
+        fitted.fit(train.inputs, train.labels[first.vocabulary], **named)
+        for group in groups.values():
+            model = copy.copy(fitted) if for_queries else fitted
+            for name in for_queries:
+                setattr(model, name, group[0].parameters.get(name, getattr(sample, name)))
+            if isinstance(model, SimilarityModel):
+                defaults = {name: getattr(sample, name) for name in for_words}
+                variants = [
+                    model.with_words(train.labels[trial.vocabulary], **defaults | only(trial, for_words))
+                    for trial in group
+                ]
+            else:
+                variants = [model] * len(group)
+            yield model, list(zip(group, variants, strict=True))
+
+
+def _takes_terms(model: Model) -> bool:
+    return "terms" in inspect.signature(model.fit).parameters
