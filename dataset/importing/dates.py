@@ -1,0 +1,111 @@
+"""Dates as people type them. The order of day and month is settled for a whole file, and never guessed."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+from itertools import combinations
+from typing import Literal, get_args
+
+from dateutil import parser
+
+from ..errors import CutlineError
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
+
+_SHORT = re.compile(r"(?<![\d:./-])(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?![\d:])")
+_EXIF = re.compile(r"^(\d{4}):(\d\d):(\d\d)")
+_NUMBER = re.compile(r"\d{5}(\.\d+)?|\d{9,10}(\.\d+)?|\d{13}")
+_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_HOURS |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
+
+
+@lru_cache(maxsize=4096)
+def read_date(text: str, orders: tuple[DateOrder, ...] = ()) -> datetime | None:
+    """The time that `text` gives, or None unless it gives a year, a month and a day."""
+    try:
+        time = _number(float(text)) if _NUMBER.fullmatch(text) else _spelled(text, orders)
+        if time and time.tzinfo:
+            time.astimezone(UTC)  # raises for an impossible offset
+    except (ValueError, OverflowError):
+        return None
+    return time
+
+
+def _number(value: float) -> datetime:
+    if value < 100_000:  # a spreadsheet's count of days
+        return datetime(1899, 12, 30, tzinfo=UTC) + timedelta(seconds=round(value * 86_400))
+    return datetime.fromtimestamp(value / 1000 if value >= 1e12 else value, UTC)
+
+
+def _spelled(text: str, orders: tuple[DateOrder, ...]) -> datetime | None:
+    if not 0 < len(text) <= 100:
+        return None
+    text = _EXIF.sub(r"\1-\2-\3", text)
+    if short := _SHORT.search(text):
+        days = set(_days(short, orders or ORDERS).values())
+        if len(days) != 1:
+            return None
+        text = text.replace(short[0], days.pop().isoformat())
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    # The parser fills gaps from its default, so a date is whole only if two defaults give the same.
+    first, second = (
+        parser.parse(text, default=datetime(year, number, number), tzinfos=_offset)  # noqa: DTZ001
+        for year, number in ((2000, 1), (2004, 3))
+    )
+    if first != second:
+        return None
+    return first if str(first.year) in text else first.replace(year=_past_year(first.year % 100))
+
+
+def _offset(name: str | None, seconds: int | None) -> int | None:
+    return _HOURS.get(name or "", 0) * 3600 if seconds is None else seconds
+
+
+def _past_year(two_digits: int) -> int:
+    """No photo is from the future, so '57' is 1957."""
+    now = datetime.now(UTC).year
+    return now - (now - two_digits) % 100
+
+
+def _days(short: re.Match[str], orders: tuple[DateOrder, ...]) -> dict[DateOrder, date]:
+    """The day that three short numbers give, in each of `orders` in which they give one."""
+    days: dict[DateOrder, date] = {}
+    for order in orders:
+        parts = dict(zip(order, short.group(1, 3, 4), strict=True))
+        if len(parts["y"]) > 1:
+            year = int(parts["y"]) if len(parts["y"]) == 4 else _past_year(int(parts["y"]))
+            with suppress(ValueError):
+                days[order] = date(year, int(parts["m"]), int(parts["d"]))
+    return days
+
+
+class OrderOfDates:
+    """Collects what a file's dates show about their order: 25/12/2024 can only have its day first."""
+
+    def __init__(self) -> None:
+        self._possible = set(ORDERS)
+        self._doubts: dict[frozenset[DateOrder], str] = {}  # the first date on which two orders differ
+
+    def observe(self, text: str, where: str) -> None:
+        if not (short := _SHORT.search(text)):
+            return
+        if days := _days(short, ORDERS):
+            self._possible &= days.keys()
+        for one, other in combinations(days, 2):
+            if days[one] != days[other]:
+                self._doubts.setdefault(
+                    frozenset((one, other)),
+                    f"{where}: '{text}' could be {days[one]:%d %B %Y} or {days[other]:%d %B %Y}; "
+                    f"choose with --date-order {one} or --date-order {other}",
+                )
+
+    def settle(self) -> tuple[DateOrder, ...]:
+        """The orders to try. Raises if any date could then be read in two ways."""
+        orders: tuple[DateOrder, ...] = tuple(order for order in ORDERS if order in self._possible) or ORDERS
+        for pair, doubt in self._doubts.items():
+            if pair <= set(orders):
+                raise CutlineError(doubt)
+        return orders

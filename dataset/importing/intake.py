@@ -1,0 +1,110 @@
+"""Taking photos into the archive: files are checked and written on threads, and rows land in batches."""
+
+import os
+import stat
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from ..archive import Archive, Sighting, StoredFile
+from ..errors import Rejected
+from ..progress import task
+
+MAX_FILE_BYTES = 512 << 20
+BATCH = 128
+THREADS = min(16, 2 * (os.cpu_count() or 1))  # more than the cores, because each write waits for the disk
+
+
+@dataclass
+class ImportReport:
+    """What became of each row, file or sighting."""
+
+    source: str
+    added: int = 0
+    already_there: int = 0
+    queued: int = 0  # photos that are named by a URL, and wait for `cutline.crawler.fetch_wanted`
+    rejected: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, str] = field(default_factory=dict)  # the first item rejected for each reason
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One item of the input. `read` runs on any thread, and gives no bytes for a photo yet to be fetched."""
+
+    item: str
+    read: Callable[[], tuple[Sighting, bytes | None]]
+
+
+Outcome = tuple[Sighting, StoredFile | None] | Rejected
+
+
+def read_file(path: Path) -> bytes:
+    """The bytes of what should be a photo. Raises `Rejected`, whose text holds no path."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise Rejected("not-a-photo", "not an ordinary file")
+        if status.st_size > MAX_FILE_BYTES:
+            raise Rejected("file-too-large", f"the limit is {MAX_FILE_BYTES >> 20} MiB")
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise Rejected("missing-file") from error
+    except OSError as error:
+        raise Rejected("unreadable-file", error.strerror or "") from error
+
+
+def take_in(archive: Archive, source: str, entries: Iterable[Entry], total: int) -> ImportReport:
+    """Store and record `entries`, in their order. An interruption keeps every finished batch."""
+    report = ImportReport(source)
+    with task("Importing photos", total) as advance:
+        for batch in _stored(archive, iter(entries)):
+            with archive.transaction():
+                for item, outcome in batch:
+                    try:
+                        _record(archive, outcome, report)
+                    except Rejected as error:
+                        archive.reject(source, item, error)
+                        report.rejected[error.reason] += 1
+                        example = f"{item}: {error.detail}" if error.detail else item
+                        report.examples.setdefault(error.reason, example)
+            advance(len(batch))
+    return report
+
+
+def _stored(archive: Archive, entries: Iterator[Entry]) -> Iterator[list[tuple[str, Outcome]]]:
+    """Batches of outcomes. The threads work on the next batch while this one is recorded."""
+
+    def store(entry: Entry) -> tuple[str, Outcome]:
+        try:
+            sighting, data = entry.read()
+            return entry.item, (sighting, None if data is None else archive.store(data))
+        except Rejected as error:
+            return entry.item, Rejected(error.reason, error.detail)  # its traceback would hold the bytes
+
+    pool = ThreadPoolExecutor(THREADS)
+    try:
+        running: list[Future[tuple[str, Outcome]]] = []
+        while (following := [pool.submit(store, entry) for entry in islice(entries, BATCH)]) or running:
+            yield [future.result() for future in running]
+            running = following
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _record(archive: Archive, outcome: Outcome, report: ImportReport) -> None:
+    if isinstance(outcome, Rejected):
+        raise outcome
+    sighting, file = outcome
+    if file is None:
+        from ..wanted import want
+
+        new = want(archive, sighting, named=True)
+        report.queued += new
+    else:
+        new = archive.add(file, sighting)
+        report.added += new
+    report.already_there += not new

@@ -1,0 +1,196 @@
+"""A manifest: a table with a row for each photo."""
+
+import ast
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from ..archive import Sighting
+from ..errors import CutlineError, Rejected
+from .columns import Header, find_headers
+from .dates import DateOrder, OrderOfDates, read_date
+from .intake import Entry, read_file
+from .tables import Cells, readings
+from .text import as_text
+
+SPLITS = {
+    "": "",
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
+    **dict.fromkeys(("test", "testing"), "test"),
+    "gap": "",
+}
+_NOTHING = {"n/a", "#n/a", "na", "nan", "nat", "null", "none", "-", "\\n"}
+_URL = re.compile(r"https?://", re.IGNORECASE)
+
+Record = dict[str, Any]
+
+
+class Manifest:
+    """A manifest that was read through once and found usable. Nothing is written meanwhile."""
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        images: Path | None = None,
+        columns: Mapping[str, str] | None = None,
+        date_order: DateOrder | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        self._folder = images or path.parent
+        self._headers = find_headers(path.name, readings(path, encoding), columns or {})
+        self._unreadable_dates: list[str] = []
+        self.total = 0
+        dates, found, first = OrderOfDates(), False, ""
+        for where, record in self._records():
+            self.total += 1
+            if not isinstance(record, Rejected):
+                dates.observe(_text(record, "published"), f"{path.name}, {where}")
+                found = found or self._has_photo(record)
+                first = first or _place(record)
+        if not self.total:
+            raise CutlineError(f"{path.name} has a header but no rows")
+        if not found:
+            raise CutlineError(
+                f"none of the photos in {path.name} is in {self._folder} (the first is '{first[:200]}'); "
+                "name their folder with --images"
+            )
+        self._orders = (date_order,) if date_order else dates.settle()
+
+    def entries(self, source: str) -> Iterator[Entry]:
+        for where, record in self._records():
+            name = "" if isinstance(record, Rejected) else self._file_name(_place(record))[:200]
+            yield Entry(f"{where} ({name})" if name else where, partial(self._read, source, record))
+
+    def notes(self) -> list[str]:
+        """What the user should know, once the entries are read."""
+        if "published" not in self._headers[0].columns and "split" not in self._headers[0].columns:
+            return ["No column of dates or of splits was found; name one with --column published=NAME."]
+        if dates := self._unreadable_dates:
+            return [f"Rows kept without their unreadable date: {len(dates):,}, such as '{min(dates)}'."]
+        return []
+
+    def _records(self) -> Iterator[tuple[str, Record | Rejected]]:
+        for header in self._headers:
+            for number, cells in header.table.rows():
+                where = f"{header.table.unit} {number}"
+                if isinstance(cells, Rejected):
+                    yield where, cells
+                elif number > header.number and cells != header.cells and any(map(_filled, cells)):
+                    yield where, _record(header, cells)
+
+    def _has_photo(self, record: Record) -> bool:
+        place = _place(record)
+        return bool(_embedded(record) or _url(record) or (place and os.path.isfile(self._path(place))))  # noqa: PTH113
+
+    def _path(self, place: str) -> Path:
+        if place.lower().startswith("file:"):
+            place = url2pathname(place[len("file:") :].removeprefix("//").removeprefix("localhost"))
+        return self._folder / os.path.expanduser(place.replace("\\", "/"))  # noqa: PTH111
+
+    def _file_name(self, place: str) -> str:
+        """The photo's path from its manifest's folder, or else its name alone: never a path of this machine."""
+        if not place or _URL.match(place):
+            return as_text(place)
+        path = self._path(place)
+        inside = path.is_relative_to(self._folder) and not re.match(r"[A-Za-z]:[/\\]", place)
+        return as_text(PurePosixPath(path.relative_to(self._folder)) if inside else path.name)
+
+    def _read(self, source: str, record: Record | Rejected) -> tuple[Sighting, bytes | None]:
+        if isinstance(record, Rejected):
+            raise record
+        place, url, data = _place(record), _url(record), _embedded(record)
+        if not (place or data):
+            raise Rejected("no-image", "the row names no photo")
+        split = _text(record, "split").casefold()
+        if split not in SPLITS:
+            raise Rejected("unknown-split", f"'{split[:50]}' is not train, dev or test")
+        caption, keywords = _text(record, "caption"), _keywords(record.get("keywords"))
+        if not (caption or keywords or split):
+            raise Rejected("no-caption", "the row has neither a caption nor keywords")
+        local = not _URL.match(place)
+        if local and not data:
+            try:
+                data = read_file(self._path(place))
+            except Rejected as error:
+                if not (url and error.reason == "missing-file"):
+                    raise
+        date = _text(record, "published")
+        published = read_date(date, self._orders)
+        if date and not published:
+            self._unreadable_dates.append(date[:50])
+        return Sighting(
+            source=source,
+            image_url=url,
+            page_url=_text(record, "page_url"),
+            file_name=self._file_name(place) if local else "",
+            caption=caption,
+            credit=_text(record, "credit"),
+            alt=_text(record, "alt"),
+            keywords=keywords,
+            split=SPLITS[split],
+            published=published,
+            published_source="manifest" if published else "",
+        ), data
+
+
+def _filled(cell: object) -> bool:
+    return bool(cell.strip()) if isinstance(cell, str) else cell is not None
+
+
+def _record(header: Header, cells: Cells) -> Record | Rejected:
+    if header.table.unit == "line" and any(map(_filled, cells[len(header.cells) :])):
+        return Rejected("bad-row", f"{len(cells)} cells under {len(header.cells)} columns; check its quotes")
+    return {field: cells[index] for field, index in header.columns.items() if index < len(cells)}
+
+
+def _text(record: Record, field: str) -> str:
+    text = as_text(record.get(field))
+    return "" if text.casefold() in _NOTHING else text
+
+
+def _embedded(record: Record) -> bytes | None:
+    """The photo itself, which Parquet files from Hugging Face hold."""
+    image = record.get("image")
+    data = image.get("bytes") if isinstance(image, dict) else image
+    return data if isinstance(data, bytes) else None
+
+
+def _place(record: Record) -> str:
+    """The path or URL of a row's photo. Spaces inside a path are part of it."""
+    for cell in (record.get("image"), record.get("image_url")):
+        value = cell.get("path") if isinstance(cell, dict) else cell
+        if isinstance(value, str | int) and (place := str(value).strip()):
+            return place.replace("\0", "").encode(errors="replace").decode()
+    return ""
+
+
+def _url(record: Record) -> str:
+    for cell in (record.get("image"), record.get("image_url")):
+        if isinstance(cell, str) and _URL.match(url := as_text(cell)):
+            with suppress(ValueError):
+                if urlsplit(url).hostname:
+                    return url
+    return ""
+
+
+def _keywords(cell: object) -> tuple[str, ...]:
+    """Keywords from a list, from a list that was saved as text, or separated by ; or | or commas."""
+    if isinstance(cell, str) and cell.lstrip().startswith("["):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            cell = ast.literal_eval(cell.strip())
+    if not isinstance(cell, list | tuple):
+        text = (
+            ""
+            if as_text(cell).casefold() in _NOTHING
+            else str(cell if isinstance(cell, str) else as_text(cell))
+        )
+        cell = text.split(next((mark for mark in ";|\n" if mark in text), ","))
+    return tuple(filter(None, map(as_text, cell)))
