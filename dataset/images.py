@@ -2,18 +2,21 @@
 
 import io
 import os
+import struct
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from .errors import Rejected
 
 if TYPE_CHECKING:
     import numpy as np
+    from PIL import ImageCms
 
 PhotoSource = bytes | str | os.PathLike[str]
 
@@ -22,10 +25,37 @@ FORMATS = (*WEB_FORMATS, "TIFF", "BMP")
 MAX_PIXELS = 160_000_000
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is our limit
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.\w+ImagePlugin")  # of broken metadata
+
+# What Pillow's parsers raise for bytes that make no sense.
+PARSE_ERRORS = (
+    OSError,
+    SyntaxError,
+    ValueError,
+    EOFError,
+    RuntimeError,
+    TypeError,
+    IndexError,
+    KeyError,
+    ArithmeticError,
+    struct.error,
+)
+
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 @dataclass(frozen=True)
 class PhotoInfo:
+    """A photo's format, one of `FORMATS`, and its size when upright."""
+
     format: str
     width: int
     height: int
@@ -36,15 +66,19 @@ def inspect_photo(
 ) -> PhotoInfo:
     """Decode `data` to its end, as cheaply as its format allows. Raises `Rejected` unless it is a photo."""
     with opened(data, formats=formats, max_pixels=max_pixels) as image:
-        info = PhotoInfo(image.format or "", *image.size)
-        image.draft(None, (1, 1))
+        width, height = image.size
+        image.draft("L", (1, 1))
         image.load()
-    return info
+        if _orientation(image) >= 5:
+            width, height = height, width
+        # An MPO is a JPEG with more pictures after it, as many cameras write.
+        return PhotoInfo("JPEG" if image.format == "MPO" else image.format or "", width, height)
 
 
 def open_photo(source: PhotoSource, *, min_side: int | None = None) -> "np.ndarray":
     """A photo as a viewer shows it: uint8 RGB (height, width, 3), upright, with transparency over white.
 
+    An animation gives its first frame.
     With `min_side`, a large photo may come smaller, which is much faster, but with no side below that.
     """
     import numpy as np
@@ -52,12 +86,55 @@ def open_photo(source: PhotoSource, *, min_side: int | None = None) -> "np.ndarr
     with opened(source) as image:
         if min_side:
             image.draft(None, (min_side, min_side))
-        ImageOps.exif_transpose(image, in_place=True)
-        if image.mode.startswith("I;16"):
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        if image.has_transparency_data:
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-        return np.asarray(image.convert("RGB"))
+        image.load()
+        turn = _UPRIGHT.get(_orientation(image))
+        image = _rgb(image)
+        return np.asarray(image if turn is None else image.transpose(turn))
+
+
+def _orientation(image: Image.Image) -> int:
+    """The turn that a loaded photo still needs. `ImageOps.exif_transpose` fails on EXIF that viewers accept."""
+    with suppress(*PARSE_ERRORS):
+        if (orientation := image.getexif().get(ExifTags.Base.Orientation)) in _UPRIGHT:
+            return orientation
+    return 1
+
+
+def _rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        image = _eight_bit(image)
+    elif image.mode == "CMYK" and (transform := _from_inks(image.info.get("icc_profile"))):
+        return transform.apply(image)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    """Deep grey, scaled. Pillow's own conversion clips at 255, which leaves a 16-bit photo nearly all white."""
+    import numpy as np
+
+    values = np.nan_to_num(np.asarray(image))
+    if image.mode.startswith("I;16"):
+        white = 65_535
+    else:  # 32 bits do not say what white is: take the least of the usual ranges that holds the values
+        white = next((top for top in (1, 255, 65_535) if values.max() <= top), float(values.max()))
+    grey = np.rint(values.astype(np.float32).clip(0) * (255 / white)).astype(np.uint8)
+    if "transparency" in image.info:
+        grey[values == image.info["transparency"]] = 255
+    return Image.fromarray(grey)
+
+
+@lru_cache(maxsize=8)
+def _from_inks(profile: bytes | None) -> "ImageCms.ImageCmsTransform | None":
+    """From CMYK to sRGB by a photo's own profile, without which printing inks come out far too vivid."""
+    from PIL import ImageCms
+
+    if profile:
+        with suppress(ImageCms.PyCMSError):
+            screen, flags = ImageCms.createProfile("sRGB"), ImageCms.Flags.BLACKPOINTCOMPENSATION
+            return ImageCms.buildTransform(io.BytesIO(profile), screen, "CMYK", "RGB", flags=flags)
+    return None
 
 
 @contextmanager
@@ -78,5 +155,5 @@ def opened(
         raise Rejected("not-a-photo", f"not one of {', '.join(formats)}") from error
     except FileNotFoundError as error:
         raise Rejected("missing-file", str(error.filename)) from error
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+    except PARSE_ERRORS as error:
         raise Rejected("damaged-photo", str(error)) from error
