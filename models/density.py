@@ -1,0 +1,113 @@
+"""The image side of the relevance models: log P(photo | training photo), by Jeon and Manmatha's equations 2, 4 to 7.
+
+A vector's lanes are the regions of the photo to annotate, so the sum over a training photo's regions needs no
+shuffling, and a pair of photos gets the same value whatever else is computed with it.
+"""
+
+import math
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba import njit
+
+from .simd import LANES, exp2, full, item, load, log2, maximum, store, total
+
+LN2 = math.log(2)
+
+
+class Queries(NamedTuple):
+    """Photos laid out for the kernel, their regions in blocks of LANES.
+
+    log2(K(r, r_i) W(r, r_i)) is, up to a constant, `own` of r + `log_weights` + `slopes` of r . packed r_i.
+    """
+
+    slopes: np.ndarray  # (photos, blocks, features + 1, LANES)
+    own: np.ndarray  # (photos, blocks, LANES)
+    log_weights: np.ndarray  # (blocks, training regions, LANES)
+    used: np.ndarray  # (blocks, LANES): 1 for a region, 0 for padding
+
+
+def pack(regions: np.ndarray) -> np.ndarray:
+    """float32 (photos, regions, features + 1): each training region, then minus half its squared length."""
+    packed = np.empty((*regions.shape[:2], regions.shape[2] + 1), np.float32)
+    packed[..., :-1] = regions
+    packed[..., -1] = -0.5 * np.einsum("prf,prf->pr", regions, regions, dtype=np.float64)
+    return packed
+
+
+def lay_out(regions: np.ndarray, weights: np.ndarray, bandwidth: float) -> Queries:
+    """`regions`: (photos, regions, features). `weights`: (regions, training regions), equation 7 or ones."""
+    scale = 1 / (bandwidth * LN2)
+    slopes = pack(regions) * np.float32(scale)
+    own = _in_lanes(slopes[..., -1:])[:, :, 0]
+    slopes[..., -1] = scale
+    used = _in_lanes(np.ones((len(weights), 1)))[:, 0]
+    return Queries(_in_lanes(slopes), own, _in_lanes(np.log2(weights)), used)
+
+
+def _in_lanes(values: np.ndarray) -> np.ndarray:
+    """(..., regions, n) as float32 (..., blocks, n, LANES), padded with zeros."""
+    *outer, regions, n = values.shape
+    blocks = -(-regions // LANES)
+    padded = np.zeros((*outer, blocks * LANES, n), np.float32)
+    padded[..., :regions, :] = values
+    return aligned(padded.reshape(*outer, blocks, LANES, n).swapaxes(-1, -2))
+
+
+def aligned(values: np.ndarray) -> np.ndarray:
+    """A C-ordered copy that starts on a cache line, so that no vector straddles two."""
+    spare = np.empty(values.size + 64, values.dtype)
+    start = -spare.ctypes.data % 64 // values.itemsize
+    copy = spare[start : start + values.size].reshape(values.shape)
+    copy[...] = values
+    return copy
+
+
+def in_threads(work: Callable[[slice], object], count: int, step: int) -> None:
+    """Call `work` on each slice of `step` items out of `count`, on Numba's number of threads.
+
+    Plain threads, unlike Numba's own pools, are safe beside the caller's threads and forks, and let Ctrl-C in.
+    """
+    parts = [slice(start, min(start + step, count)) for start in range(0, count, step)]
+    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
+        list(pool.map(work, parts))
+
+
+@njit(forceinline=True)
+def _log2_densities(slopes: Any, log_weights: Any, training: Any, photo: int, scratch: Any) -> Any:
+    """For one block of regions: log2 of the sum of K W over a training photo's regions, less `own`."""
+    _, regions, width = training.shape
+    best = full(np.float32(-np.inf))
+    for i in range(0, regions, 2):  # two at a time: eight sums in flight keep the multipliers busy
+        j = min(i + 1, regions - 1)
+        at_i, at_j = (photo * regions + i) * width, (photo * regions + j) * width
+        first, second = load(log_weights, i * LANES), load(log_weights, j * LANES)
+        for feature in range(width):
+            slope = load(slopes, feature * LANES)
+            first = slope * item(training, at_i + feature) + first
+            second = slope * item(training, at_j + feature) + second
+        store(scratch, i * LANES, first)
+        store(scratch, j * LANES, second)
+        best = maximum(best, maximum(first, second))
+    summed = full(np.float32(0))
+    for i in range(regions):
+        summed = exp2(load(scratch, i * LANES) - best) + summed
+    return log2(summed) + best
+
+
+@njit(cache=True, nogil=True)
+def score(queries: Queries, query: int, training: np.ndarray, photos: np.ndarray, out: np.ndarray) -> None:
+    """Set `out[photos]` to log P(query | each of those training photos), up to a constant."""
+    scratch = np.empty(training.shape[1] * LANES, np.float32)
+    for photo in photos:
+        out[photo] = 0
+    for block in range(len(queries.used)):
+        slopes, log_weights = queries.slopes[query, block], queries.log_weights[block]
+        own, used = load(queries.own[query, block], 0), load(queries.used[block], 0)
+        for photo in photos:
+            densities = _log2_densities(slopes, log_weights, training, photo, scratch)
+            out[photo] += total((densities + own) * used) * LN2

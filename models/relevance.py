@@ -1,0 +1,183 @@
+"""What the CRM and the MBRM share: P(w | I) = sum over training photos J of P(w | J) P(J | I).
+
+They differ only in P(w | J). P(J | I) is Jeon and Manmatha's equations 1, 2 and 4 to 7.
+"""
+
+import copy
+import math
+from abc import ABC, abstractmethod
+from numbers import Integral, Real
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from . import density, voting
+from .base import Labels, as_counts
+from .words import by_word, expected_shares
+
+Search = Literal["index", "exact", "voting"]
+
+_BATCH_PAIRS = 16_000_000  # of a photo and a training photo: 64 MB of posteriors at a time
+
+
+class RelevanceModel(BaseEstimator, ABC):
+    """The parameters are described in `CRM`."""
+
+    word_parameters: ClassVar[tuple[str, ...]] = ("smoothing",)
+    query_parameters: ClassVar[tuple[str, ...]] = ("bandwidth", "position_weights", "window", "top")
+    """The parameters of `similarity` that may be changed without fitting again."""
+
+    def __init__(
+        self,
+        *,
+        bandwidth: float = 1.0,
+        smoothing: float = 0.99,
+        position_weights: bool = True,
+        standardize: bool = True,
+        search: Search = "index",
+        window: int = 300,
+        top: int = 300,
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.smoothing = smoothing
+        self.position_weights = position_weights
+        self.standardize = standardize
+        self.search: Search = search
+        self.window = window
+        self.top = top
+
+    @abstractmethod
+    def _word_model(self, counts: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
+        """The two parts that `smoothing` mixes: each photo's own (photos, terms), and the prior (terms,)."""
+
+    def fit(self, regions: np.ndarray, labels: Labels) -> Self:
+        """`regions`: (photos, regions, features), grid cells row by row. `labels`: (photos, terms) counts."""
+        self._check_parameters()
+        regions = _as_regions(regions)
+        self._weights(regions.shape[1])
+        self._fit_words(labels, len(regions))
+        self.mean_ = regions.mean(axis=(0, 1), dtype=np.float64)
+        spread = regions.std(axis=(0, 1), dtype=np.float64)
+        varies = np.ptp(regions, axis=(0, 1)) > 0
+        self.scale_ = np.where(varies & self.standardize, spread, 1.0)
+        regions = self._scaled(regions)
+        self.training_ = density.pack(regions)
+        if self.search == "voting":
+            self.sorted_values_, self.sorted_owners_ = voting.sorted_lists(regions)
+        return self
+
+    def with_words(self, labels: Labels, **word_parameters: Any) -> Self:
+        """A fitted copy that shares this model's photos, with other labels for them."""
+        check_is_fitted(self, "training_")
+        other = copy.copy(self).set_params(**word_parameters)
+        other._check_parameters()
+        other._fit_words(labels, len(self.training_))
+        return other
+
+    def predict_scores(self, regions: np.ndarray) -> np.ndarray:
+        """float64 (photos, terms): P(word | photo)."""
+        batches = self._batches(regions)
+        scores = np.empty((len(regions), len(self.prior_)))
+        for batch in batches:
+            scores[batch] = self.scores_from(self.similarity(regions[batch]))
+        return scores
+
+    def nearest(self, regions: np.ndarray, k: int = 5) -> tuple[np.ndarray, np.ndarray]:
+        """Each photo's likeliest training photos, best first, and their posteriors: both (photos, k)."""
+        batches = self._batches(regions)
+        if k < 1:
+            raise ValueError(f"k must be 1 or more, not {k}")
+        k = min(k, len(self.training_))
+        photos, posteriors = np.empty((len(regions), k), np.intp), np.empty((len(regions), k))
+        for batch in batches:
+            for row, logs in enumerate(self.similarity(regions[batch]), batch.start):
+                best = np.sort(np.argpartition(-logs, k - 1)[:k])
+                photos[row] = best[np.argsort(-logs[best], kind="stable")]
+                posteriors[row] = np.exp(logs[photos[row]], dtype=np.float64)
+        return photos, posteriors
+
+    def similarity(self, regions: np.ndarray) -> np.ndarray:
+        """float32 (photos, training photos): log P(J | photo)."""
+        check_is_fitted(self, "training_")
+        self._check_parameters()
+        count, cells, width = self.training_.shape
+        regions = self._scaled(_as_regions(regions, (cells, width - 1)))
+        weights = self._weights(cells)
+        out = np.empty((len(regions), count), np.float32)
+        everyone = np.arange(count)
+
+        def work(part: slice) -> None:
+            queries = density.lay_out(regions[part], weights, self.bandwidth)
+            for query, row in enumerate(out[part]):
+                chosen = everyone
+                if self.search == "voting":
+                    row[:] = -np.inf
+                    chosen = voting.most_voted(
+                        regions[part][query], self.sorted_values_, self.sorted_owners_, self.window, self.top
+                    )
+                density.score(queries, query, self.training_, chosen, row)
+                row -= row.max()
+                row -= np.log(np.exp(np.maximum(row, -50)).sum())
+
+        density.in_threads(work, len(out), 8)
+        return out
+
+    def scores_from(self, similarity: np.ndarray) -> np.ndarray:
+        """float64 (photos, terms): P(word | photo)."""
+        scores = expected_shares(similarity, self.words_, as_log_odds=False)
+        scores *= self.smoothing * self.words_.ceilings
+        scores += (1 - self.smoothing) * self.prior_
+        return scores
+
+    def ranking_from(self, similarity: np.ndarray) -> np.ndarray:
+        """float64 (photos, terms): each column in the order of `scores_from`, as log-odds before smoothing."""
+        return expected_shares(similarity, self.words_, as_log_odds=True)
+
+    def _fit_words(self, labels: Labels, photos: int) -> None:
+        shares, self.prior_ = self._word_model(as_counts(labels, photos))
+        self.words_ = by_word(shares)
+
+    def _scaled(self, regions: np.ndarray) -> np.ndarray:
+        return ((regions - self.mean_) / self.scale_).astype(np.float32)
+
+    def _batches(self, regions: np.ndarray) -> list[slice]:
+        check_is_fitted(self, "training_")
+        step = max(_BATCH_PAIRS // len(self.training_), 128)
+        return [slice(start, start + step) for start in range(0, len(regions), step)]
+
+    def _weights(self, cells: int) -> np.ndarray:
+        """(cells, cells): equation 7, with positions counted in grid cells."""
+        if not self.position_weights:
+            return np.ones((cells, cells))
+        side = math.isqrt(cells)
+        if side * side != cells:
+            raise ValueError(f"{cells} regions do not form a square grid: set position_weights=False")
+        rows, columns = np.divmod(np.arange(cells), side)
+        return 1 / (np.hypot(rows - rows[:, None], columns - columns[:, None]) + 1)
+
+    def _check_parameters(self) -> None:
+        if not (isinstance(self.bandwidth, Real) and 1e-12 <= self.bandwidth < math.inf):
+            raise ValueError(f"bandwidth must be a finite number of 1e-12 or more, not {self.bandwidth!r}")
+        if not (isinstance(self.smoothing, Real) and 0 < self.smoothing <= 1):
+            raise ValueError(f"smoothing must be above 0 and at most 1, not {self.smoothing!r}")
+        if self.search not in ("index", "exact", "voting"):
+            raise ValueError(f"search must be 'index', 'exact' or 'voting', not {self.search!r}")
+        for name, value in (("window", self.window), ("top", self.top)):
+            if not (isinstance(value, Integral) and value >= 1):
+                raise ValueError(f"{name} must be a whole number of 1 or more, not {value!r}")
+
+
+def _as_regions(regions: np.ndarray, shape: tuple[int, int] | None = None) -> np.ndarray:
+    regions = np.asarray(regions)
+    if regions.ndim != 3 or regions.dtype.kind not in "fiu" or not all(regions.shape[1:]):
+        raise ValueError(
+            f"regions must be numbers of the shape (photos, regions, features), not {regions.shape}"
+        )
+    if shape and regions.shape[1:] != shape:
+        raise ValueError(f"the model was fitted on (regions, features) of {shape}, not {regions.shape[1:]}")
+    if not np.isfinite(regions).all():
+        raise ValueError("regions must not hold NaN or infinity")
+    return regions

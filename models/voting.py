@@ -1,0 +1,28 @@
+"""Jeon and Manmatha's section 3.2: training photos get a vote for each feature value near one of the query's."""
+
+import numpy as np
+
+
+def sorted_lists(regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's training values in order, and the photo that each is from: both (features, all regions)."""
+    columns = np.ascontiguousarray(regions.reshape(-1, regions.shape[2]).T)
+    order = np.argsort(columns, axis=1, kind="stable")
+    return np.take_along_axis(columns, order, axis=1), (order // regions.shape[1]).astype(np.int32)
+
+
+def most_voted(
+    query: np.ndarray, values: np.ndarray, owners: np.ndarray, window: int, top: int
+) -> np.ndarray:
+    """The `top` training photos for one photo's (regions, features). Of equals, the earlier photo wins."""
+    features, length = values.shape
+    window = min(window, length)
+    rows = np.arange(features)[:, None]
+    wanted = query.T
+    above = np.array([column.searchsorted(own) for column, own in zip(values, wanted, strict=True)])
+    below, above = np.maximum(above - 1, 0), np.minimum(above, length - 1)
+    closest = np.where(wanted - values[rows, below] < values[rows, above] - wanted, below, above)
+    starts = np.clip(closest - window // 2, 0, length - window)
+    voters = np.lib.stride_tricks.sliding_window_view(owners, window, axis=1)[rows, starts]
+    photos = length // len(query)
+    order = np.arange(photos) - np.bincount(voters.ravel(), minlength=photos) * photos
+    return np.argpartition(order, min(top, photos) - 1)[:top]
