@@ -54,6 +54,17 @@ def photo_path(workspace: Workspace, sha256: str) -> Path:
     return workspace.archive / "photos" / sha256[:2] / sha256
 
 
+def check_caption(sighting: Sighting) -> None:
+    """Raise `Rejected` if the caption is longer than the archive takes."""
+    if len(sighting.caption) > MAX_CAPTION_CHARACTERS:
+        raise Rejected("caption-too-long", f"the limit is {MAX_CAPTION_CHARACTERS:,} characters")
+
+
+def now_text() -> str:
+    """The present, as the archive writes times."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
 class Archive:
     """A workspace's archive. Several processes may read and write it at once.
 
@@ -131,13 +142,12 @@ class Archive:
     def add(self, file: StoredFile, sighting: Sighting) -> bool:
         """Record a sighting of a stored file, and say whether it is new. Raises `Rejected`."""
         s = sighting
-        if len(s.caption) > MAX_CAPTION_CHARACTERS:
-            raise Rejected("caption-too-long", f"the limit is {MAX_CAPTION_CHARACTERS:,} characters")
+        check_caption(s)
         published = _text(s.published) if s.published else None
         keywords = json.dumps(sorted(set(s.keywords)), ensure_ascii=False)
         said = (file.sha256, s.image_url, s.page_url, s.file_name, s.caption, s.credit, keywords, s.split)
         identity = hashlib.sha256(json.dumps([*said, published]).encode()).digest()[:16]
-        first_seen = _text(s.first_seen or datetime.now(UTC).replace(microsecond=0))
+        first_seen = _text(s.first_seen) if s.first_seen else now_text()
         with self.transaction():
             if self.is_removed("sha256", file.sha256) or self.is_removed("source", s.source):
                 if not self.db.execute("SELECT 1 FROM files WHERE sha256 = ?", (file.sha256,)).fetchone():
@@ -161,7 +171,7 @@ class Archive:
         """Keep the reason why `item` (a row, a file or a URL) of `source` was not stored."""
         self.db.execute(
             "INSERT OR REPLACE INTO rejections VALUES (?, ?, ?, ?, ?)",
-            (source, item, error.reason, error.detail, _text(datetime.now(UTC).replace(microsecond=0))),
+            (source, item, error.reason, error.detail, now_text()),
         )
 
     def is_removed(self, kind: str, value: str) -> bool:

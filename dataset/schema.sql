@@ -28,6 +28,7 @@ CREATE TABLE sightings (
     first_seen TEXT NOT NULL
 );
 CREATE INDEX sightings_by_file ON sightings (sha256);
+CREATE INDEX sightings_by_source ON sightings (source, first_seen, sha256);
 
 -- Files that are kept but are not photos, such as an "image unavailable" picture. They are left out of every
 -- view whose cut-off is `from_row` or later, so that older releases can still be regenerated.
@@ -54,3 +55,50 @@ CREATE TABLE rejections (
     rejected_at TEXT NOT NULL,
     PRIMARY KEY (source, item)
 ) WITHOUT ROWID;
+
+-- What there is to fetch, and what became of it. A photo has one row for each sighting that wants it.
+CREATE TABLE urls (
+    id INTEGER PRIMARY KEY,
+    key BLOB NOT NULL UNIQUE,  -- a hash of what makes two rows the same work
+    kind TEXT NOT NULL,  -- 'listing' (a source, feed, sitemap or section page), 'article' or 'photo'
+    source TEXT NOT NULL,
+    url TEXT NOT NULL,
+    host TEXT NOT NULL,  -- with its port, if that is not the scheme's own
+    priority REAL NOT NULL,  -- the highest goes first; for an article, its date in seconds since 1970
+    payload TEXT NOT NULL,  -- JSON: what is known before the fetch; '{}' once an article or photo is settled
+    queued_at TEXT NOT NULL,
+    state TEXT NOT NULL DEFAULT 'waiting',  -- or 'done', or 'dropped'
+    reason TEXT NOT NULL DEFAULT '',  -- of the last failure
+    attempts INTEGER NOT NULL DEFAULT 0,  -- that failed for a passing reason
+    run INTEGER NOT NULL DEFAULT 0,  -- the last run that tried it
+    sha256 TEXT NOT NULL DEFAULT ''  -- of the photo that the URL gave
+);
+CREATE INDEX urls_waiting ON urls (host, attempts, priority DESC) WHERE state = 'waiting';
+CREATE INDEX urls_fetched ON urls (url) WHERE sha256 != '';
+
+-- What crawls have learned about each source.
+CREATE TABLE sources (
+    url TEXT PRIMARY KEY,
+    kind TEXT NOT NULL DEFAULT '',  -- 'feed', 'sitemap', 'index', 'section' or 'article'
+    public INTEGER NOT NULL DEFAULT 0  -- once seen on a public address, it is never followed to a private one
+) WITHOUT ROWID;
+
+-- Hosts that asked, with Retry-After, to be left alone.
+CREATE TABLE pauses (
+    host TEXT PRIMARY KEY,
+    until TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- One row for each source in each crawl that came to its end.
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    source TEXT NOT NULL,
+    started_at TEXT NOT NULL,
+    finished_at TEXT NOT NULL,
+    failure TEXT NOT NULL,  -- why the source could not be read
+    articles INTEGER NOT NULL,  -- read
+    photos INTEGER NOT NULL,  -- new sightings
+    waiting INTEGER NOT NULL,  -- URLs left for a later run
+    drops TEXT NOT NULL  -- a JSON object: a count for each reason
+);
+CREATE INDEX runs_by_source ON runs (source, started_at);

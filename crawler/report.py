@@ -1,0 +1,38 @@
+"""What a crawl did, source by source."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass
+class SourceReport:
+    source: str
+    kind: str = ""  # feed, sitemap, index, section or article; '' if it was never read
+    failure: str = ""  # why the source could not be read, as "reason: detail"
+    articles: int = 0  # read in this run
+    photos: int = 0  # new sightings
+    waiting: int = 0  # URLs left for a later run
+    left_out: int = 0  # old sitemaps and articles that only `since` would take
+    drops: Counter[str] = field(default_factory=Counter)  # failures and exclusions, by reason
+
+
+@dataclass(frozen=True)
+class CrawlReport:
+    sources: list[SourceReport]
+
+    @property
+    def failed(self) -> bool:
+        """Whether every source failed."""
+        return bool(self.sources) and all(source.failure for source in self.sources)
+
+    @property
+    def photos(self) -> int:
+        return sum(source.photos for source in self.sources)
+
+    @property
+    def waiting(self) -> int:
+        return sum(source.waiting for source in self.sources)
+
+    @property
+    def drops(self) -> Counter[str]:
+        return sum((source.drops for source in self.sources), Counter())
