@@ -120,6 +120,14 @@ def bare_credit(text: str) -> str:
     return "" if text.casefold() in _LABELS else text.rstrip(_SEPARATORS + ".")
 
 
+def is_names(text: str) -> bool:
+    """Whether `text` is only a few names, which is a credit if the markup sets it apart from a caption."""
+    words, strays = _count(text[:200])
+    if re.search(r"[!?]|\d{4}|^\d", text) or not 0 < words <= 10:
+        return False
+    return strays == 0 or (strays <= 2 and "/" in text)
+
+
 def _credit_spans(text: str) -> Iterator[Span]:
     brackets = list(_BRACKETS.finditer(text))
     yield from (match.span() for match in brackets if _is_bracketed_credit(text, match))
@@ -155,7 +163,9 @@ def _credit_end(text: str, start: int) -> int:
     for stop in _SENTENCE_BREAK.finditer(window):
         if _is_prose(window[stop.end() :]):
             return start + stop.start()
-    notes = re.search(r" (?:\([^()]*(?:Tags:|should read)|\([A-Z ]{5,}\)|\*\*|--|ORG XMIT|- \d{5}|/ RESTRICTED)", window)
+    notes = re.search(
+        r" (?:\([^()]*(?:Tags:|should read)|\([A-Z ]{5,}\)|\*\*|--|ORG XMIT|- \d{5}|/ RESTRICTED)", window
+    )
     return start + (notes.start() if notes else len(window))
 
 
@@ -217,7 +227,9 @@ def _is_bracketed_credit(text: str, match: re.Match[str]) -> bool:
     if after_sentence and not following and text[: match.start()].rstrip()[-1] not in ")]":
         named = strays == 0 and inner[0].isupper() and words <= 10 and len(inner) > 2
         described = strays <= 2 and inner.casefold().endswith((" photo", " commons", ".com", ".org"))
-        return (named or described) and not re.search(r"\d{4}|^[LRC]\b.?-|^[DR] ?-|\d$|(?i:^symbol|^archi)", inner)
+        return (named or described) and not re.search(
+            r"\d{4}|^[LRC]\b.?-|^[DR] ?-|\d$|(?i:^symbol|^archi)", inner
+        )
     return False
 
 

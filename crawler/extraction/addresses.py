@@ -1,0 +1,138 @@
+"""Image URLs: choosing an element's best-sized one, and knowing one photo at several sizes."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote, urljoin, urlsplit
+
+from .parsing import Element
+
+MAX_WIDTH = 2560  # a wider version is taken only when there is no other
+MAX_URL_LENGTH = 4000
+IMAGE_FILE = re.compile(r"(?i)\.(?:jpe?g|png|webp|avif|gif)(?:$|[?&#/])")
+
+_LAZY = re.compile(
+    r"data-(?:[\w-]*src(?!set)[\w-]*|original|orig-file|large-file|lazy(?:load)?|(?:image|img)(?:-url)?"
+    r"|url|full|hi-?res|large|echo|bg|background(?:-image)?)|(?:lazy|original|ng|nitro-lazy)-?src|lazy"
+)
+_LOW_QUALITY = re.compile(r"low|thumb|placeholder|blur|lqip|fallback|error|small|mobile|mini|preview")
+_SRCSET_ENTRY = re.compile(r"[\s,]*(\S+?)(?:,+(?:\s|$)|$|\s+(?:(\d{1,5}(?:\.\d+)?)([wx]))?[^,]*)")
+_BACKGROUND = re.compile(r"background(?:-image)?:[^;(]{0,40}url\(\s*['\"]?([^'\")]+)")
+_WIDTH = re.compile(
+    r"(?:[?&/,;_-](?:w|width|wid|resize|fit)[=_:-]?|[/_-](?=\d{2,4}x\d{2,4}))(\d{2,4})(?![\da-f])"
+)
+_TEMPLATE = re.compile(r"(?i)\{\{?(?:width|w|size)\}\}?|%7Bwidth%7D")
+_NOT_A_PHOTO = re.compile(
+    r"(?i)\.(?:svg|ico|mp[34]|webm|m3u8|pdf|js|css|html?)(?:$|[?#])|[{}<>]|gravatar\."
+    r"|/(?:avatars?|logos?|icons?|emoji|sprites?|ads)/"
+    r"|[/_.-](?:placeholder|spacer|lazy-?load|no[_-]?(?:image|photo)|1x1(?=\.(?:gif|png|trans)))[^/]{0,30}$"
+    r"|/(?:blank|pixel|transparent|trans|empty|gr[ae]y|loading|loader|spinner|lazy|clear|dummy|avatar|logo"
+    r"|fallback)(?:[_-]?(?:[\dx]{1,9}|image|img))?\.(?:gif|png|jpg)"
+)
+_SIZE_SEGMENT = re.compile(
+    r"(?<=/)(?:\d{1,4}x\d{0,4}|[wsh]_?\d{2,4}|\d{2,4}w|[^/]{0,80}\b(?:w|h|q|width|height)[_=]\d[^/]{0,80})/"
+)
+_SIZE_SUFFIX = re.compile(
+    r"(?:[-_]\d{2,4}x\d{2,4}|-scaled|@\dx|[=_-]w\d{2,4}|\.(?:jpe?g|png|webp|avif|gif)){1,4}$"
+)
+_SIZE_PARAMETER = re.compile(
+    r"(?:w|h|q|s|width|height|quality|size|resize|fit|crop|dpr|format|fm|auto|strip|ssl|smart|auth|v)(?:=|$)"
+)
+
+
+class _Version(NamedTuple):
+    url: str
+    width: float  # 0 if unknown
+    trust: int  # among versions of unknown width
+
+
+def absolute(url: str, base: str) -> str | None:
+    """`url` as a full http or https address, or None if it cannot be one."""
+    url = url.strip()
+    if not url or len(url) > MAX_URL_LENGTH or url.startswith(("#", "data:")):
+        return None
+    try:
+        url = urljoin(base, url.replace(" ", "%20")).partition("#")[0]
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return None
+    return url if usable and url.isprintable() else None
+
+
+def photo_url(url: str, base: str) -> str | None:
+    """As `absolute`, but None for a placeholder, a logo or a file that is no photo."""
+    found = absolute(_TEMPLATE.sub("1200", url[: MAX_URL_LENGTH + 1]), base)
+    if not found or found == base or url in ("null", "undefined", "true", "false"):
+        return None
+    return None if _NOT_A_PHOTO.search(found) else found
+
+
+def best_url(image: Element, base: str) -> str | None:
+    """The widest version of `image` up to `MAX_WIDTH`, from all that it and its `<picture>` offer."""
+    versions = list(_versions(image))
+    parent = image.getparent()
+    if parent is not None and parent.tag == "noscript":
+        parent = parent.getparent()
+    for wrapper in () if parent is None else (parent, *parent.iterancestors("picture"))[:2]:
+        if wrapper.tag in ("picture", "source"):
+            for source in wrapper.iter("source"):
+                if not re.search("svg|jxl|hei[cf]|video", source.get("type", "")):
+                    versions += _versions(source, trust=-2 if "max-width" in source.get("media", "") else 0)
+    versions.sort(key=_rank, reverse=True)
+    url = next(filter(None, (photo_url(version.url, base) for version in versions)), None)
+    if url and parent is not None and parent.tag == "a" and 0 < stated_width(url) < 800:
+        original = photo_url(parent.get("href", ""), base)
+        if original and IMAGE_FILE.search(original) and identity(original) == identity(url):
+            return original
+    return url
+
+
+def _rank(version: _Version) -> tuple[float, int]:
+    width = version.width or (800 if version.trust > 0 else 600 if version.trust == 0 else 200)
+    return (width if width <= MAX_WIDTH else 1000 - width / 1000), version.trust
+
+
+def _versions(element: Element, trust: int = 1) -> Iterator[_Version]:
+    attributes = element.items()[:100]
+    has_set = element.tag == "source" or any(name.endswith("srcset") for name, _ in attributes)
+    is_lazy = any(_LAZY.fullmatch(name) and "/" in value for name, value in attributes)
+    for name, value in attributes:
+        if name.endswith(("srcset", "src-set")):
+            for url, number, unit in _SRCSET_ENTRY.findall(value[:20_000]):
+                width = float(number) if unit == "w" else stated_width(url) or 700 * float(number or 0)
+                yield _Version(url, width, trust + name.startswith("data"))
+        elif name == "src" or (name in ("content", "href") and element.tag in ("meta", "link")):
+            # Beside a lazy address or a set, `src` is often a blurred stand-in.
+            yield _Version(value, 0 if is_lazy else stated_width(value), -3 if is_lazy or has_set else trust)
+        elif _LAZY.fullmatch(name) and ("/" in value or IMAGE_FILE.search(value)):
+            low = _LOW_QUALITY.search(name)
+            yield _Version(value, stated_width(value), -1 if low else trust + (name == "data-src"))
+        elif name == "style" and element.tag != "img" and (background := _BACKGROUND.search(value)):
+            yield _Version(background[1], 0, -1)
+
+
+def stated_width(url: str) -> int:
+    """The width that `url` asks its server for, or 0."""
+    widths = _WIDTH.findall(url[:MAX_URL_LENGTH])
+    return int(widths[-1]) if widths else 0
+
+
+@lru_cache(maxsize=256)
+def identity(url: str) -> str:
+    """What is left of `url` without its size and format, and without a resizing proxy's part."""
+    address, _, query = re.split(r"https?://", unquote(url))[-1].partition("?")
+    if not query:
+        address, _, query = address.partition("&")
+    kept = [pair for pair in query.split("&") if pair and not _SIZE_PARAMETER.match(pair)]
+    return "?".join([_SIZE_SUFFIX.sub("", _SIZE_SEGMENT.sub("", address)), *sorted(kept)])
+
+
+def file_name(url: str) -> str:
+    """The name of the file, if it is particular enough to tell one photo from another."""
+    name = identity(url).partition("?")[0].rstrip("/").rpartition("/")[2].lower()
+    generic = re.fullmatch(
+        r"(?:image|photo|picture|original|default|thumbnail|[\W_\dx]){1,12}|.*\.(?:php|as[hp]x)", name
+    )
+    return name if len(name) >= 6 and not generic else ""

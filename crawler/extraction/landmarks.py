@@ -1,0 +1,62 @@
+"""One pass over a page's tree, which collects the few elements that extraction starts from."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+
+from .addresses import IMAGE_FILE
+from .parsing import Element
+
+_MAX_ELEMENTS = 50_000
+_IMAGE_TAGS = ("img", "amp-img", "amp-anim")
+
+
+@dataclass
+class Landmarks:
+    images: list[Element] = field(default_factory=list)
+    scripts: list[Element] = field(default_factory=list)
+    times: list[Element] = field(default_factory=list)
+    metas: dict[str, list[str]] = field(default_factory=dict)  # by lower-case name
+    base: str = ""
+
+    def meta(self, name: str) -> str:
+        return self.metas.get(name, [""])[0]
+
+
+def find_landmarks(root: Element) -> Landmarks:
+    found = Landmarks()
+    tags = (*_IMAGE_TAGS, "meta", "script", "time", "base", "figure", "picture", "figcaption")
+    for element in islice(root.iter(*tags), _MAX_ELEMENTS):
+        tag = element.tag
+        if tag == "meta":
+            get = element.get
+            for name in filter(None, (get("name"), get("property"), get("itemprop"), get("http-equiv"))):
+                found.metas.setdefault(name.strip().lower(), []).append(get("content") or get("value", ""))
+        elif tag in _IMAGE_TAGS:
+            found.images.append(element)
+        elif tag == "script":
+            found.scripts.append(element)
+        elif tag == "time":
+            found.times.append(element)
+        elif tag == "base":
+            found.base = found.base or element.get("href", "")
+        else:
+            found.images += _stand_in(element)
+    return found
+
+
+def _stand_in(element: Element) -> list[Element]:
+    """What names the image of a figure that has no `<img>`: a source, a custom element or a background."""
+    frame = element.getparent() if element.tag == "figcaption" else element
+    if frame is None or (frame is not element and frame.tag == "figure"):
+        return []
+    inside = list(islice(frame.iter("*"), 40))
+    if any(part.tag in (*_IMAGE_TAGS, "video", "iframe") for part in inside):
+        return []
+    for part in inside:
+        for name, value in part.items():
+            is_source = "src" in name and ("-" in part.tag or part.tag == "source")
+            if is_source or (
+                name != "poster" and IMAGE_FILE.search(value[-500:].replace(")", "?").replace("'", "?"))
+            ):
+                return [part]
+    return []

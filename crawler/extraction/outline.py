@@ -1,0 +1,101 @@
+"""Where a page's own article is, and which of its parts belong to something else."""
+
+import re
+from collections import Counter
+from itertools import islice
+from urllib.parse import urlsplit
+
+from . import roles
+from .addresses import IMAGE_FILE, absolute
+from .parsing import Element
+
+_MAX_PARAGRAPHS = 5000
+
+
+class Outline:
+    """The article is the least element that holds both the headline and the longest run of paragraphs."""
+
+    def __init__(self, root: Element, url: str, base: str) -> None:
+        self.root, self.base = root, base
+        self._path = _path(url)
+        self._roles: dict[Element, int] = {}
+        lengths: Counter[Element] = Counter()
+        for paragraph in islice(root.iter("p"), _MAX_PARAGRAPHS):
+            length = len(paragraph.text or "") or (len(paragraph) and len(paragraph[0].text or ""))
+            if length > 60:
+                lengths[paragraph.getparent()] += min(length, 400)
+        self.prose_length = lengths.total()
+        headlines = list(islice(root.iter("h1"), 10))
+        bodies = [_lineage(body) for body, _ in lengths.most_common(3)]
+        body = next((body for body in bodies if not any(map(self._is_furniture, body[-4:]))), None)
+        body = body or (bodies[0] if bodies else [root])
+        self._body = body[-1]
+        head = max(map(_lineage, headlines), key=lambda head: len(set(head) & set(body)), default=body[:-1])
+        shared = [element for element, other in zip(body, head, strict=False) if element is other] or [root]
+        self.article = shared[-1] if bodies or len(head) < 3 else head[-2]
+        self.headline = " ".join("".join(head[-1].itertext()).split()) if headlines else ""
+        # No class makes these foreign: "page has-sidebar author-jane" says nothing about what is inside.
+        self.spine = {root, *body, *head}
+        self._places: dict[Element, tuple[bool, bool]] = {}
+
+    def role(self, element: Element) -> int:
+        role = self._roles.get(element)
+        if role is None:
+            role = self._roles[element] = roles.role_of(element)
+        return role
+
+    def is_foreign(self, element: Element) -> bool:
+        """Whether `element` lies in a teaser, an advert, an author's box, a player or a margin."""
+        return self._place(element)[0]
+
+    def is_in_article(self, element: Element) -> bool:
+        return self._place(element)[1]
+
+    def leads_away(self, link: Element) -> bool:
+        """Whether `link` opens another page, and not a larger view of a photo."""
+        href = link.get("href", "")
+        if href.startswith(("#", "?", "javascript:")) or IMAGE_FILE.search(href[-300:]):
+            return False
+        target = absolute(href, self.base)
+        return bool(target) and not (self._path and f"{_path(target)}/".startswith(f"{self._path}/"))
+
+    def _is_furniture(self, element: Element) -> bool:
+        return element.tag != "body" and bool(self.role(element) & (roles.ELSEWHERE | roles.MARGIN))
+
+    def _place(self, element: Element) -> tuple[bool, bool]:
+        unplaced = []
+        while element is not None and element not in self._places:
+            unplaced.append(element)
+            element = element.getparent()
+        foreign, inside = self._places.get(element, (False, False))
+        for element in reversed(unplaced):
+            inside = inside or element is self.article
+            if not foreign and element not in self.spine:
+                foreign = self._starts_foreign_part(element, inside)
+            self._places[element] = foreign, inside
+        return foreign, inside
+
+    def _starts_foreign_part(self, element: Element, inside: bool) -> bool:
+        role = self.role(element)
+        if role & (roles.ELSEWHERE | roles.PLAYER):
+            # The body of an article may come in several blocks, of which only one is on the spine.
+            return not (inside and len(element) > 3 and len(element.findall("p")) > 3)
+        if role & roles.MARGIN:
+            return not (inside and (role & roles.FRAME or self._body in element.iterancestors()))
+        if element.tag == "article" and (not inside or self.article.tag != "article"):
+            links = (link for title in element.iter("h1", "h2", "h3", "h4") for link in title.iter("a"))
+            return any(map(self.leads_away, islice(links, 1))) or (
+                not inside and self.article.tag == "article"
+            )
+        return False
+
+
+def _lineage(element: Element) -> list[Element]:
+    return [element, *element.iterancestors()][::-1]
+
+
+def _path(url: str) -> str:
+    try:
+        return re.sub(r"(?:/amp|\.html?)?/?$", "", urlsplit(url).path)
+    except ValueError:
+        return ""

@@ -1,0 +1,49 @@
+"""A captioned photo, and the merging of a page's repeats of it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from .addresses import file_name, identity, stated_width
+
+_NOT_WORD = re.compile(r"[\W_]+")
+
+
+@dataclass(frozen=True)
+class Photo:
+    """Text that the page does not give is the empty string."""
+
+    image_url: str
+    caption: str
+    credit: str = ""
+    alt: str = ""
+
+
+def folded(text: str) -> str:
+    """`text` without case, spacing or punctuation, for comparison."""
+    return _NOT_WORD.sub("", text).casefold()
+
+
+def without_repeats(photos: Iterable[Photo]) -> list[Photo]:
+    """One entry for each photo, although a gallery shows it as a lead, a slide and a thumbnail."""
+    kept: list[Photo] = []
+    places: dict[object, int] = {}
+    for photo in photos:
+        keys: list[object] = [identity(photo.image_url)]
+        if name := file_name(photo.image_url):
+            keys.append((name, folded(photo.caption)))
+        place = next((places[key] for key in keys if key in places), len(kept))
+        places.update(dict.fromkeys(keys, place))
+        if place == len(kept):
+            kept.append(photo)
+        else:
+            kept[place] = _merged(kept[place], photo)
+    return kept
+
+
+def _merged(first: Photo, repeat: Photo) -> Photo:
+    if 0 < stated_width(first.image_url) < min(stated_width(repeat.image_url) or 800, 800):
+        first = replace(first, image_url=repeat.image_url)
+    if first.caption.endswith(("…", "...")) and len(repeat.caption) > len(first.caption):
+        first = replace(first, caption=repeat.caption)
+    return replace(first, credit=first.credit or repeat.credit, alt=first.alt or repeat.alt)

@@ -1,0 +1,153 @@
+"""Finding when an article was published. A time of modification is never taken for it."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, time, timedelta
+from itertools import islice
+from typing import Any
+
+from .dates import read_date, settled
+from .landmarks import Landmarks
+from .outline import Outline
+from .parsing import Element
+from .selectors import select
+
+_MAX_CANDIDATES = 30
+_META_NAMES = ("article:published_time", "og:article:published_time", "og:published_time", "datepublished")
+_PUBLISHED_NAME = re.compile(
+    r"publi(?:sh|cation)|pub[-_.]?(?:date|time)|issued|\bptime|^pdate$|release[-_]?date"
+)
+_DATE_NAME = re.compile(
+    r"(?:^|[.:_-])(?:date|created|creation_?date|datecreated|timestamp)(?:[.:_-]created)?$"
+)
+_NOT_PUBLISHED = re.compile(r"(?i)modif|updat|expir|publisher|aktualis|actualiz|atualiz|aggiorn|mis à jour")
+_IN_SCRIPT = re.compile(
+    r"""["']?(?:datePublished|(?:first_?)?publi(?:shed|sh|cation)_?(?:date|time|at)|pub_?date)\\?["']?"""
+    r"""\s{0,3}:\s{0,3}\\?["']?(\d[\dTZ:.+ -]{7,34})""",
+    re.IGNORECASE,
+)
+_IN_URL = re.compile(r"(?<![\da-z])((?:19|20)\d\d)([/_-]?)(\d\d|[a-z]{3})\2(\d\d)(?![\da-z])")
+_IN_TEXT = re.compile(
+    r"(?<!\d)(?:\d{4} ?[-/.年년] ?\d\d? ?[-/.月월] ?\d\d?[日일]?|\d\d?[./-] ?\d\d?[./-] ?\d{4}"
+    r"|\d\d?(?:\.|st|nd|rd|th|er)? (?:de )?[^\W\d]{3,12}\.?,? (?:de )?\d{4}"
+    r"|[A-Z][a-z]{2,8}\.? \d\d?(?:st|nd|rd|th)?,? \d{4})"
+    r"(?:,? (?:at )?\d\d?:\d\d(?: ?[APap][Mm])?(?: [A-Z]{2,3}T\b)?)?"
+)
+_DATED_CLASS = re.compile(r"(?i)date|datum|publi|posted|time|fecha|byline|meta|info")
+
+
+def find_published(
+    outline: Outline,
+    landmarks: Landmarks,
+    linked: list[dict[str, Any]],
+    url: str,
+    css: str | None,
+    now: datetime | None,
+) -> tuple[datetime | None, str]:
+    """The time of publication, and the kind of place that gave it."""
+    language = outline.root.get("lang", "").replace("_", "-") or None
+    stated = _stated(outline, landmarks, linked, css)
+    for candidates in (stated, _implied(outline, landmarks, url)):
+        for source, text in islice(candidates, _MAX_CANDIDATES):
+            moment = read_date(text, language)
+            if moment and settled(moment, now):
+                if source != "selector" and (moment.tzinfo is None or moment.time() == time()):
+                    source, moment = _more_exact(moment, stated, language, now) or (source, moment)
+                return settled(moment, now), source
+    return None, ""
+
+
+def _more_exact(
+    rough: datetime, others: Iterator[tuple[str, str]], language: str | None, now: datetime | None
+) -> tuple[str, datetime] | None:
+    """Another statement of the same day that has the hour and the offset that `rough` lacks."""
+    for source, text in islice(others, 6):
+        moment = read_date(text, language) if text[:4].isdigit() else None
+        if moment and moment.tzinfo and moment.date() == rough.date() and settled(moment, now):
+            return source, moment
+    return None
+
+
+def _stated(
+    outline: Outline, landmarks: Landmarks, linked: list[dict[str, Any]], css: str | None
+) -> Iterator[tuple[str, str]]:
+    """Dates that are marked up for machines, the most reliable first."""
+    for element in select(outline.root, css)[:3]:
+        yield from (("selector", text) for text in _dates_of(element))
+    dated = [item for item in linked if isinstance(item.get("datePublished"), str)]
+    articles = [item for item in dated if re.search("Article|Posting|Report", str(item.get("@type"))[:200])]
+    for item in articles[:3]:
+        yield "json-ld", item["datePublished"]
+    for name in _META_NAMES:
+        if name in landmarks.metas:
+            yield "meta", landmarks.meta(name)
+    for item in dated[:5]:
+        if item not in articles and item.get("@type") != "ImageObject":
+            yield "json-ld", item["datePublished"]
+    for pattern in (_PUBLISHED_NAME, _DATE_NAME):
+        for name in landmarks.metas:
+            if pattern.search(name) and not _NOT_PUBLISHED.search(name):
+                yield "meta", landmarks.meta(name)
+    times = [element for element in landmarks.times[:100] if not _is_modification(element)]
+    marked = [element for element in times if "datePublished" in element.get("itemprop", "")]
+    inside = [
+        element for element in times if outline.is_in_article(element) and not _is_teased(element, outline)
+    ]
+    for element in marked[:1] + inside[:3]:
+        yield from (("time", text) for text in _dates_of(element))
+
+
+def _implied(outline: Outline, landmarks: Landmarks, url: str) -> Iterator[tuple[str, str]]:
+    for element in outline.root.xpath("(//*[@itemprop='datePublished'])[1]"):
+        yield from (("microdata", text) for text in _dates_of(element))
+    if found := _IN_URL.search(url):
+        yield "url", f"{found[1]}-{found[3]}-{found[4]}"
+    for element in _after_headline(outline):
+        if _DATED_CLASS.search(element.get("class", "")) and not _is_teased(element, outline):
+            text = " ".join(" ".join(islice(element.itertext(), 20))[:1000].split())
+            if (
+                len(text) < 200
+                and (found := _IN_TEXT.search(text))
+                and not _NOT_PUBLISHED.search(text, 0, found.start())
+            ):
+                yield "text", found[0]
+    # Script data also dates other stories, so it counts only if it names a single day.
+    dates = [
+        date for script in landmarks.scripts for date in _IN_SCRIPT.findall((script.text or "")[:500_000])
+    ]
+    if len({date[:10] for date in dates}) == 1:
+        yield "script", dates[0]
+
+
+def _after_headline(outline: Outline) -> Iterator[Element]:
+    article = outline.article
+    if article.tag in ("html", "body") and (headline := next(article.iter("h1"), None)) is not None:
+        return iter(headline.xpath("following::*[position() < 150]"))  # a masthead shows today's date
+    return islice(article.iter("*"), 400)
+
+
+def _dates_of(element: Element) -> Iterator[str]:
+    yield from filter(None, (element.get("datetime"), element.get("content")))
+    text = " ".join(" ".join(islice(element.itertext(), 20))[:1000].split())
+    yield text if text[:4].isdigit() or not (found := _IN_TEXT.search(text)) else found[0]
+
+
+def _is_modification(element: Element) -> bool:
+    names = f"{element.get('class', '')} {element.get('itemprop', '')}"
+    parent = element.getparent()
+    lead = (parent.text or "")[-40:] if parent is not None and element.getprevious() is None else ""
+    return "publi" not in names.lower() and bool(
+        _NOT_PUBLISHED.search(f"{names} {lead} {(element.text or '')[:40]}")
+    )
+
+
+def _is_teased(element: Element, outline: Outline) -> bool:
+    """Whether `element` dates another story or a comment. A byline is not the article's text, but dates it."""
+    for ancestor in islice(element.iterancestors(), 12):
+        if ancestor in outline.spine:
+            break
+        if ancestor.tag in ("article", "aside", "nav") or re.search(
+            "(?i)related|teaser|comment|recomm", ancestor.get("class", "")
+        ):
+            return True
+    return False

@@ -1,0 +1,107 @@
+"""What an element is for, as told by its tag and by the words in its class and like attributes."""
+
+import re
+from functools import lru_cache
+
+from .parsing import Element
+
+CAPTION = 1
+CREDIT = 2
+DESCRIPTION = 4  # a caption only where it stands right beside a photo
+FRAME = 8  # holds a photo and its text
+CONTROL = 16  # buttons, counters and text for screen readers
+ELSEWHERE = 32  # teasers, adverts, authors and the site's own furniture
+MARGIN = 64  # asides and widgets, which inside an article may hold its photos
+PLAYER = 128
+HEADING = 256
+BYLINE = 512  # inside a caption, its photographer
+
+_WORDS = {
+    CAPTION: "cutline legend legende legenda leyenda epigrafe didascalia dida bildtext bildunterschrift "
+    "bildunterzeile bildlegende bildetekst billedtekst bildtekst kuvateksti bijschrift onderschrift podpis "
+    "popisek piefoto piedefoto cap capt imgdesc keterangan",
+    CREDIT: "copyright copyrights photographer fotograf fotografo attribution courtesy rights bildquelle "
+    "bildrechte bildnachweis urheber cred",
+    DESCRIPTION: "description desc descr descripcion descricao subtitle infotext pie opis",
+    FRAME: "image images img photo photos foto fotos picture pic figure fig media bild imagen imagem "
+    "immagine slide gallery galerie galeria visual hero",
+    CONTROL: "button btn icon icons toggle counter pagination share sharing social zoom enlarge expand "
+    "fullscreen close sronly visuallyhidden offscreen tooltip count arrow controls",
+    ELSEWHERE: "related teaser teasers recommended recommendation recommendations recirc recirculation "
+    "promo promos promotion trending popular mostread mostpopular readmore readalso readnext morestories "
+    "outbrain taboola sponsored advert advertisement advertising ad ads adslot werbung anzeige publicidad "
+    "newsletter subscribe subscription signup comments avatar author authors autor byline bio contributor "
+    "logo navbar navigation menu relacionadas relacionados correlati seealso",
+    MARGIN: "sidebar rail footer",
+    PLAYER: "video videos player audio podcast youtube jwplayer brightcove",
+    BYLINE: "source author autor byline quelle fuente fonte owner agency copy",
+}
+_TAGS = {
+    "figcaption": CAPTION,
+    "figure": FRAME,
+    "aside": MARGIN,
+    "footer": MARGIN,
+    "nav": ELSEWHERE,
+    "cite": BYLINE,
+    **dict.fromkeys(("video", "audio", "iframe"), PLAYER),
+    **dict.fromkeys(("h1", "h2", "h3", "h4"), HEADING),
+    **dict.fromkeys(("button", "svg", "script", "style", "select", "input", "label", "title"), CONTROL),
+}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# Names that tell of a state, a topic or a style, as in "has-caption", "tag-video" and "[&_img]:w-full".
+_ASIDE_FROM_ROLE = re.compile(
+    r"(?:^|[-_])(?:has|with|without|no|not|hide|show)[-_A-Z]|^(?:tag|category)-|[\[:]"
+)
+
+
+def role_of(element: Element) -> int:
+    """The flags of this module that apply to `element`."""
+    tag = element.tag
+    if not isinstance(tag, str):
+        return CONTROL  # a comment
+    role = _TAGS.get(tag) or (_role_of_names(tag) if "-" in tag else 0)
+    for attribute in element.keys():  # noqa: SIM118 - iterating an element gives its children
+        if attribute in _NAMING:
+            role |= _role_of_names(element.get(attribute)[:500])
+    return role
+
+
+_NAMING = frozenset(
+    (
+        "class",
+        "id",
+        "itemprop",
+        "slot",
+        "data-testid",
+        "data-test-id",
+        "data-test",
+        "data-component",
+        "data-qa",
+    )
+)
+
+
+@lru_cache(maxsize=16384)
+def _role_of_names(names: str) -> int:
+    role = 0
+    for name in names.split():
+        if not _ASIDE_FROM_ROLE.search(name):
+            words = _WORD.findall(name.partition("--")[0])
+            for word in (*words, *map(str.__add__, words, words[1:])):
+                role |= _role_of_word(word.lower())
+    return role | CONTROL if "screen-reader" in names or "show-for-sr" in names else role
+
+
+_BY_WORD: dict[str, int] = {}
+for _role, _words in _WORDS.items():
+    for _word in _words.split():
+        _BY_WORD[_word] = _BY_WORD.get(_word, 0) | _role
+
+
+def _role_of_word(word: str) -> int:
+    role = _BY_WORD.get(word, 0)
+    if "caption" in word:
+        role |= CAPTION
+    if "credit" in word or "copyright" in word:
+        role |= CREDIT
+    return role

@@ -1,0 +1,41 @@
+"""A source's own CSS selectors, for pages that the general rules misread."""
+
+from functools import lru_cache
+
+from cssselect import HTMLTranslator, SelectorError
+from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from .parsing import Element
+
+
+class Selectors(BaseModel):
+    """Each selector replaces one general rule, and leaves the others at work."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    photo: str | None = None  # the element that holds one photo and its text; only these are read
+    caption: str | None = None
+    credit: str | None = None
+    published: str | None = None
+    exclude: str | None = None  # parts of the page whose photos are left out
+
+    @field_validator("*")
+    @classmethod
+    def _is_css(cls, css: str | None) -> str | None:
+        if css is not None:
+            try:
+                _compiled(css)(etree.Element("html"))
+            except (SelectorError, etree.XPathError, RecursionError, ValueError) as error:
+                raise ValueError(f"{css!r} is not a CSS selector ({error})") from error
+        return css
+
+
+@lru_cache(maxsize=1024)
+def _compiled(css: str) -> etree.XPath:
+    return etree.XPath(HTMLTranslator().css_to_xpath(css))
+
+
+def select(root: Element, css: str | None) -> list[Element]:
+    """The elements that `css` matches, or none if there is no selector."""
+    return _compiled(css)(root) if css else []

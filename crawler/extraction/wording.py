@@ -1,0 +1,170 @@
+"""Reading a caption and a credit out of the elements around a photo."""
+
+import html
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ...dataset.credits import bare_credit, is_names, split_credit
+from . import roles
+from .parsing import Element, parse_html
+
+MAX_CAPTION_LENGTH = 3000
+_MAX_ELEMENTS = 150
+_MAX_DEPTH = 12
+
+_INLINE = frozenset(("a", "b", "i", "u", "em", "strong", "sub", "sup", "abbr", "mark", "font", "q", "wbr"))
+_UNPRINTED = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff]")
+_COUNTER = (
+    r"(?:(?:image|photo|picture|slide|bild|foto)\s)?\d{1,3}\s?(?:/|of|von|de|sur|di|van|av|af|из)\s?\d{1,3}"
+)
+_CONTROL_TEXT = re.compile(
+    rf"""(?ix)\W*(?:{_COUNTER}|\d{{1,3}}|(?:image|photo|media|video)?\ ?caption|(?:hide|show|toggle)\ caption
+    |(?:read|show|see|view)\ (?:more|less|all|gallery|photos)|more|less|close|next|prev(?:ious)?|share|zoom
+    |(?:click|tap)\ (?:here\ |image\ |photo\ )?(?:to|for)\ [\w ]{{4,24}}|enlarge(?:\ this)?(?:\ image)?|expand
+    |(?:open|view)\ (?:this\ )?(?:image|photo)\ in\ \w+|(?:view\ )?full\ ?screen|buy\ (?:this\ )?photo|buy\ now
+    |advertisement|advert|ad|sponsored|anzeige|werbung|publicidad|publicité|publicidade|pubblicità|reklama?
+    |(?:story|article)\ continues\ [\w ]{{4,30}}|loading|(?:bild\ )?vergrößern|großansicht|ampliar|agrandir
+    |(?:file|stock)?\ ?(?:photo|image|foto|bild)|untitled|null|undefined|(?:img|dsc)[_ -]?\d+|\S+\.(?:jpe?g|png)
+    )?\W*"""
+)
+_LEADING_CONTROL = re.compile(rf"(?i)^(?:(?:(?:image|photo) )?caption ?[:,]|enlarge /|{_COUNTER} ?[:|–—-]) +")
+_SENTENCE_END = re.compile(r"""[.!?。)]["”’»“]?$""")
+
+Role = Callable[[Element], int]
+
+
+class Wording(NamedTuple):
+    caption: str = ""
+    credit: str = ""
+
+
+class _Piece(NamedTuple):
+    text: str
+    role: int  # CAPTION, CREDIT, BYLINE or 0, from the nearest element that has one
+    wrapped: bool  # it is the whole text of an element
+
+
+def clean(text: str) -> str:
+    """Text on one line, without invisible characters or entities that were escaped twice."""
+    if "&" in text:
+        text = html.unescape(re.sub(r"&(?!#?\w{1,8};)", "&amp;", text))
+    return " ".join(_UNPRINTED.sub("", text).split())
+
+
+def is_control_text(text: str) -> bool:
+    """Whether `text` is empty, or only a counter, a file's name or the label of a button."""
+    return len(text) < 60 and bool(_CONTROL_TEXT.fullmatch(text))
+
+
+def read_text(caption: str, credit: str = "") -> Wording:
+    """The wording of an attribute or of a value in script data, which may hold markup."""
+    caption, credit = (text[: 4 * MAX_CAPTION_LENGTH] for text in (caption, credit))
+    wording = read_blocks([parse_html(caption) if "<" in caption else caption], roles.role_of)
+    credit = "".join(parse_html(credit).itertext()) if "<" in credit else credit
+    return Wording(wording.caption, bare_credit(clean(credit)[:300]) or wording.credit)
+
+
+def read_blocks(blocks: Iterable[Element | str], role: Role) -> Wording:
+    """The wording of the elements and the loose text that stand beside one photo."""
+    pieces: list[_Piece] = []
+    for block in blocks:
+        found = [_Piece(block, 0, False)] if isinstance(block, str) else _pieces(block, role, 0, 0)
+        pieces += islice(found, _MAX_ELEMENTS)
+    pieces = [piece._replace(text=text) for piece in pieces if (text := clean(piece.text))]
+    if sum(len(piece.text) for piece in pieces) > 2 * MAX_CAPTION_LENGTH:
+        return Wording()
+    credits = [piece.text for piece in pieces if piece.role & (roles.CREDIT | roles.BYLINE)]
+    pieces = [piece for piece in pieces if not piece.role & (roles.CREDIT | roles.BYLINE)]
+    pieces = _without_echoes([piece for piece in pieces if not _is_label(piece, pieces)])
+    if not credits and len(pieces) > 1:
+        if _is_credit_piece(pieces[-1], pieces[-2]):
+            credits.append(pieces.pop().text)
+        elif not split_credit(pieces[0].text)[0] and bare_credit(pieces[0].text):
+            credits.append(pieces.pop(0).text)
+    text = _LEADING_CONTROL.sub("", _joined(piece.text for piece in pieces))
+    caption, credit = split_credit(text)
+    marked = _joined(dict.fromkeys(credits))
+    if not caption and marked.count(" ") > 7 and all(both := split_credit(marked)):
+        (caption, credit), marked = both, ""  # a caption in an element that is named for its credit
+    if is_control_text(caption) or len(caption) > MAX_CAPTION_LENGTH:
+        caption = ""
+    return Wording(caption, bare_credit(marked[:300]) or credit)
+
+
+def _pieces(element: Element, role_of: Role, inherited: int, depth: int) -> Iterator[_Piece]:
+    """Runs of text. Emphasis and links stay inside their run, so that words are not broken."""
+    role = role_of(element)
+    is_text = role & (roles.CAPTION | roles.CREDIT)
+    if depth > _MAX_DEPTH or element.tag in ("script", "style", "svg", "noscript", "rt"):
+        return
+    if role & roles.CONTROL and not (is_text and len("".join(element.itertext())) > 25):
+        if not role & roles.CREDIT:
+            return
+    if role & roles.CREDIT and not (role & roles.CAPTION and element.tag == "figcaption" and len(element)):
+        inherited = roles.CREDIT
+    elif role & roles.BYLINE and len("".join(element.itertext())) < 90 and not role & roles.DESCRIPTION:
+        inherited = roles.BYLINE
+    elif role & (roles.CAPTION | roles.DESCRIPTION):
+        inherited = roles.CAPTION
+    run, alone = element.text or "", True
+    for child in islice(element, _MAX_ELEMENTS):
+        inner = list(islice(_pieces(child, role_of, inherited, depth + 1), _MAX_ELEMENTS))
+        inner = inner if isinstance(child.tag, str) else []
+        is_last = child.getnext() is None and not (child.tail or "").strip(" .\n\t")
+        in_sentence = (run.strip() or (child.tail or "").strip()) and not (is_last and _closes(run))
+        plain = all(piece.role == inherited for piece in inner)
+        if plain and in_sentence and (child.tag in _INLINE or (child.tag == "span" and not is_last)):
+            run += " ".join(piece.text for piece in inner)
+        elif inner or child.tag == "br":
+            yield _Piece(run, inherited, False)
+            yield from inner
+            run, alone = "", False
+        run += child.tail or ""
+    if run:
+        yield _Piece(run, inherited, alone and element.tag != "a")
+
+
+def _closes(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text.rstrip()[-2:]))
+
+
+def _joined(texts: Iterable[str]) -> str:
+    return re.sub(r" (?=[,.)](?: |$))|(?<=\() ", "", " ".join(texts))
+
+
+def _is_label(piece: _Piece, pieces: list[_Piece]) -> bool:
+    """A button's text in an element of its own. "Photo:" stays, to introduce the credit after it."""
+    is_word = piece.wrapped and any(map(str.isalnum, piece.text)) and len(pieces) > 1
+    return (
+        is_word
+        and is_control_text(piece.text)
+        and not re.match(r"(?i)(photo|foto|image|bild) ?:", piece.text)
+    )
+
+
+def _without_echoes(pieces: list[_Piece]) -> list[_Piece]:
+    """Drop the second copy of a caption that is there once for each screen size, or once cut short."""
+    kept: list[_Piece] = []
+    for piece in pieces:
+        for index, earlier in enumerate(kept):
+            short, long = sorted((earlier, piece), key=lambda each: len(each.text))
+            stem = short.text.rstrip(".… ")
+            if long.text.startswith(stem) and (len(stem) > 25 or (short.text == long.text and len(stem) > 3)):
+                kept[index] = long
+                break
+        else:
+            kept.append(piece)
+    return kept
+
+
+def _is_credit_piece(last: _Piece, previous: _Piece) -> bool:
+    """Whether the last piece of a caption, which no class explains, is the photographer's name."""
+    if previous.text.endswith((":", "©", "(", " by", ",")) or not any(map(str.isalpha, last.text)):
+        return False
+    if not split_credit(last.text)[0]:
+        return True
+    set_apart = last.wrapped or _closes(previous.text)
+    is_longer = len(previous.text) > len(last.text) or _closes(previous.text)
+    return set_apart and is_longer and is_names(last.text)
