@@ -65,7 +65,7 @@ def tune(
     seed: int = 0,
     name: str = "model",
 ) -> dict[str, Parameters]:
-    """For each vocabulary, the values in `grid` with the best sum of mAP and F1 on photos held out of `known`.
+    """For each vocabulary, the values in `grid` with the best mAP + F1 on photos held out of `known`.
 
     A vocabulary with no word among those photos, or none among the rest, keeps the model's defaults.
     """

@@ -1,0 +1,7 @@
+"""A small news site on loopback, for `cutline demo` to crawl."""
+
+from .server import serve
+from .stories import DAYS, Story, manifest_stories
+from .synthetic import synthetic_stories
+
+__all__ = ["DAYS", "Story", "manifest_stories", "serve", "synthetic_stories"]

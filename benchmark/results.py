@@ -1,0 +1,112 @@
+"""Stored results: a JSON record for each model and vocabulary, with its per-word and per-photo values."""
+
+import hashlib
+import json
+import logging
+import re
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from ..dataset.errors import CutlineError
+from ..dataset.files import write_atomically
+from ..dataset.workspace import Workspace
+
+FORMAT_VERSION = 1
+
+Table = Literal["words", "photos"]
+
+log = logging.getLogger(__name__)
+
+
+class Coverage(BaseModel):
+    """Which of a release's photos were at hand. Results are compared only where `digest` is the same."""
+
+    digest: str
+    used: int
+    missing: int
+
+
+class Result(BaseModel):
+    """One model's figures on one vocabulary of one release."""
+
+    format_version: int = FORMAT_VERSION
+    model: str
+    vocabulary: str
+    metrics: dict[str, int | float]
+    intervals: dict[str, tuple[float, float]]
+    parameters: dict[str, Any]  # as chosen on dev
+    release: str
+    fingerprint: str
+    coverage: Coverage
+    train_photos: int
+    test_photos: int
+    words: int  # that were scored
+    words_left_out: int  # because no test photo has them
+    inputs: str  # the features' version
+    recipe: str
+    training_data_ends: date | None = None
+    cutline_version: str
+    seed: int
+    seconds: (
+        float | None
+    )  # of tuning, fitting and scoring, shared out over the vocabularies that ran together
+    peak_memory_mb: float | None
+    created: datetime
+
+    def path(self, workspace: Workspace) -> Path:
+        return result_path(workspace, self.release, self.coverage, self.model, self.vocabulary)
+
+    def table(self, workspace: Workspace, table: Table) -> pd.DataFrame:
+        """The values behind the figures: a row for each of the 'words', or for each of the test 'photos'."""
+        return pd.read_parquet(_table_path(self.path(workspace), table))
+
+    def save(self, workspace: Workspace, words: pd.DataFrame, photos: pd.DataFrame) -> None:
+        """The record goes first and comes back last, so a record never stands beside another run's tables."""
+        path = self.path(workspace)
+        path.unlink(missing_ok=True)
+        write_atomically(_table_path(path, "words"), words.to_parquet(index=False, compression="zstd"))
+        write_atomically(_table_path(path, "photos"), photos.to_parquet(index=False, compression="zstd"))
+        write_atomically(path, self.model_dump_json(indent=1).encode())
+
+
+def result_path(workspace: Workspace, release: str, coverage: Coverage, model: str, vocabulary: str) -> Path:
+    folder = workspace.results / release
+    if coverage.missing:
+        folder /= f"partial-{coverage.digest}"
+    return folder / f"{slug(model)}.{vocabulary}.json"
+
+
+def slug(name: str) -> str:
+    """A file name for any text, which differs for names that differ, also where letter case is ignored."""
+    safe = re.sub(r"[^a-z0-9-]+", "-", name.lower())[:60]
+    return safe if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def read_result(path: Path) -> Result | None:
+    """The record at `path`, or None if it is absent or damaged. One in a newer format is an error."""
+    try:
+        record = json.loads(path.read_bytes())
+        if record["format_version"] > FORMAT_VERSION:
+            raise CutlineError(f"{path} was written by a newer Cutline; upgrade Cutline")
+        if not all(_table_path(path, table).exists() for table in ("words", "photos")):
+            raise ValueError("its tables are missing")
+        return Result.model_validate(record)
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError, ValidationError):
+        log.warning("The result %s is damaged and is left out; 'cutline bench' makes it again.", path)
+        return None
+
+
+def read_results(workspace: Workspace, release: str) -> list[Result]:
+    """Every result stored for the release with this name."""
+    paths = sorted((workspace.results / release).rglob("*.json"))
+    return [result for result in map(read_result, paths) if result]
+
+
+def _table_path(record: Path, table: Table) -> Path:
+    return record.with_suffix(f".{table}.parquet")
