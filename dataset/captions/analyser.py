@@ -1,0 +1,133 @@
+"""The steps from a caption to its `Analysis`, with the spaCy model that they share."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import spacy
+from spacy.language import Language
+
+from ..errors import CutlineError
+from .analysis import Analysis
+from .casing import recase
+from .cleaning import is_desk_note, without_furniture
+from .language import LanguageCheck
+from .lexicon import Dictionary
+from .model import Model, unreadable
+from .people import PERSON_LABELS, distinct_people, find_people
+from .positions import without_positions
+from .sentences import sentence_spans
+from .settings import CaptionSettings
+from .typography import one_line, respace, without_markup
+from .words import Words
+
+_UNUSED = ["tagger", "morphologizer", "attribute_ruler", "trainable_lemmatizer"]
+
+# A sentence as written, the form of it that words are read from, and its people.
+_Sentence = tuple[str, str, list[str]]
+
+
+class Analyser:
+    """English captions go through rules made for them and spaCy's NER; other languages, through spaCy."""
+
+    def __init__(self, model: Model, settings: CaptionSettings) -> None:
+        self._clean = settings.clean
+        self._english = settings.language == "en"
+        self._nlp = _load(model, self._english)
+        self._words = Words(settings, spacy.util.get_lang_class(settings.language).Defaults.stop_words)
+        self._in_language = LanguageCheck(settings.language)
+        self._dictionary = Dictionary.of(self._nlp) if self._english else Dictionary()
+
+    def __call__(self, captions: Sequence[str]) -> list[Analysis]:
+        """Analyse `captions`. Each result depends on its own caption alone."""
+        texts = [self._prepare(caption) for caption in captions]
+        read = self._read_english if self._english else self._read_other
+        return [self._analysis(sentences) for sentences in read(texts)]
+
+    def _prepare(self, caption: str) -> str:
+        text = one_line(caption)
+        if not self._clean:
+            return respace(text)
+        return without_furniture(respace(one_line(without_markup(text))))
+
+    def _read_english(self, texts: list[str]) -> Iterator[list[_Sentence]]:
+        captions = []
+        for text in texts:
+            cased = recase(text, self._dictionary)
+            pairs = [(text[start:end], cased[start:end]) for start, end in sentence_spans(cased)]
+            captions.append([pair for pair in pairs if not (self._clean and is_desk_note(pair[0], text))])
+        sentences = [cased for pairs in captions for _, cased in pairs]
+        people = iter(find_people(sentences, self._nlp, self._dictionary))
+        for pairs in captions:
+            yield [(written, cased, next(people)) for written, cased in pairs]
+
+    def _read_other(self, texts: list[str]) -> Iterator[list[_Sentence]]:
+        for doc in self._nlp.pipe(texts, batch_size=64):
+            yield [
+                (
+                    sentence.text,
+                    " ".join(token.text for token in sentence),
+                    [entity.text for entity in sentence.ents if entity.label_ in PERSON_LABELS],
+                )
+                for sentence in doc.sents
+                if not (self._clean and is_desk_note(sentence.text, doc.text))
+            ]
+
+    def _analysis(self, sentences: list[_Sentence]) -> Analysis:
+        written, cased, words = [], [], []
+        for original, readable, _ in sentences:
+            shown = without_positions(original) if self._clean else original
+            if shown:
+                written.append(shown)
+                cased.append(
+                    shown
+                    if readable == original
+                    else without_positions(readable)
+                    if self._clean
+                    else readable
+                )
+                words.append(self._words(cased[-1]))
+        people, first_people = distinct_people([names for _, _, names in sentences])
+        return Analysis(
+            text=" ".join(written),
+            sentences=written,
+            people=people,
+            first_sentence_people=first_people,
+            words=[word for pairs in words for word, _ in pairs],
+            stems=[stem for pairs in words for _, stem in pairs],
+            first_sentence_words=len(words[0]) if words else 0,
+            in_language=self._in_language(" ".join(cased)),
+        )
+
+
+@lru_cache(maxsize=2)
+def load_analyser(model: Model, settings: CaptionSettings) -> Analyser:
+    """This process's analyser, which takes a second or two to make."""
+    return Analyser(model, settings)
+
+
+def _load(model: Model, english: bool) -> Language:
+    """The model with only the parts that are used switched on."""
+    try:
+        nlp = spacy.load(
+            model.folder, exclude=[*_UNUSED, *(["parser", "senter"] if english else ["lemmatizer"])]
+        )
+    except Exception as error:  # a damaged file fails in whichever library reads it
+        raise unreadable(model.folder, error) from error
+    if "ner" not in nlp.pipe_names or not PERSON_LABELS.intersection(nlp.pipe_labels["ner"]):
+        raise CutlineError(f"the spaCy model {model.label} does not recognise people")
+    if english:
+        if "lemmatizer" not in nlp.pipe_names:
+            raise CutlineError(f"the spaCy model {model.label} has no lemmatizer, whose dictionary is needed")
+        nlp.disable_pipe("lemmatizer")
+    elif "senter" in nlp.disabled:
+        nlp.enable_pipe("senter")
+        if "parser" in nlp.pipe_names:
+            nlp.disable_pipe("parser")
+    elif not {"parser", "senter", "sentencizer"}.intersection(nlp.pipe_names):
+        nlp.add_pipe("sentencizer", first=True)
+    # The shared encoder is half of the cost, and the NER of spaCy's own models has one of its own.
+    if "tok2vec" in nlp.pipe_names:
+        listeners = getattr(nlp.get_pipe("tok2vec"), "listening_components", ["ner"])
+        if not set(listeners).intersection(nlp.pipe_names):
+            nlp.disable_pipe("tok2vec")
+    return nlp

@@ -1,0 +1,123 @@
+"""What picture desks put around a caption: slugs, datelines, sports headers, notes, tags and credits."""
+
+import re
+
+from ..credits import split_credit
+from .dates import DATE, NUMERIC_DATE, WEEKDAY
+from .lexicon import GIVEN_NAMES, OPENERS, PLACES
+from .names import fold
+
+_MAX_LAYERS = 12
+
+_DASH = r"(?: ?(?:--+|[–—]) ?| - ?|- )"
+_STOP = rf"(?:{_DASH}| ?[:;] )"
+_NAME = r"[A-ZÀ-Þ][\w.'’-]*(?: (?:[A-ZÀ-Þ][\w.'’-]*|de|del|la|of|al|am|es|on|upon)){0,4}"
+_PLACE = rf"{_NAME}(?:, {_NAME}){{0,3}}"
+_CAPITALS = r"(?:[^a-zß-ÿ\"“]|vs?\b)"
+_STARTS = r"(?=[\"“'‘(\[*]|[A-ZÀ-Þ\d])"
+
+_OPENINGS = [
+    re.compile(pattern)
+    for pattern in [
+        rf"{_CAPITALS}{{0,60}}?\bFILES?(?: PHOTOS?| PICTURE)?(?: ?(?:\*+|\)|-+|[–—:,.]) ?)+",
+        r"FILES?(?: PHOTOS?| PICTURE)? (?=\S*[a-z\d]|A )",
+        rf"(?i:files?(?: photo| picture| image)?|archive(?: photo)?|handout|topshots?|update|caption){_STOP}",
+        r"(?i:original caption):? |epa(?:select)? ?(?:epa)?\d{6,} |-+ |[,:;.] (?!\.)",
+        r"\([^()]{1,300}\)[:,]? (?![a-z])|\[[^\[\]]{1,300}\] (?![a-z])|\*{2,}[^*]{1,300}\*{2,} ?",
+        rf"{DATE}; [^;]{{2,60}}; ",  # Mar 2, 2018; Reno, NV, USA;
+        rf"{DATE}(?:{_DASH}|, ){_PLACE}{_STOP}",  # 2 March 2018, Berlin:
+        rf"{_PLACE}\.?(?:,? |{_DASH}){DATE}(?: \(\w+\))?,?{_STOP}",  # OSLO, NORWAY - MARCH 2:
+        rf"{_NAME}(?:, {_NAME}){{1,3}},? {DATE}\. (?=[A-Z])",  # Reno, Nev. March 2, 2018.
+        rf"{_CAPITALS}{{3,60}}?,? (?=[A-Z]{{3}}){DATE} (?=[A-Z][a-z]|A )",  # RENO, NEV., MARCH 2
+        rf"{_PLACE} \((?:AP|AFP|UPI|CNN|Reuters|Xinhua)\){_STOP}",
+        rf"{DATE}(?: photo)?(?:{_STOP}|\. ){_STARTS}",
+        rf"(?:{NUMERIC_DATE}|\d{{6,}})(?:{_STOP}| (?=[A-Z\d]))(?:[a-z]{{2,3}}{_DASH})?",
+    ]
+]
+_LABEL = re.compile(rf"({_PLACE}){_STOP}{_STARTS}")
+_SLUG = re.compile(rf"({_CAPITALS}{{3,90}}?)(?:{_DASH}|: | \d{{6}} ){_STARTS}")
+_SHOUT = re.compile(r"(?:(?:[A-Z\d][A-Z\d'’&,]+|vs?\.?) ){3,}(?=[A-Z][a-z]|A )")
+_FIELD = re.compile(r"(.{1,110}?)(?: [-–] ?|[-–] )")
+_FIELD_END = re.compile(rf"(?:{_PLACE}, )?{DATE}(?:\.|,|{_STOP})? ?")
+_PROSE_WORD = re.compile(r"(?<![\w'’-])(?!(?:vs?|of|and|the|de|del|la|da|do|di|du|des|al|el)\b)[a-z]+")
+
+_NOTE = (
+    r"ORG XMIT|Previous UID|TPX IMAGES|ATTENTION EDITORS|EDITOR'?’?S'? NOTE|EDS?\.? NOTE|EDS:|NOTE TO (?:USER|EDITORS)"
+    r"|(?:IMAGE )?RESTRICTED TO EDITORIAL|(?:FOR )?EDITORIAL USE ONLY|MANDATORY CREDIT|TO GO WITH|TO MATCH "
+    r"|NO (?:RE)?SALES|NO ARCHIV|THIS (?:IMAGE|PICTURE) (?:WAS|HAS BEEN) (?:PROVIDED|SUPPLIED)|SEARCH [\"“]"
+)
+_ASIDES = re.compile(
+    rf" ?(?:\((?:(?i:{_NOTE}|eds?[.:]|editors?:)|[^()]{{0,40}}Tags:)[^()]*\)|\*{{2,}}[^*]{{1,300}}\*{{2,}}"
+    r"|[(\[](?i:cq|sic|files?(?: photo)?)[)\]]|(?<=[a-z] )CQ\b)"
+)
+_ENDINGS = re.compile(
+    rf"\b(?:{_NOTE}).*|<[^<>a-z]*>$| [-–] (?=[A-Z]*\d|RT|PB)[A-Z\d]{{7,}}$|(?<=[.)] )[a-z]*\d{{3}}[\w.#]*$"
+    r"|(?<=[.)] )(?i:(?:photo )?ran|published|taken)(?: on)? \d\d?[/-].*"
+)
+_DESK_SENTENCE = re.compile(
+    rf"\W*(?:(?:(?i:(?:picture|photo|image) )?(?i:taken|shot|made|published)(?: on)? )?(?:{DATE}|{WEEKDAY})\W*$"
+    r"|(?i:please (?:shoot|credit|note)|ref(?:er)? to (?:photo|galler|video)|use this|this is for the"
+    r"|editorial use only|no use with|no archive|no sales|click (?:here|to)))"
+)
+
+
+def without_furniture(text: str) -> str:
+    """`text` without what stands before and after the caption itself, which comes off layer by layer."""
+    for _ in range(_MAX_LAYERS):
+        if not (end := _opening(text)) or end >= len(text):
+            break
+        text = text[end:].lstrip()
+    for _ in range(_MAX_LAYERS):
+        bare = split_credit(_ENDINGS.sub("", _ASIDES.sub("", text)))[0].strip(" /|–—-")
+        if bare == text:
+            break
+        text = bare
+    return text
+
+
+def is_desk_note(sentence: str, caption: str) -> bool:
+    """Whether a sentence is a bare date, an instruction, or capitals and codes in an ordinary caption."""
+    if _DESK_SENTENCE.match(sentence) or not any(map(str.isalpha, sentence)):
+        return True
+    shouted = sentence.isupper() and sentence[0] not in "\"“'‘"
+    return shouted and not caption.startswith(sentence)
+
+
+def _opening(text: str) -> int:
+    """The length of the first slug or dateline of `text`; 0 if it opens with the caption itself."""
+    if end := _header(text):
+        return end
+    for pattern in _OPENINGS:
+        if found := pattern.match(text):
+            return found.end()
+    # A capitalised label may as well be the subject ("Ann Lee: at home"), so it must name a place.
+    if (found := _LABEL.match(text)) and fold(found[1].rpartition(", ")[2]) in PLACES:
+        return found.end()
+    if (found := _SLUG.match(text) or _SHOUT.match(text)) and _is_slug(found[0], text):
+        return found.end()
+    return 0
+
+
+def _is_slug(capitals: str, text: str) -> bool:
+    """Capitals are no slug when they are a name, an acronym or the start of a caption all in capitals."""
+    words = fold(capitals).split()
+    if not words or (words[0] in GIVEN_NAMES and len(words) <= 3 and fold(capitals) not in PLACES):
+        return False
+    if text.isupper():
+        return len(words) <= 4 and words[0] not in OPENERS
+    return max(map(len, words)) > 4 or len(words) > 3 or not capitals.rstrip()[-1].isalpha()
+
+
+def _header(text: str) -> int:
+    """The length of a header such as Reuters' "Sport - League - Teams - Venue - Date"."""
+    fields = dated = titled = position = 0
+    while (field := _FIELD.match(text, position)) and len(prose := _PROSE_WORD.findall(field[1])) <= 3:
+        fields += 1
+        if not prose and titled == position:
+            titled = field.end()
+        position = field.end()
+        if (fields > 1 or not prose) and (date := _FIELD_END.match(text, position)):
+            dated = date.end()
+    if dated:
+        return dated if not text[dated : dated + 1].islower() else 0
+    return titled if fields > 2 and titled == position and " - " in text[:titled] else 0

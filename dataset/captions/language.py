@@ -1,0 +1,47 @@
+"""Whether a caption is in the release's language.
+
+Captions are short and full of foreign names, on which any identifier guesses wildly. So names are taken out
+first, and a caption is foreign only when another language is far likelier.
+"""
+
+import re
+
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+from ..errors import CutlineError
+
+MARGIN = 12.0  # in log-likelihood
+
+# Nigerian Pidgin shares English's words, Latin attracts any learned word, and zxx is "not a language".
+_NO_RIVALS = {"pcm", "la", "zxx"}
+_ALIASES = {"nb": "no"}
+_NAME_OR_NUMBER = re.compile(r"(?<![^\s\"“‘(-])(?:[A-ZÀ-Þ\d]|(?:al|el|de|da|van|von|bin)[ -][A-Z])\S* ?")
+_QUOTATION = re.compile(r"[“\"][^“”\"]{1,120}[”\"]")
+
+
+class LanguageCheck:
+    """Tells captions in `language` from the rest, with py3langid's model of 139 languages."""
+
+    def __init__(self, language: str) -> None:
+        self._identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
+        self._language = _ALIASES.get(language, language)
+        if self._language not in self._identifier.nb_classes:
+            raise CutlineError(f"captions in the language '{language}' cannot be recognised")
+
+    def __call__(self, text: str) -> bool:
+        """False only on good evidence: a caption of names alone is in every language."""
+        return self._margin(text) < MARGIN
+
+    def _margin(self, text: str) -> float:
+        words = _NAME_OR_NUMBER.sub("", _QUOTATION.sub("", text))
+        if not any(map(str.isalpha, words)):
+            return 0.0
+        return min(self._lead(words), self._lead(text)) if self._lead(words) else 0.0
+
+    def _lead(self, text: str) -> float:
+        """How far the likeliest language is ahead of ours."""
+        if self._identifier.classify(text)[0] == self._language:
+            return 0.0
+        scores = dict(self._identifier.rank(text))
+        rival = max(score for language, score in scores.items() if language not in _NO_RIVALS)
+        return max(0.0, rival - scores[self._language])

@@ -1,0 +1,55 @@
+"""When two spellings are one name, and when a short name stands for a longer one."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+
+SUFFIXES = frozenset({"jr", "sr", "ii", "iii", "iv"})
+
+# Letters that Unicode does not decompose, and apostrophes, which come and go in names.
+_PLAIN = str.maketrans("øłđıðħ", "oldidh", "'’‘´`ʻʼ") | str.maketrans({"æ": "ae", "œ": "oe", "þ": "th"})
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_GAPS = re.compile(r"[\s.,:;\"“”()‐–—-]+")
+
+
+@lru_cache(maxsize=2**17)
+def fold(text: str) -> str:
+    """`text` without case, accents and punctuation: the key under which spellings of a name meet."""
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold().translate(_PLAIN)))
+    return unicodedata.normalize("NFC", _GAPS.sub(" ", plain.translate(_PLAIN))).strip()
+
+
+class FullNames:
+    """Joins folded names to the fullest form among `names`: "merkel" and "angela merkel", for instance."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_surname: dict[str, list[list[str]]] = defaultdict(list)
+        self._first_names = set()
+        for words in map(str.split, set(names)):
+            if len(words) > 1:
+                self._by_surname[_surname(words)].append(words)
+                self._first_names.add(words[0])
+
+    def resolve(self, name: str) -> str:
+        """The one longest name that `name` is short for; `name` itself if there is none, or more than one."""
+        words = name.split()
+        if not words or name in self._first_names:
+            return name
+        longer = [other for other in self._by_surname.get(_surname(words), ()) if _is_short(words, other)]
+        longest = max(longer, key=len, default=words)
+        unambiguous = all(other is longest or _is_short(other, longest) for other in longer)
+        return " ".join(longest) if unambiguous else name
+
+
+def _surname(words: list[str]) -> str:
+    return words[-2] if len(words) > 1 and words[-1] in SUFFIXES else words[-1]
+
+
+def _is_short(short: list[str], long: list[str]) -> bool:
+    """Initials and "Jr." are there to tell people apart: George W. Bush is not George H. W. Bush."""
+    if len(short) >= len(long) or any(len(word) == 1 for word in short):
+        return False
+    remaining = iter(long)
+    return all(word in remaining for word in short) and (len(short) == 1 or short[-1] == long[-1])
