@@ -41,7 +41,7 @@ _AGENCY = re.compile(
     r"""\b(?:(?i:reuters|(?:the\ )?associated\ press|getty(?:\ ?images)?(?!\ (?:museum|center|villa))|afp
     |agence\ france.presse|dpa|picture.alliance|imago(?:\ images)?|shutterstock|istock(?:photo)?|alamy
     |unsplash|pixabay|pexels|freepik|dreamstime|depositphotos|fotolia|123rf|adobe\ ?stock|stock\.adobe
-    |wiki[mp]edia(?:\ commons)?|creative\ commons|flickr|wireimage|filmmagic|nurphoto|zuma(?:\ ?press|\ wire)
+    |wiki[mp]edia(?:\ commons)?|creative\ commons|public\ domain|flickr|wireimage|filmmagic|nurphoto|zuma(?:\ ?press|\ wire)
     |action\ images|action\ press|imagn|europa\ press|anadolu(?:\ agency|\ ajansı)?|xinhua|kyodo|yonhap
     |scanpix|ritzau|lehtikuva|lapresse|folhapress|cuartoscuro|abaca(?:press)?|bestimage|maxppp|backgrid
     |(?:the\ )?canadian\ press|gallo\ images|pa\ (?:wire|media|images|archive)|epa.efe|риа\ новости|тасс)
@@ -66,9 +66,9 @@ _NOTES = re.compile(r" (?:\d{4}|\(|- |--|\*\*|ORG XMIT)|$")
 _COLON = re.compile(r"[:：=]|(?<=[Ff]ot)\.|(?<=[圖图])[/／]| [-–|/] ")
 _LAST_WORD = re.compile(r"([^\s.,;:|/()（【\[!?。、，“”\"»«—–-]+)[ -]?$")
 _PHRASE = re.compile(
-    r"""(?:©|Ⓒ|ⓒ|📷|📸|\bCopyright(?=\ [A-Z\d©])
+    r"""(?:©|Ⓒ|ⓒ|📷|📸|\bCredit\.\.\.|^\([Cc]\)(?=\w)|\bCopyright(?=\ [A-Z\d©])
     |\b(?:(?:AP|AFP|File|Staff|Pool|Courtesy|Handout|Submitted|Contributed)\ )?
-      (?i:(?:photo\ )?illustrations?|photo(?:graph)?(?:s|y)?|pictures?|images?|graphic|footage|foto|screenshot)
+      (?i:(?:photo\ )?(?:illustrations?|composite|collage)|photo(?:graph)?(?:s|y)?|pictures?|images?|graphic|footage|foto|screenshot)
       \ (?i:by|courtesy(?:\ of)?|provided\ by|supplied\ by|credit(?:\ should\ read)?|via|von|door|cortesía)\b
     |\b(?i:courtesy(?:\ of)?|cortesía(?:\ de)?)\b)""",
     re.VERBOSE,
@@ -114,6 +114,8 @@ def bare_credit(text: str) -> str:
     text = " ".join(text.split()).strip(_SEPARATORS)
     if whole := _BRACKETS.fullmatch(text.rstrip(". ")):
         text = whole[1].strip()
+    if text.count("(") != text.count(")"):
+        text = text.strip("() ")
     for _ in range(3):
         starts = (end for start, end, _ in _labels(text[:60]) if start == 0)
         text = text[max(starts, default=0) :].lstrip(_SEPARATORS)

@@ -36,6 +36,7 @@ _SIZE_SEGMENT = re.compile(
 _SIZE_SUFFIX = re.compile(
     r"(?:[-_]\d{2,4}x\d{2,4}|-scaled|@\dx|[=_-]w\d{2,4}|\.(?:jpe?g|png|webp|avif|gif)){1,4}$"
 )
+_LOOSE_SIZE_SUFFIX = re.compile(r"(?:[-_.](?:[sh]\d{3,4}|[cq]\d\d|small|medium|large|thumb(?:nail)?)){1,4}$")
 _SIZE_PARAMETER = re.compile(
     r"(?:w|h|q|s|width|height|quality|size|resize|fit|crop|dpr|format|fm|auto|strip|ssl|smart|auth|v)(?:=|$)"
 )
@@ -82,6 +83,10 @@ def best_url(image: Element, base: str) -> str | None:
                     versions += _versions(source, trust=-2 if "max-width" in source.get("media", "") else 0)
     versions.sort(key=_rank, reverse=True)
     url = next(filter(None, (photo_url(version.url, base) for version in versions)), None)
+    if not url and parent is not None:
+        # A script fills the image from its wrapper, or from an element beside it.
+        others = (version.url for other in (parent, *parent[:8]) for version in _versions(other))
+        url = next(filter(None, (photo_url(other, base) for other in others)), None)
     if url and parent is not None and parent.tag == "a" and 0 < stated_width(url) < 800:
         original = photo_url(parent.get("href", ""), base)
         if original and IMAGE_FILE.search(original) and identity(original) == identity(url):
@@ -103,7 +108,9 @@ def _versions(element: Element, trust: int = 1) -> Iterator[_Version]:
             for url, number, unit in _SRCSET_ENTRY.findall(value[:20_000]):
                 width = float(number) if unit == "w" else stated_width(url) or 700 * float(number or 0)
                 yield _Version(url, width, trust + name.startswith("data"))
-        elif name == "src" or (name in ("content", "href") and element.tag in ("meta", "link")):
+        elif name == "src" and element.tag in ("script", "iframe", "video", "audio"):
+            continue
+        elif name == "src" or (name in ("content", "href") and IMAGE_FILE.search(value)):
             # Beside a lazy address or a set, `src` is often a blurred stand-in.
             yield _Version(value, 0 if is_lazy else stated_width(value), -3 if is_lazy or has_set else trust)
         elif _LAZY.fullmatch(name) and ("/" in value or IMAGE_FILE.search(value)):
@@ -132,6 +139,7 @@ def identity(url: str) -> str:
 def file_name(url: str) -> str:
     """The name of the file, if it is particular enough to tell one photo from another."""
     name = identity(url).partition("?")[0].rstrip("/").rpartition("/")[2].lower()
+    name = _LOOSE_SIZE_SUFFIX.sub("", name)
     generic = re.fullmatch(
         r"(?:image|photo|picture|original|default|thumbnail|[\W_\dx]){1,12}|.*\.(?:php|as[hp]x)", name
     )

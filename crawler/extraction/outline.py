@@ -32,8 +32,12 @@ class Outline:
         self._body = body[-1]
         head = max(map(_lineage, headlines), key=lambda head: len(set(head) & set(body)), default=body[:-1])
         shared = [element for element, other in zip(body, head, strict=False) if element is other] or [root]
-        self.article = shared[-1] if bodies or len(head) < 3 else head[-2]
-        self.headline = " ".join("".join(head[-1].itertext()).split()) if headlines else ""
+        shared = shared if bodies or len(head) < 3 else head[:-1]
+        # A lead photo often stands outside the element that holds the headline and the text.
+        wider = (element for tag in ("article", "main") for element in shared[::-1] if element.tag == tag)
+        self.article = next(wider, shared[-1])
+        self.headline = head[-1] if headlines else None
+        self.title = "".join(head[-1].itertext())[:300] if headlines else ""
         # No class makes these foreign: "page has-sidebar author-jane" says nothing about what is inside.
         self.spine = {root, *body, *head}
         self._places: dict[Element, tuple[bool, bool]] = {}
@@ -59,8 +63,16 @@ class Outline:
         target = absolute(href, self.base)
         return bool(target) and not (self._path and f"{_path(target)}/".startswith(f"{self._path}/"))
 
+    def _has_teaser_link(self, element: Element) -> bool:
+        links = [link for link in islice(element.iter("a"), 3) if self.leads_away(link)]
+        if links and element.find(".//figcaption") is not None:
+            return any(link.find(".//img") is not None or _is_heading(link.getparent()) for link in links)
+        return bool(links)
+
     def _is_furniture(self, element: Element) -> bool:
-        return element.tag != "body" and bool(self.role(element) & (roles.ELSEWHERE | roles.MARGIN))
+        return element.tag != "body" and bool(
+            self.role(element) & (roles.FURNITURE | roles.TEASER | roles.MARGIN)
+        )
 
     def _place(self, element: Element) -> tuple[bool, bool]:
         unplaced = []
@@ -77,17 +89,35 @@ class Outline:
 
     def _starts_foreign_part(self, element: Element, inside: bool) -> bool:
         role = self.role(element)
-        if role & (roles.ELSEWHERE | roles.PLAYER):
-            # The body of an article may come in several blocks, of which only one is on the spine.
-            return not (inside and len(element) > 3 and len(element.findall("p")) > 3)
+        if role & roles.NOT_A_PHOTO:
+            if inside and len(element) > 3 and len(list(islice(element.iterchildren("p"), 4))) > 3:
+                return False  # a further block of the story: only one is on the spine
+            if role & roles.FURNITURE or not inside:
+                return True
+            if role & roles.PLAYER and not _names_photo(element):
+                return True
+            if role & roles.TEASER and self._has_teaser_link(element):
+                return True
         if role & roles.MARGIN:
-            return not (inside and (role & roles.FRAME or self._body in element.iterancestors()))
+            is_inset = element.tag == "aside" and self.article.tag == "article"
+            return not (inside and (is_inset or role & roles.FRAME or self._body in element.iterancestors()))
         if element.tag == "article" and (not inside or self.article.tag != "article"):
             links = (link for title in element.iter("h1", "h2", "h3", "h4") for link in title.iter("a"))
             return any(map(self.leads_away, islice(links, 1))) or (
                 not inside and self.article.tag == "article"
             )
         return False
+
+
+def _is_heading(element: Element) -> bool:
+    return bool(roles.role_of(element) & roles.HEADING)
+
+
+def _names_photo(element: Element) -> bool:
+    """Whether a wrapper such as "image-or-video" holds a photo this time."""
+    names = element.get("class", "").lower()
+    has_player = next(element.iter("video", "iframe"), None) is not None
+    return bool(re.search(r"(?:image|photo)\W?(?:or\W?)?video|video\W?or", names)) and not has_player
 
 
 def _lineage(element: Element) -> list[Element]:

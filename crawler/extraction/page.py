@@ -43,9 +43,7 @@ def extract(
     selectors = selectors or _NO_SELECTORS
     landmarks = find_landmarks(root)
     outline = Outline(root, url, absolute(landmarks.base, url) or url)
-    titles = [
-        title for text in (outline.headline, landmarks.meta("og:title")) if (title := folded(text[:300]))
-    ]
+    titles = [title for text in (outline.title, landmarks.meta("og:title")) if (title := folded(text[:300]))]
     linked = list(script_data.own_objects(script_data.linked_data(landmarks.scripts), titles))
 
     shown = list(Markup(outline, landmarks.images, selectors).photos())
@@ -55,6 +53,7 @@ def extract(
             *titles,
             *(folded(landmarks.meta(name)[:3000]) for name in ("description", "og:description")),
         }
+        summaries |= {folded(image.get("alt", "")[:3000]) for image in landmarks.images[:MAX_IMAGES]}
         stated = list(islice(script_data.photos_in(linked, outline.base), MAX_IMAGES))
         if not photos:
             state = script_data.own_objects(list(script_data.page_state(landmarks.scripts)), titles)
@@ -76,13 +75,14 @@ def extract(
 
 def _unshown(stated: Iterable[Photo], shown: list[Photo], summaries: set[str]) -> Iterator[Photo]:
     """The photos in script data whose captions are new: no headline, alt text or caption already read."""
-    known = summaries | {folded(text) for photo in shown for text in (photo.caption, photo.alt)}
+    known = summaries | {folded(photo.caption) for photo in shown}
     openings = {folded(photo.caption)[:40] for photo in shown if photo.caption}
     by_file = {file_name(photo.image_url) or identity(photo.image_url): photo for photo in shown}
     for photo in stated:
         text = folded(photo.caption)
         twin = by_file.get(file_name(photo.image_url) or identity(photo.image_url))
-        if text in known or text[:40] in openings or (twin and twin.caption):
+        is_label = photo.caption.isascii() and photo.caption.count(" ") < 2  # a name from the media library
+        if is_label or text in known or text[:40] in openings or (twin and twin.caption):
             continue
         yield replace(twin, caption=photo.caption, credit=twin.credit or photo.credit) if twin else photo
 

@@ -102,7 +102,8 @@ def _implied(outline: Outline, landmarks: Landmarks, url: str) -> Iterator[tuple
         yield from (("microdata", text) for text in _dates_of(element))
     if found := _IN_URL.search(url):
         yield "url", f"{found[1]}-{found[3]}-{found[4]}"
-    for element in _after_headline(outline):
+    named = outline.root.xpath("(//body//*[contains(@class, 'publish')])[position() < 4]")
+    for element in named + _near_headline(outline):
         if _DATED_CLASS.search(element.get("class", "")) and not _is_teased(element, outline):
             text = " ".join(" ".join(islice(element.itertext(), 20))[:1000].split())
             if (
@@ -119,11 +120,13 @@ def _implied(outline: Outline, landmarks: Landmarks, url: str) -> Iterator[tuple
         yield "script", dates[0]
 
 
-def _after_headline(outline: Outline) -> Iterator[Element]:
-    article = outline.article
-    if article.tag in ("html", "body") and (headline := next(article.iter("h1"), None)) is not None:
-        return iter(headline.xpath("following::*[position() < 150]"))  # a masthead shows today's date
-    return islice(article.iter("*"), 400)
+def _near_headline(outline: Outline) -> list[Element]:
+    """The elements where a date line may be. Those far above the headline show today's date."""
+    if outline.headline is None:
+        return list(islice(outline.article.iter("*"), 400))
+    before = outline.headline.xpath("preceding::*[position() < 15]")
+    after = outline.headline.xpath("following::*[position() < 400]")
+    return after + [element for element in before if outline.article.tag != "body"]
 
 
 def _dates_of(element: Element) -> Iterator[str]:
@@ -146,8 +149,8 @@ def _is_teased(element: Element, outline: Outline) -> bool:
     for ancestor in islice(element.iterancestors(), 12):
         if ancestor in outline.spine:
             break
-        if ancestor.tag in ("article", "aside", "nav") or re.search(
-            "(?i)related|teaser|comment|recomm", ancestor.get("class", "")
+        if ancestor.tag in ("article", "nav") or re.search(
+            "(?i)related|teaser|comment|recomm|sidebar|latest|popular", ancestor.get("class", "")
         ):
             return True
     return False

@@ -10,11 +10,13 @@ CREDIT = 2
 DESCRIPTION = 4  # a caption only where it stands right beside a photo
 FRAME = 8  # holds a photo and its text
 CONTROL = 16  # buttons, counters and text for screen readers
-ELSEWHERE = 32  # teasers, adverts, authors and the site's own furniture
+FURNITURE = 32  # adverts, authors, comments and menus
 MARGIN = 64  # asides and widgets, which inside an article may hold its photos
 PLAYER = 128
 HEADING = 256
 BYLINE = 512  # inside a caption, its photographer
+TEASER = 1024  # only if it leads to another page: some sites call an article's own lead photo a teaser
+NOT_A_PHOTO = FURNITURE | TEASER | PLAYER
 
 _WORDS = {
     CAPTION: "cutline legend legende legenda leyenda epigrafe didascalia dida bildtext bildunterschrift "
@@ -26,22 +28,23 @@ _WORDS = {
     FRAME: "image images img photo photos foto fotos picture pic figure fig media bild imagen imagem "
     "immagine slide gallery galerie galeria visual hero",
     CONTROL: "button btn icon icons toggle counter pagination share sharing social zoom enlarge expand "
-    "fullscreen close sronly visuallyhidden offscreen tooltip count arrow controls",
-    ELSEWHERE: "related teaser teasers recommended recommendation recommendations recirc recirculation "
-    "promo promos promotion trending popular mostread mostpopular readmore readalso readnext morestories "
-    "outbrain taboola sponsored advert advertisement advertising ad ads adslot werbung anzeige publicidad "
-    "newsletter subscribe subscription signup comments avatar author authors autor byline bio contributor "
-    "logo navbar navigation menu relacionadas relacionados correlati seealso",
+    "fullscreen close sronly visuallyhidden offscreen tooltip count arrow controls reactions",
+    TEASER: "related teaser teasers recommended recommendation recommendations recirc recirculation promo "
+    "promos trending popular mostread mostpopular readmore readalso readnext morestories relacionadas "
+    "relacionados correlati seealso",
+    FURNITURE: "outbrain taboola sponsored advert advertisement advertising ad ads adslot werbung anzeige "
+    "publicidad newsletter signup comments avatar author authors autor byline bio contributor logo navbar "
+    "menu",
     MARGIN: "sidebar rail footer",
     PLAYER: "video videos player audio podcast youtube jwplayer brightcove",
-    BYLINE: "source author autor byline quelle fuente fonte owner agency copy",
+    BYLINE: "source author autor byline quelle fuente fonte owner agency",
 }
 _TAGS = {
     "figcaption": CAPTION,
     "figure": FRAME,
     "aside": MARGIN,
     "footer": MARGIN,
-    "nav": ELSEWHERE,
+    "nav": FURNITURE,
     "cite": BYLINE,
     **dict.fromkeys(("video", "audio", "iframe"), PLAYER),
     **dict.fromkeys(("h1", "h2", "h3", "h4"), HEADING),
@@ -49,9 +52,8 @@ _TAGS = {
 }
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Names that tell of a state, a topic or a style, as in "has-caption", "tag-video" and "[&_img]:w-full".
-_ASIDE_FROM_ROLE = re.compile(
-    r"(?:^|[-_])(?:has|with|without|no|not|hide|show)[-_A-Z]|^(?:tag|category)-|[\[:]"
-)
+_NO_ROLE = re.compile(r"^(?:tag|category|hide|show)-|[\[:]")
+_QUALIFIER = re.compile(r"--|(?:^|[-_])(?:has|with|without|no|not)[-_A-Z]|(?<=[a-z])(?:Has|With|No)[A-Z]")
 
 
 def role_of(element: Element) -> int:
@@ -85,11 +87,11 @@ _NAMING = frozenset(
 def _role_of_names(names: str) -> int:
     role = 0
     for name in names.split():
-        if not _ASIDE_FROM_ROLE.search(name):
-            words = _WORD.findall(name.partition("--")[0])
+        if not _NO_ROLE.search(name):
+            words = _WORD.findall(_QUALIFIER.split(name)[0])
             for word in (*words, *map(str.__add__, words, words[1:])):
                 role |= _role_of_word(word.lower())
-    return role | CONTROL if "screen-reader" in names or "show-for-sr" in names else role
+    return role | CONTROL if re.search("screen-reader|show-for-sr|hide-caption", names) else role
 
 
 _BY_WORD: dict[str, int] = {}

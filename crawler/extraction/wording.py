@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ...dataset.credits import bare_credit, is_names, split_credit
 from . import roles
@@ -32,7 +32,8 @@ _CONTROL_TEXT = re.compile(
 _LEADING_CONTROL = re.compile(rf"(?i)^(?:(?:(?:image|photo) )?caption ?[:,]|enlarge /|{_COUNTER} ?[:|–—-]) +")
 _SENTENCE_END = re.compile(r"""[.!?。)]["”’»“]?$""")
 
-Role = Callable[[Element], int]
+Role: TypeAlias = Callable[[Element], int]
+Block: TypeAlias = Element | str  # an element, or the loose text between two
 
 
 class Wording(NamedTuple):
@@ -66,7 +67,7 @@ def read_text(caption: str, credit: str = "") -> Wording:
     return Wording(wording.caption, bare_credit(clean(credit)[:300]) or wording.credit)
 
 
-def read_blocks(blocks: Iterable[Element | str], role: Role) -> Wording:
+def read_blocks(blocks: Iterable[Block], role: Role) -> Wording:
     """The wording of the elements and the loose text that stand beside one photo."""
     pieces: list[_Piece] = []
     for block in blocks:
@@ -85,23 +86,24 @@ def read_blocks(blocks: Iterable[Element | str], role: Role) -> Wording:
             credits.append(pieces.pop(0).text)
     text = _LEADING_CONTROL.sub("", _joined(piece.text for piece in pieces))
     caption, credit = split_credit(text)
-    marked = _joined(dict.fromkeys(credits))
+    marked = _joined(credits)
     if not caption and marked.count(" ") > 7 and all(both := split_credit(marked)):
-        (caption, credit), marked = both, ""  # a caption in an element that is named for its credit
+        (caption, credit), credits = both, []  # a caption in an element that is named for its credit
     if is_control_text(caption) or len(caption) > MAX_CAPTION_LENGTH:
         caption = ""
-    return Wording(caption, bare_credit(marked[:300]) or credit)
+    names = dict.fromkeys(bare_credit(text[:300]) for text in credits[:8])
+    marked = " / ".join(name for name in names if any(map(str.isalpha, name)))
+    return Wording(caption.strip(" |/–—-•"), marked or credit)
 
 
 def _pieces(element: Element, role_of: Role, inherited: int, depth: int) -> Iterator[_Piece]:
     """Runs of text. Emphasis and links stay inside their run, so that words are not broken."""
     role = role_of(element)
-    is_text = role & (roles.CAPTION | roles.CREDIT)
     if depth > _MAX_DEPTH or element.tag in ("script", "style", "svg", "noscript", "rt"):
         return
-    if role & roles.CONTROL and not (is_text and len("".join(element.itertext())) > 25):
-        if not role & roles.CREDIT:
-            return
+    is_control = role & (roles.CONTROL | roles.CREDIT) == roles.CONTROL
+    if is_control and not (role & roles.CAPTION and len("".join(element.itertext())) > 25):
+        return
     if role & roles.CREDIT and not (role & roles.CAPTION and element.tag == "figcaption" and len(element)):
         inherited = roles.CREDIT
     elif role & roles.BYLINE and len("".join(element.itertext())) < 90 and not role & roles.DESCRIPTION:

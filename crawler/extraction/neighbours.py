@@ -1,0 +1,200 @@
+"""Finding the text that stands beside an image.
+
+From an image, the search climbs one ancestor at a time and looks at the siblings on the way. It ends
+at a caption, or at an ancestor that also holds something else: another photo, a heading or the story.
+"""
+
+import re
+from dataclasses import dataclass, field
+from itertools import islice
+
+from . import roles
+from .parsing import Element
+from .wording import Block, Role, read_blocks
+
+_MAX_CLIMB = 9
+_MAX_SIBLINGS = 8
+_MAX_SEARCHED = 60  # elements inside one sibling
+_MAX_UNMARKED_LENGTH = 600
+_MARKED = roles.CAPTION | roles.CREDIT
+_NOT_CAPTIONS = ("h1", "h2", "h3", "h4", "time", "form", "ul", "blockquote")
+
+
+@dataclass
+class Surroundings:
+    captions: list[Element] = field(default_factory=list)
+    credits: list[Element] = field(default_factory=list)
+    unmarked: list[Block] = field(default_factory=list)  # text that no tag or class explains
+    framed: bool = False  # the unmarked text shares a figure, or the like, with the image
+
+
+@dataclass
+class _Level:
+    """The siblings of one ancestor of the image."""
+
+    marked: list[Element] = field(default_factory=list)
+    unmarked: list[Block] = field(default_factory=list)
+    closed: bool = True  # their parent holds this photo and nothing else
+
+
+class Neighbours:
+    def __init__(self, images: list[Element], spine: set[Element], role: Role) -> None:
+        self._spine, self._role = spine, role
+        self._holders: set[Element] = set()  # the images and their ancestors
+        for image in images:
+            while image is not None and image not in self._holders:
+                self._holders.add(image)
+                image = image.getparent()
+        self._marks: dict[Element, list[Element]] = {}
+        self._texts: dict[Element, str] = {}
+
+    def around(self, image: Element) -> Surroundings:
+        near, node = Surroundings(), image
+        self._add_marked(near, self._marked(image) if len(image) else [])  # a custom element's own
+        # The parser nests each <source> in the one before it.
+        for parent in islice(
+            image.iterancestors(), _MAX_CLIMB + len(list(image.iterancestors("source"))[:30])
+        ):
+            had_caption = bool(near.captions)
+            level = self._level(node, parent)
+            # One level above a caption there may still be its credit.
+            self._add_marked(near, level.marked if level.closed or not had_caption else [])
+            if not near.unmarked and not had_caption:
+                if level.closed:
+                    near.unmarked = level.unmarked
+                elif styled := self._styled_caption(node):
+                    near.unmarked, near.framed = styled, True
+            if level.closed and near.unmarked and self._role(parent) & (roles.FRAME | roles.CAPTION):
+                near.framed = True
+            if not level.closed or had_caption or (near.captions and near.credits):
+                break
+            if parent.tag in ("li", "article"):
+                break
+            node = parent
+        return near
+
+    def text(self, block: Element) -> str:
+        """The start of the text that a reader sees in `block`."""
+        if block not in self._texts:
+            self._texts[block] = self._visible_text(block, _MAX_CLIMB)[: _MAX_UNMARKED_LENGTH + 1]
+        return self._texts[block]
+
+    def _visible_text(self, block: Element, depth: int) -> str:
+        if block.tag == "noscript" or self._role(block) & (roles.CONTROL | _MARKED) == roles.CONTROL:
+            return ""
+        text = (block.text or "").strip()
+        for child in islice(block, 30 if depth else 0):
+            if len(text) > _MAX_UNMARKED_LENGTH:
+                break
+            text += self._visible_text(child, depth - 1) + (child.tail or "").strip()
+        return text
+
+    def _add_marked(self, near: Surroundings, marked: list[Element]) -> None:
+        is_first = not near.captions
+        for element in marked:
+            if not self._role(element) & roles.CAPTION:
+                near.credits.append(element)
+            elif is_first or self._role(element) & roles.CREDIT:
+                near.captions.append(element)
+
+    def _level(self, node: Element, parent: Element) -> _Level:
+        before = list(islice(node.itersiblings(preceding=True), _MAX_SIBLINGS + 1))
+        level = _Level(closed=parent not in self._spine and len(before) <= _MAX_SIBLINGS)
+        level.unmarked += _loose(parent.text) + _loose(node.tail)
+        self._look_after(node, parent, level)
+        if level.closed:
+            self._look_before(before, level)
+        level.closed = level.closed and self._is_brief(level.unmarked)
+        return level
+
+    def _look_after(self, node: Element, parent: Element, level: _Level) -> None:
+        passed = 0  # blocks of other text since the image
+        for count, sibling in enumerate(node.itersiblings()):
+            if sibling in self._holders and not self._is_caption_with_icon(sibling):
+                # Images with no text between them are versions of one photo, or share a caption.
+                if self.text(sibling) or level.marked or level.unmarked:
+                    level.closed = False
+                    if parent.tag != "figure":
+                        return
+            elif marked := self._marked(sibling):
+                level.marked += marked
+            elif self.text(sibling):
+                level.unmarked.append(sibling)
+                passed += 1
+            level.unmarked += _loose(sibling.tail)
+            in_story = passed and not level.closed and (sibling.tag == "p" or level.marked)
+            if in_story or passed > 3 or count == _MAX_SIBLINGS:
+                level.closed = False
+                return
+
+    def _look_before(self, siblings: list[Element], level: _Level) -> None:
+        texts = [sibling for sibling in siblings if self.text(sibling)]
+        if texts and any(sibling in self._holders for sibling in siblings):
+            level.closed = False  # that text is the earlier image's
+            return
+        for sibling in texts:
+            if marked := self._marked(sibling):
+                level.marked += marked
+            else:
+                level.unmarked.insert(0, sibling)
+
+    def _is_caption_with_icon(self, holder: Element) -> bool:
+        return bool(self._role(holder) & _MARKED) and not any(
+            self._role(inner) & roles.CAPTION
+            for inner in holder[:_MAX_SIBLINGS]
+            if holder.tag != "figcaption"
+        )
+
+    def _marked(self, block: Element) -> list[Element]:
+        """The outermost captions and credits in `block`, unless they are another embed's."""
+        if block not in self._marks:
+            found, waiting = [], [block]
+            for _ in range(_MAX_SEARCHED):
+                if not waiting:
+                    break
+                element = waiting.pop()
+                role = self._role(element)
+                if role & _MARKED and element not in self._spine:
+                    found += self._captions_in(element)
+                elif element.tag not in ("figure", "table", "svg") and not role & roles.NOT_A_PHOTO:
+                    waiting += reversed(element[:_MAX_SIBLINGS])
+            self._marks[block] = found
+        return self._marks[block]
+
+    def _captions_in(self, element: Element) -> list[Element]:
+        """`element`, or its children if it is a list of like captions, one for each slide."""
+        children = element[: _MAX_SIBLINGS + 1]
+        kinds = {(child.tag, self._role(child)) for child in children}
+        if len(children) > 1 and kinds == {(children[0].tag, roles.CAPTION)} and element.tag != "figcaption":
+            return children
+        return [element] if self.text(element) else []
+
+    def _is_brief(self, blocks: list[Block]) -> bool:
+        """Whether `blocks` are little enough, and plain enough, to be one photo's text."""
+        elements = [block for block in blocks if not isinstance(block, str)]
+        length = sum(len(block if isinstance(block, str) else self.text(block)) for block in blocks)
+        return length <= _MAX_UNMARKED_LENGTH and all(
+            next(element.iter(*_NOT_CAPTIONS), None) is None for element in elements
+        )
+
+    def _styled_caption(self, node: Element) -> list[Block]:
+        """The block after an image in running text, if it is set apart as editors set captions."""
+        block = node.getnext()
+        if block is not None and block.tag == "br" and not _loose(block.tail):
+            block = block.getnext()
+        if block is None or block in self._holders or _loose(node.tail):
+            return []
+        text = self.text(block)
+        if not 0 < len(text) < 400 or self._role(block) & (roles.HEADING | roles.NOT_A_PHOTO):
+            return []
+        for inner in islice(block.iter("*"), 4):
+            style = inner.get("style", "") + inner.get("align", "")
+            is_set_apart = inner.tag in ("em", "i", "small", "center") or re.search("center|italic", style)
+            if is_set_apart and self.text(inner) == text:
+                return [block]
+        return [block] if text.startswith(("▲", "△", "↑")) or all(read_blocks([block], self._role)) else []
+
+
+def _loose(text: str | None) -> list[Block]:
+    """The text between two elements, as a list of no blocks or one."""
+    return [text.strip()] if text and not text.isspace() else []
