@@ -1,0 +1,92 @@
+"""What every reader returns, and the filter by date that they share."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Literal
+
+from ..extraction import Photo, parse_date
+from ..extraction.addresses import absolute
+from .urls import end_of_period
+
+Kind = Literal["feed", "sitemap", "index", "section", "article"]
+
+_PLAIN_URL = re.compile(r"https?://[a-z0-9.-]+/[!$-~]{0,1000}")
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """An article to fetch, or another listing to read."""
+
+    url: str
+    kind: Literal["article", "listing"] = "article"
+    published: datetime | None = None
+    modified: datetime | None = None  # never a publication date: it only bounds one from above
+    photos: tuple[Photo, ...] = ()  # those that the listing gives a caption
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """What a document is, and where it leads.
+
+    `links` is read lazily, and raises `Rejected` after the last good link of a listing that is cut short or
+    passes a limit. `dropped` counts the entries left out by reason, and is complete once `links` is.
+    """
+
+    kind: Kind
+    links: Iterator[Link]
+    dropped: Counter[str] = field(default_factory=Counter)
+    home: bool = False  # a site's front page, so the sitemaps in its robots.txt belong to the source
+
+
+@dataclass(frozen=True)
+class Window:
+    """The time that a crawl covers, and the count of entries that were left out."""
+
+    since: datetime | None
+    now: datetime
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    def admit(
+        self,
+        url: str | None,
+        kind: Literal["article", "listing"] = "article",
+        *,
+        published: str = "",
+        modified: str = "",
+    ) -> Link | None:
+        """The link for one entry, unless it has no URL or is certainly older than `since`."""
+        if url is None:
+            self.dropped["no-link"] += 1
+            return None
+        link = Link(url, kind, self._date(published), self._date(modified))
+        if self.since and self._is_before(self.since, link, published if link.published else modified):
+            self.dropped["before-since"] += 1
+            return None
+        return link
+
+    @property
+    def reaches_further_back(self) -> bool:
+        """Whether the listing's next page may still hold entries from after `since`."""
+        return self.since is not None and not self.dropped["before-since"]
+
+    def _date(self, text: str) -> datetime | None:
+        return parse_date(text, now=self.now) if text else None
+
+    @staticmethod
+    def _is_before(since: datetime, link: Link, stated: str) -> bool:
+        if time := link.published or link.modified:
+            uncertainty = timedelta(0) if ":" in stated else timedelta(days=1, microseconds=-1)
+            if time + uncertainty < since:
+                return True
+        end = None if link.published else end_of_period(link.url, listing=link.kind == "listing")
+        return end is not None and end <= since
+
+
+def resolved(text: str | None, base: str) -> str | None:
+    """`text` as a full http or https URL, or None. Most of a sitemap's are that already, and skip parsing."""
+    if not text:
+        return None
+    return text if _PLAIN_URL.fullmatch(text) else absolute(text, base)

@@ -1,0 +1,159 @@
+"""HTML pages: telling an article from a section, and finding a section's feeds and articles."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from ...dataset.errors import Rejected
+from ..extraction.parsing import Element
+from . import urls
+from .links import Discovery, Link, Window, resolved
+
+MIN_HEADLINE_WORDS = 4
+MIN_HEADLINE_IDEOGRAPHS = 8
+MIN_PROSE_CHARACTERS = 500
+MIN_SECTION_LINKS = 5
+MAX_TEASER_LINKS = 3  # the story, its section and its author
+
+_FEED_TYPE = re.compile(r"application/(?:rss|atom|rdf)\+xml", re.I)
+_COMMENT_FEED = re.compile(r"[/=]comments?[/.-]", re.I)
+_ARTICLE_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"\w*(?:Article|Posting|ImageGallery)"')
+_LIST_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"CollectionPage"')
+_UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5")
+_CHROME = (
+    "//nav//a | //*[@role='navigation' or @role='contentinfo' or @role='banner']//a"
+    " | //footer[not(ancestor::article)]//a"
+)
+
+
+def read_page(tree: Element, url: str, window: Window) -> Discovery:
+    """Decide what the page is, and list where a section leads."""
+    base = resolved(tree.xpath("string(//base/@href)"), url) or url
+    stories = _stories(tree, url, base)
+    feeds = _feeds(tree, url, base)
+    home = urls.is_home(url)
+    if _is_article(tree, url, len(stories), len(feeds)):
+        return Discovery("article", iter(()))
+    if not (stories or feeds or home):
+        raise Rejected("empty-page", "it has no text, photos, feeds or links to articles")
+
+    def links() -> Iterator[Link]:
+        yield from (Link(feed, "listing") for feed in feeds)
+        for story, anchor in stories.items():
+            if link := window.admit(story, modified=_teaser_time(anchor)):
+                yield link
+        next_page = resolved(tree.xpath("string((//link|//a)[@rel='next']/@href)"), base)
+        if next_page and stories and urls.same_site(next_page, url) and window.reaches_further_back:
+            yield Link(next_page, "listing")
+
+    return Discovery("section", links(), window.dropped, home)
+
+
+def _is_article(tree: Element, url: str, stories: int, feeds: int) -> bool:
+    """Sections too claim to be articles, and articles too link to many others, so no one sign decides."""
+    has_prose = _longest_prose(tree) >= MIN_PROSE_CHARACTERS
+    has_content = has_prose or bool(
+        tree.xpath("boolean(//body//*[self::img or self::amp-img][not(ancestor::a)])")
+    )
+    if urls.is_home(url):
+        return not stories and not feeds and (has_prose or tree.find(".//figcaption") is not None)
+    declared = _declares_article(tree)
+    signs = declared + has_prose + (urls.may_be_story(url) and urls.is_story(url))
+    if stories >= MIN_SECTION_LINKS:
+        return signs >= 2
+    if signs and (has_content or declared):
+        return True
+    return has_content and not stories and (not feeds or tree.find(".//figcaption") is not None)
+
+
+def _declares_article(tree: Element) -> bool:
+    data = " ".join(tree.xpath("//script[@type='application/ld+json']/text()"))
+    if _LIST_TYPE.search(data):
+        return False
+    return 0 < len(_ARTICLE_TYPE.findall(data)) < MIN_SECTION_LINKS or bool(
+        tree.xpath(
+            "//meta[@property='article:published_time' or (@property='og:type' and @content='article')]"
+        )
+    )
+
+
+def _longest_prose(tree: Element) -> int:
+    """The most text in sibling paragraphs. A section's summaries each sit in a teaser of their own."""
+    lengths: Counter[Element | None] = Counter()
+    for paragraph in tree.xpath("//p[not(ancestor::a or ancestor::footer or ancestor::nav)]"):
+        lengths[paragraph.getparent()] += len(paragraph.xpath("normalize-space()")) - sum(
+            len(_text(anchor)) for anchor in paragraph.iter("a")
+        )
+    return max(lengths.values(), default=0)
+
+
+def _feeds(tree: Element, url: str, base: str) -> list[str]:
+    """The feeds and sitemaps that the page declares, else those of this site that it links to."""
+    declared = [
+        resolved(link.get("href"), base)
+        for link in tree.iter("link")
+        if _FEED_TYPE.match(link.get("type", "")) or link.get("rel", "").lower() == "sitemap"
+    ]
+    feeds = [feed for feed in declared if feed] or [
+        target
+        for anchor in tree.iter("a")
+        if (target := resolved(anchor.get("href"), base))
+        and urls.is_feed(target)
+        and urls.same_site(target, url)
+    ]
+    return [feed for feed in dict.fromkeys(feeds) if not _COMMENT_FEED.search(feed)]
+
+
+def _stories(tree: Element, url: str, base: str) -> dict[str, Element]:
+    """The first anchor for each link that looks like one of this site's articles, in page order."""
+    chrome = set(tree.xpath(_CHROME))
+    stories: dict[str, Element] = {}
+    for anchor in tree.iter("a"):
+        target = resolved(anchor.get("href"), base)
+        if (
+            not target
+            or target == url
+            or target in stories
+            or anchor.get("rel") in ("next", "prev", "author")
+        ):
+            continue
+        if not urls.same_site(target, url) or not urls.may_be_story(target) or urls.is_feed(target):
+            continue
+        if anchor in chrome:
+            is_story = urls.is_story(target) and _is_headline(anchor)
+        else:
+            is_story = urls.is_story(target) or _is_headline(anchor) or _is_numbered(anchor, target)
+        if is_story:
+            stories[target] = anchor
+    return stories
+
+
+def _text(element: Element) -> str:
+    return " ".join(element.itertext())
+
+
+def _is_headline(anchor: Element) -> bool:
+    words = _text(anchor)
+    return (
+        len(words.split()) >= MIN_HEADLINE_WORDS
+        or len(_UNSPACED_SCRIPT.findall(words)) >= MIN_HEADLINE_IDEOGRAPHS
+        or next(anchor.iter(*_HEADINGS), None) is not None
+        or (
+            next(anchor.iterancestors(*_HEADINGS), None) is not None
+            and next(anchor.iterancestors("article", "li"), None) is not None
+        )
+    )
+
+
+def _is_numbered(anchor: Element, target: str) -> bool:
+    """A small site numbers its stories, as in /news/12.html. A bare number as the text is a pager."""
+    return bool(re.search(r"\d(?:\.\w{3,5}|/)?$", target)) and not _text(anchor).strip().isdigit()
+
+
+def _teaser_time(anchor: Element) -> str:
+    """The one time shown in the link's teaser. It may be that of an update."""
+    teaser = next(anchor.iterancestors("article", "li"), anchor)
+    times = teaser.xpath(".//time/@datetime")
+    is_single = len(times) == 1 and len(set(teaser.xpath(".//a/@href"))) <= MAX_TEASER_LINKS
+    return times[0] if is_single else ""

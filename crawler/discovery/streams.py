@@ -1,0 +1,151 @@
+"""Reading a listing in pieces, so that memory stays flat however large it is."""
+
+import codecs
+import gzip
+import html.entities
+import io
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
+from w3lib.encoding import html_body_declared_encoding, read_bom, resolve_encoding
+
+from ...dataset.errors import Rejected
+from ..extraction.parsing import Element
+
+PIECE_BYTES = 1 << 16
+MAX_LISTING_BYTES = 256_000_000  # unpacked; the sitemap protocol allows 50 MB
+MAX_ENTRY_CHARACTERS = 4_000_000
+
+# A CDATA section, to be left alone, or an ampersand that starts none of XML's own references.
+_STRAY_AMPERSAND = re.compile(
+    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});)(\w{1,32};)?", re.S
+)
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+# Publishers misspell namespace URIs, so each is known by one part of it.
+_PREFIXES = {
+    "mrss": "media:",
+    "sitemap-image": "image:",
+    "sitemap-news": "news:",
+    "purl.org/dc/": "dc:",
+    "modules/content": "content:",
+    "feedburner": "feedburner:",
+    "/atom": "atom:",
+    "schemas/sitemap/": "",
+    "/rss/1.0": "",
+    "/rss2": "",
+    "rdf/simple": "",
+}
+
+
+def unpacked(body: bytes) -> Iterator[bytes]:
+    """The pieces of `body`, out of its gzip wrapping if it has one."""
+    file = gzip.GzipFile(fileobj=io.BytesIO(body)) if body.startswith(b"\x1f\x8b") else io.BytesIO(body)
+    try:
+        while piece := file.read(PIECE_BYTES):
+            if file.tell() > MAX_LISTING_BYTES:
+                raise Rejected("listing-too-large", f"the limit is {MAX_LISTING_BYTES:,} bytes, unpacked")
+            yield piece
+    except (OSError, EOFError, zlib.error) as error:
+        raise Rejected("damaged-listing", str(error)) from error
+
+
+def decoded(body: bytes, encoding: str | None) -> Iterator[str]:
+    """The pieces of `body` as text: by its byte order mark, else its declaration, else `encoding`."""
+    head = next(unpacked(body), b"")
+    name = read_bom(head)[0] or html_body_declared_encoding(head) or resolve_encoding(encoding or "")
+    return codecs.iterdecode(unpacked(body), name or "utf-8", errors="replace")
+
+
+def lines(pieces: Iterable[str]) -> Iterator[str]:
+    """The lines of a text that comes in pieces."""
+    rest = ""
+    for piece in pieces:
+        *whole, rest = re.split(r"[\r\n]+", rest + piece)
+        _check_entry_size(len(rest))
+        yield from whole
+    yield rest
+
+
+def elements(pieces: Iterable[str], root: str, wanted: Iterable[str]) -> Iterator[Element]:
+    """Each complete element with a `wanted` name, which is discarded once the next is asked for.
+
+    `pieces` start at the `root` element. The parser therefore sees no DTD, and no entity can be defined.
+    """
+    parser = etree.XMLPullParser(
+        tag=[f"{{*}}{name}" for name in wanted],
+        recover=True,
+        resolve_entities=False,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    unread, closed = 0, False
+    for piece in _well_formed(pieces):
+        parser.feed(piece)
+        unread += len(piece)
+        closed = closed or f"</{root}" in piece
+        for _, element in parser.read_events():
+            yield element
+            parent = element.getparent()
+            if parent is not None and name(parent) not in ("item", "entry", "atom:entry"):
+                element.clear()
+                del parent[: parent.index(element)]
+            unread = 0
+        _check_entry_size(unread)
+        if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.feed_error_log):
+            raise Rejected("damaged-listing", "its elements are nested too deeply")
+    if not closed:
+        raise Rejected("damaged-listing", f"it ends before </{root}>")
+
+
+def _well_formed(pieces: Iterable[str]) -> Iterator[str]:
+    """Pieces that end between tags, without the slips that would make the parser drop text silently."""
+    rest = ""
+    for piece in pieces:
+        text = rest + piece
+        open_section = text.find("<![CDATA[", text.rfind("]]>") + 1)
+        end = open_section if open_section >= 0 else text.rfind(">") + 1
+        text, rest = _CONTROL.sub(" ", text[:end]), text[end:]
+        _check_entry_size(len(rest))
+        yield _STRAY_AMPERSAND.sub(_escaped, text) if "&" in text else text
+
+
+def _escaped(match: re.Match[str]) -> str:
+    if match[0].startswith("<"):
+        return match[0]
+    return html.escape(html.entities.html5.get(match[1] or "", match[0]))
+
+
+def _check_entry_size(characters: int) -> None:
+    if characters > MAX_ENTRY_CHARACTERS:
+        raise Rejected("listing-too-large", f"the limit is {MAX_ENTRY_CHARACTERS:,} characters an entry")
+
+
+def name(element: Element) -> str:
+    """An element's name with its usual prefix, such as ``media:content``, whatever prefix the file uses."""
+    return _name(element.tag)
+
+
+@lru_cache(maxsize=1024)
+def _name(tag: str) -> str:
+    if not tag.startswith("{"):
+        return tag
+    uri, _, local = tag.rpartition("}")
+    return next((prefix for part, prefix in _PREFIXES.items() if part in uri.lower()), "other:") + local
+
+
+def children(element: Element) -> dict[str, Element]:
+    """The first child of each name."""
+    return {_name(child.tag): child for child in reversed(element)}
+
+
+def text(fields: dict[str, Element], *names: str) -> str:
+    """The text of the first of these fields that has any."""
+    for each in names:
+        if (field := fields.get(each)) is not None:
+            found = "".join(field.itertext()) if len(field) else field.text
+            if found and (found := found.strip()):
+                return found
+    return ""

@@ -1,0 +1,114 @@
+"""The `[[sources]]` of cutline.toml: reading them, and editing them without losing the user's comments."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from filelock import FileLock
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from ..dataset.archive import Archive
+from ..dataset.errors import CutlineError
+from ..dataset.files import write_atomically
+from ..dataset.workspace import Workspace, WorkspaceLike, validated
+from .extraction import Selectors
+
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
+
+_BARE_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?]|$)")
+
+
+class Source(BaseModel):
+    """A feed, a sitemap, a section, a home page or an article. The archive knows it by its URL."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    url: str
+    name: str = ""
+    selectors: Selectors = Field(default_factory=Selectors)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_url(cls, value: Any) -> Any:
+        return {"url": value} if isinstance(value, str) else value
+
+    @field_validator("url")
+    @classmethod
+    def _web_url(cls, url: str) -> str:
+        url = url.strip()
+        if _BARE_HOST.match(url):
+            url = f"https://{url}"
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError(f"{url!r} is not an http or https URL")
+        if not url.isprintable() or " " in parts.netloc:
+            raise ValueError(f"{url!r} holds a space or a control character")
+        if parts.password is not None:
+            raise ValueError("it holds a password, which would be published with every release")
+        return url
+
+
+def source_at(url: str, name: str = "") -> Source:
+    """The source for a URL that a user typed."""
+    return validated(Source, {"url": url, "name": name}, "source")
+
+
+def load_sources(workspace: WorkspaceLike) -> list[Source]:
+    """The configured sources in the file's order. Of several with one URL, the first counts."""
+    workspace = Workspace(workspace)
+    entries = workspace.read_config().get("sources", [])
+    if not isinstance(entries, list):
+        raise CutlineError(f"{workspace.config}: start each source with [[sources]], in double brackets")
+    sources: dict[str, Source] = {}
+    for number, entry in enumerate(entries, start=1):
+        source = validated(Source, entry, f"source {number} in {workspace.config.name}")
+        sources.setdefault(source.url, source)
+    return list(sources.values())
+
+
+def add_sources(workspace: WorkspaceLike, sources: Iterable[Source]) -> list[Source]:
+    """Append the URL and name of each source that is not there yet, and return those."""
+    import tomlkit
+    from tomlkit.items import AoT
+
+    workspace, sources = Workspace(workspace), list(sources)
+    if workspace.archive.exists():
+        with Archive(workspace, create=True) as archive:
+            if removed := [source.url for source in sources if archive.is_removed("source", source.url)]:
+                raise CutlineError(f"{removed[0]} was taken down with 'cutline remove', and cannot return")
+    added = []
+    with _editing(workspace) as document:
+        known = {source.url for source in load_sources(workspace)}
+        for source in sources:
+            if source.url in known:
+                continue
+            entries = document.setdefault("sources", tomlkit.aot())
+            entry = tomlkit.table() if isinstance(entries, AoT) else tomlkit.inline_table()
+            entry.update(source.model_dump(include={"url", "name"}, exclude_defaults=True))
+            entries.append(entry)
+            known.add(source.url)
+            added.append(source)
+    return added
+
+
+@contextmanager
+def _editing(workspace: Workspace) -> Iterator["TOMLDocument"]:
+    """cutline.toml as a document, which is saved, with its line ends and permissions, if it changes."""
+    import tomlkit
+
+    path = workspace.config.resolve()
+    workspace.cache.mkdir(parents=True, exist_ok=True)
+    with FileLock(workspace.cache / "config.lock"):
+        workspace.read_config()  # for its errors
+        before = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
+        document = tomlkit.parse(before.replace("\r\n", "\n"))
+        yield document
+        after = document.as_string().replace("\n", "\r\n" if "\r\n" in before else "\n")
+        if after != before:
+            mode = path.stat().st_mode if before else None
+            write_atomically(path, after.encode())
+            if mode:
+                path.chmod(mode)
