@@ -5,9 +5,9 @@ from pathlib import Path
 import typer
 
 from ..dataset.errors import CutlineError
+from . import crawl as crawling
 from .bench import raise_failures, write_report
 from .build import print_release
-from .crawl import print_report
 from .output import say
 
 app = typer.Typer()
@@ -32,7 +32,7 @@ def daily(context: typer.Context) -> None:
         raise CutlineError(f"another 'cutline daily' is still running in {workspace.root}") from None
     with running:
         crawled = crawl(workspace)
-        print_report(crawled)
+        crawling.print_report(crawled)
         try:
             build_bench_report(workspace.root)
         except TooLittleData as error:

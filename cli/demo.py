@@ -10,7 +10,7 @@ import typer
 
 from ..dataset.errors import CutlineError
 from ..dataset.workspace import Workspace
-from .crawl import print_report
+from . import crawl as crawling
 from .daily import build_bench_report
 from .output import say
 
@@ -40,7 +40,7 @@ def demo(
             )
             since = datetime.now(UTC) - timedelta(days=newsroom.DAYS + 2)
             crawled = crawl(workspace, [front_page], since=since, delay=0)
-    print_report(crawled)
+    crawling.print_report(crawled)
     if crawled.failed:
         raise CutlineError("the demo's newsroom could not be crawled")
     build_bench_report(workspace)

@@ -8,7 +8,20 @@ from typing import Annotated
 import typer
 
 from ..dataset.errors import CutlineError
-from . import archive, bench, build, crawl, daily, demo, extract, importing, schedule, sharing, sources
+from . import (
+    archive,
+    bench,
+    build,
+    crawl,
+    daily,
+    demo,
+    extract,
+    importing,
+    reproduce,
+    schedule,
+    sharing,
+    sources,
+)
 from .output import start_logging
 
 app = typer.Typer(
@@ -19,7 +32,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (demo, sources, crawl, extract, importing, build, bench, daily, schedule, archive, sharing):
+for module in (
+    demo,
+    sources,
+    crawl,
+    extract,
+    importing,
+    build,
+    bench,
+    daily,
+    schedule,
+    archive,
+    sharing,
+    reproduce,
+):
     app.add_typer(module.app)
 
 
