@@ -1,3 +1,93 @@
+"""`cutline build`."""
+
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from ..dataset.errors import CutlineError
+from .output import print_table, say
+
+if TYPE_CHECKING:
+    from ..dataset.releases import Release
+
 app = typer.Typer()
+
+
+def _option(metavar: str, text: str, *names: str) -> typer.models.OptionInfo:
+    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+
+
+@app.command()
+def build(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="The release's name. [default: today's date]")] = None,
+    preset: Annotated[str | None, _option("paper", "The protocol of Jeon and Manmatha.", "--preset")] = None,
+    sources: Annotated[
+        list[str] | None,
+        _option("SOURCE", "Use only this source, file name or host. May be repeated.", "--source"),
+    ] = None,
+    split: Annotated[str | None, _option("time|given", "Split by time, or keep an imported split.")] = None,
+    proportions: Annotated[str | None, _option("A,B,C,D", "Shares of train, dev, gap and test.")] = None,
+    days: Annotated[str | None, _option("A,B,C,D", "Days of train, dev, gap and test.")] = None,
+    dates: Annotated[str | None, _option("DEV,GAP,TEST", "First days of dev, gap and test.")] = None,
+    since: Annotated[str | None, _option("YYYY-MM-DD", "The first day to use.")] = None,
+    until: Annotated[str | None, _option("YYYY-MM-DD", "The last day to use.")] = None,
+    window: Annotated[int | None, _option("N", "Use only the last N days.")] = None,
+    min_word_count: Annotated[int | None, _option("N", "Occurrences in train that a word needs.")] = None,
+    min_name_count: Annotated[int | None, _option("N", "The same for a person's name.")] = None,
+    min_keyword_count: Annotated[int | None, _option("N", "The same for a keyword.")] = None,
+    language: Annotated[str | None, _option("CODE", "The release's language. [default: en]")] = None,
+    spacy_model: Annotated[str | None, _option("MODEL", "A spaCy model's name or folder.")] = None,
+    stemmer: Annotated[str | None, _option("NAME", "A Snowball stemmer, or 'none'.")] = None,
+    clean: Annotated[
+        bool | None, typer.Option("--clean/--no-clean", help="Remove credits and notes. [default: clean]")
+    ] = None,
+    old: Annotated[
+        str | None, _option("RELEASE", "Make this release (a name, folder or manifest.json) again.", "--from")
+    ] = None,
+) -> None:
+    """Make a release: splits, vocabularies and a dataset card.
+
+    Options override [build] in cutline.toml.
+    """
+    from ..dataset import releases
+
+    options = {key: value for key, value in context.params.items() if key not in ("name", "old")}
+    options["sources"] = sources or None
+    if old is None:
+        print_release(releases.build(context.obj, name, **options))
+        return
+    if any(value is not None for value in options.values()):
+        raise CutlineError("--from uses the settings in the release's manifest; leave out the other options")
+    print_release(releases.regenerate(context.obj, old, name))
+    say("The fingerprint matches.")
+
+
+def print_release(release: "Release") -> None:
+    """Print a release's splits, vocabularies, exclusions and notes."""
+    manifest = release.manifest
+    print_table(
+        f"Release {release.name}, fingerprint {release.fingerprint[:12]}",
+        ["split", "photos", "days"],
+        [
+            [
+                name,
+                f"{split.photos:,}",
+                f"{split.first_day} to {split.last_day}" if split.first_day else "given",
+            ]
+            for name, split in manifest.splits.items()
+            if split.photos
+        ],
+        left=(0, 2),
+    )
+    print_table(
+        "Vocabularies",
+        ["vocabulary", "terms", "least occurrences"],
+        [[name, f"{one.terms:,}", one.min_count] for name, one in manifest.vocabularies.items()],
+    )
+    say("")
+    if manifest.excluded:
+        say("Left out: " + ", ".join(f"{count:,} {reason}" for reason, count in manifest.excluded.items()))
+    for note in manifest.notes:
+        say(note)
+    say(f"Dataset card: {release.path / 'README.md'}")

@@ -1,0 +1,10 @@
+from .building import build as build
+from .building import regenerate as regenerate
+from .manifest import Manifest as Manifest
+from .manifest import check_name as check_name
+from .manifest import release_names as release_names
+from .release import Release as Release
+from .release import load as load
+from .settings import BuildSettings as BuildSettings
+from .splits import TooLittleData as TooLittleData
+from .writing import install as install

@@ -1,0 +1,158 @@
+"""Making a release, and making an old one again."""
+
+import os
+from datetime import UTC, datetime, timedelta
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ..archive import Archive
+from ..captions import analyser_versions
+from ..errors import CutlineError
+from ..workspace import Workspace, WorkspaceLike, validated
+from . import keypoints
+from .assembly import Assembly, assemble
+from .card import card_files
+from .manifest import SPLITS, DuplicateAudit, Manifest, SplitSummary, check_name, read_manifest, release_names
+from .release import Release, load
+from .selection import public_file_name, public_source, shareable
+from .settings import BuildSettings, build_settings
+from .splits import days_of
+from .writing import already_written, locked, parquet_bytes, unused_name, write_release
+
+LISTED = ["sha256", "published", "source", "image_url", "page_url", "file_name"]
+
+
+def build(workspace: WorkspaceLike, name: str | None = None, **settings: Any) -> Release:
+    """Make a release of the archive as it is now. `settings` are those of `BuildSettings`, over cutline.toml.
+
+    With no name it is named after the day, unless the newest release has the same content and is returned.
+    """
+    workspace = Workspace(workspace)
+    if name is not None:
+        check_name(name)
+    manifest, files = _prepare(workspace, build_settings(workspace, settings), cutoff=None)
+    with locked(workspace):
+        names = release_names(workspace)
+        newest = load(workspace, names[-1]) if names else None
+        if name is None and newest and newest.fingerprint == manifest.fingerprint and not newest.verify():
+            return newest
+        if name and (release := already_written(workspace, name, manifest.fingerprint)):
+            return release
+        now = datetime.now(UTC)
+        # Later than the newest even if the clock was set back, since this time orders the releases.
+        created = max(now, newest.manifest.created + timedelta(microseconds=1)) if newest else now
+        name = name or unused_name(workspace, now.date().isoformat())
+        return write_release(workspace, manifest.model_copy(update={"name": name, "created": created}), files)
+
+
+def regenerate(workspace: WorkspaceLike, old: str | os.PathLike[str], name: str | None = None) -> Release:
+    """Make a release again from the settings and cut-off in its manifest, and check that it is the same.
+
+    `old` is a release's name, its folder or its manifest.json. The release keeps its place in the order of time.
+    """
+    workspace = Workspace(workspace)
+    recorded = read_manifest(Path(old) if Path(old).exists() else workspace.releases / old)
+    name = check_name(recorded.name if name is None else name)
+    values = dict(recorded.settings)
+    if str(values.get("spacy_model")).startswith("folder:"):
+        values["spacy_model"] = build_settings(workspace, {}).spacy_model
+    manifest, files = _prepare(
+        workspace, validated(BuildSettings, values, "recorded setting"), recorded.cutoff
+    )
+    if manifest.fingerprint != recorded.fingerprint:
+        raise CutlineError(f"'{recorded.name}' does not come out the same: {_difference(recorded, manifest)}")
+    with locked(workspace):
+        return already_written(workspace, name, manifest.fingerprint) or write_release(
+            workspace, manifest.model_copy(update={"name": name, "created": recorded.created}), files
+        )
+
+
+def _prepare(
+    workspace: Workspace, settings: BuildSettings, cutoff: int | None
+) -> tuple[Manifest, dict[str, bytes]]:
+    """The manifest, still to be named, and the files of the release of the archive's rows up to `cutoff`."""
+    with Archive(workspace) as archive:
+        if cutoff is not None and cutoff > archive.cutoff():
+            raise CutlineError(
+                f"the release was made from {cutoff:,} rows, more than this archive has ever had"
+            )
+        cutoff = archive.cutoff() if cutoff is None else cutoff
+        rows = archive.photos(cutoff)
+        refused = dict(archive.db.execute("SELECT reason, count(*) FROM rejections GROUP BY reason"))
+    made = assemble(workspace, rows, settings)
+    crossing = made.copies["split"] != made.copies["first_split"]
+    manifest = Manifest(
+        name="unnamed",
+        fingerprint=made.content.fingerprint(),
+        created=datetime.now(UTC),
+        cutoff=cutoff,
+        settings=_shareable_settings(workspace, settings),
+        versions=_versions(workspace, settings, made),
+        split=made.kind,
+        splits={split: _summary(made, split) for split in SPLITS},
+        vocabularies=made.vocabularies,
+        excluded=dict(made.selection.excluded.most_common()),
+        duplicates=DuplicateAudit(
+            identical=int(made.copies["identical"].sum()),
+            altered=int((~made.copies["identical"]).sum()),
+            across_splits=int(crossing.sum()),
+        ),
+        notes=made.selection.notes,
+    )
+    audits = {
+        "excluded.parquet": made.selection.excluded_rows().loc[:, ["reason", *LISTED]],
+        "duplicates.parquet": made.copies.loc[
+            :, ["first_id", "first_split", "id", "split", "identical", *LISTED]
+        ],
+    }
+    tables = made.content.files() | {
+        file: pa.Table.from_pandas(shareable(frame), preserve_index=False) for file, frame in audits.items()
+    }
+    files = {file: parquet_bytes(table) for file, table in tables.items()}
+    return manifest, files | card_files(manifest, made, refused)
+
+
+def _summary(made: Assembly, split: str) -> SplitSummary:
+    rows = made.selection.rows
+    days = days_of(rows.loc[rows["split"] == split, ["published"]])
+    if made.kind == "given" or not len(days):
+        return SplitSummary(photos=len(days))
+    return SplitSummary(photos=len(days), first_day=days.min().item(), last_day=days.max().item())
+
+
+def _versions(workspace: Workspace, settings: BuildSettings, made: Assembly) -> dict[str, str]:
+    versions = {
+        "cutline": version("cutline"),
+        "pillow": version("pillow"),
+        "duplicates": str(keypoints.VERSION),
+    }
+    if (made.selection.rows["caption"] != "").any():
+        versions |= analyser_versions(settings.captions(), workspace)
+    return versions
+
+
+def _shareable_settings(workspace: Workspace, settings: BuildSettings) -> dict[str, Any]:
+    """The settings without a path of this machine or a key in a URL."""
+    values = settings.model_dump(mode="json") | {
+        "sources": [public_source(name) for name in settings.sources]
+    }
+    if (model := settings.spacy_model) and (workspace.root / Path(model).expanduser()).exists():
+        values["spacy_model"] = f"folder:{public_file_name(str(workspace.root / model))}"
+    return values
+
+
+def _difference(old: Manifest, new: Manifest) -> str:
+    """The likely causes of two fingerprints."""
+    causes = [
+        f"{part} was {was} and is {new.versions.get(part)}"
+        for part, was in old.versions.items()
+        if new.versions.get(part) != was
+    ] + [
+        f"{new.excluded.get(reason, 0):,} rows are out as {reason}, not {old.excluded.get(reason, 0):,}"
+        for reason in sorted(old.excluded | new.excluded)
+        if old.excluded.get(reason) != new.excluded.get(reason)
+    ]
+    return "; ".join(causes) or "photos were removed since, or this is not the archive that it was made from"

@@ -1,0 +1,105 @@
+"""A photo's signature: its most marked spots, each with a 64-bit code of the patch around it.
+
+A spot is a peak of the determinant of the Hessian over position and scale, so it stays on the same detail
+when the photo is resized or cropped, and a watermark spoils only the spots that it covers.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image
+
+from ..images import PhotoSource, open_photo
+
+VERSION = 1
+SIDE = 80  # a thumbnail has the area of a square with this side
+SPOTS = 32  # the first stands for the whole photo
+SIGMAS = (1.25 * 2 ** (np.arange(7) / 3)).astype(np.float32)
+SAMPLES = 10  # a patch is SAMPLES by SAMPLES
+REACH = 4.5  # and extends this many sigmas from its spot
+MIN_RESPONSE = 0.25
+
+# x and y are fractions of the photo's sides, and size is a fraction of SIDE. An unused spot has size 0.
+SPOT = np.dtype([("code", "<u8"), ("x", "<f2"), ("y", "<f2"), ("size", "<f2")])
+
+_OFFSETS = ((np.arange(SAMPLES) + 0.5) * 2 / SAMPLES - 1).astype(np.float32)
+_COSINES = np.cos(np.pi * np.arange(SAMPLES)[:, None] * (_OFFSETS + 1) / 2).astype(np.float32)
+_FREQUENCIES = np.argsort(np.hypot(*np.indices((SAMPLES, SAMPLES))), axis=None, kind="stable")[1:65]
+
+
+def thumbnail(source: PhotoSource) -> np.ndarray:
+    """The photo in grey, float32 (height, width), with about SIDE * SIDE pixels. Raises `Rejected`."""
+    image = Image.fromarray(open_photo(source, min_side=SIDE * 3 // 4)).convert("L")
+    stretch = min(max(image.width / image.height, 1 / 9), 9) ** 0.5
+    size = round(SIDE * stretch), round(SIDE / stretch)
+    return np.asarray(image.resize(size, Image.Resampling.BILINEAR), np.float32)
+
+
+def signature(grey: np.ndarray) -> np.ndarray:
+    """The SPOTS spots of a thumbnail."""
+    height, width = grey.shape
+    y, x, sigma = _peaks(grey)
+    y, x = np.append(height / 2, y), np.append(width / 2, x)
+    rows = _samplers(y, np.append(height / 2, REACH * sigma), height)  # (spots, SAMPLES, height)
+    columns = _samplers(x, np.append(width / 2, REACH * sigma), width)
+    patches = (rows.reshape(-1, height) @ grey).reshape(len(y), SAMPLES, width) @ columns.mT
+    spectra = (_COSINES @ patches @ _COSINES.T).reshape(len(y), -1).take(_FREQUENCIES, axis=1)
+    spots = np.zeros(SPOTS, SPOT)
+    if np.ptp(patches[0]) > 1:  # a blank picture has nothing to know it by
+        used = spots[: len(y)]
+        used["code"] = np.packbits(spectra > 0, axis=1, bitorder="little").view("<u8")[:, 0]
+        used["x"], used["y"], used["size"] = x / width, y / height, np.append(1, sigma / SIDE)
+    return spots
+
+
+def gaussian_rows(centres: np.ndarray, sigmas: np.ndarray | float, length: int) -> np.ndarray:
+    """Weights (..., length) that average a line of pixels around each centre. Pixel i spans i to i + 1."""
+    pixels = np.arange(0.5, length, dtype=np.float32)
+    scaled = (pixels - centres.astype(np.float32)[..., None]) * np.asarray(0.5**0.5 / sigmas, np.float32)[
+        ..., None
+    ]
+    weights = np.exp(-np.minimum(scaled * scaled, 30))  # bounded, since subnormal numbers are slow
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def _samplers(centres: np.ndarray, reaches: np.ndarray, length: int) -> np.ndarray:
+    positions = (centres[:, None] + reaches[:, None] * _OFFSETS).clip(0, length)
+    return gaussian_rows(positions, reaches[:, None] * (1.1 / SAMPLES), length)
+
+
+@lru_cache(maxsize=256)
+def _blurs(length: int) -> np.ndarray:
+    return gaussian_rows(np.arange(0.5, length)[None], SIGMAS[:, None], length)
+
+
+def _peaks(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The y, x and sigma of the strongest spots, preferring those that a crop would keep."""
+    height, width = grey.shape
+    blurred = _blurs(height) @ grey @ _blurs(width).mT  # (scales, height, width)
+    twice = 2 * blurred[:, 1:-1, 1:-1]
+    dyy = blurred[:, 2:, 1:-1] + blurred[:, :-2, 1:-1] - twice
+    dxx = blurred[:, 1:-1, 2:] + blurred[:, 1:-1, :-2] - twice
+    dy = blurred[:, 2:] - blurred[:, :-2]
+    dxy = (dy[:, :, 2:] - dy[:, :, :-2]) * 0.25
+    response = np.abs(dxx * dyy - dxy * dxy) * (SIGMAS**4)[:, None, None]
+
+    best = np.maximum(np.maximum(response[2:], response[:-2]), response[1:-1])
+    best = np.maximum(np.maximum(best[:, 2:], best[:, :-2]), best[:, 1:-1])
+    best = np.maximum(np.maximum(best[:, :, 2:], best[:, :, :-2]), best[:, :, 1:-1])
+    found = np.flatnonzero(response[1:-1, 1:-1, 1:-1] >= np.maximum(best, MIN_RESPONSE))
+    at = np.array(np.unravel_index(found, best.shape)) + 1  # (3, peaks): scale, y, x
+
+    # The top of a parabola through each peak and its two neighbours, along each axis.
+    index = np.ravel_multi_index(tuple(at), response.shape)
+    steps = (np.array(response.strides) // response.itemsize)[:, None]
+    before, peak, after = response.take(index - steps), response.take(index), response.take(index + steps)
+    level, y, x = at + (after - before) / (2 * (2 * peak - before - after) + 1e-9)
+    y, x, sigma = y + 1.5, x + 1.5, SIGMAS[0] * 2 ** (level / 3)
+
+    reach = REACH * sigma
+    margin = np.minimum(
+        (np.minimum(y, height - y) - reach) / height, (np.minimum(x, width - x) - reach) / width
+    )
+    merit = np.log(peak) + 20 * np.minimum(margin, 0.1)
+    chosen = np.argsort(-merit, kind="stable")[: SPOTS - 1]
+    return y[chosen], x[chosen], sigma[chosen]

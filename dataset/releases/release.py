@@ -1,0 +1,170 @@
+"""Reading a release. Its folder may come from a stranger, so whatever is read is checked."""
+
+import hashlib
+import os
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
+
+from ..errors import CutlineError
+from ..workspace import Workspace, WorkspaceLike
+from .content import LABELS, PHOTOS, PHOTOS_FILE, TERMS, Content, labels_file, list_lengths, terms_file
+from .manifest import MANIFEST, SHA256, SPLITS, check_name, read_manifest, release_names
+
+ID = r"[0-9a-f][0-9a-f-]{0,63}"
+MAX_ROWS = 20_000_000
+MAX_TABLE_BYTES = 16_000_000_000
+
+
+class Release:
+    """The release in the folder `path`, whose photos' bytes are looked for in `workspace`'s archive."""
+
+    def __init__(self, path: str | os.PathLike[str], workspace: WorkspaceLike = ".") -> None:
+        self.path = Path(path).resolve()
+        self.workspace = Workspace(workspace)
+        self.manifest = read_manifest(self.file(MANIFEST))
+        folder = Path(path)
+        self.name = (
+            folder.name
+            if folder.parent.resolve() == self.workspace.releases.resolve()
+            else self.manifest.name
+        )
+        self.fingerprint = self.manifest.fingerprint
+        self.vocabularies = list(self.manifest.vocabularies)
+
+    def __repr__(self) -> str:
+        return f"<Release {self.name} {self.fingerprint[:12]}>"
+
+    @cached_property
+    def photos(self) -> pd.DataFrame:
+        """One row for each photo, ordered by split and time. The columns are those of `content.PHOTOS`."""
+        photos = self._table(PHOTOS_FILE, PHOTOS).to_pandas()
+        for column, pattern in (("id", ID), ("sha256", SHA256), ("split", "|".join(SPLITS))):
+            if not photos[column].str.fullmatch(pattern).all():
+                raise self._damaged(PHOTOS_FILE, f"has a bad {column}")
+        if not photos["id"].is_unique:
+            raise self._damaged(PHOTOS_FILE, "repeats an id")
+        return photos
+
+    def vocabulary(self, name: str) -> list[str]:
+        """The terms, in the order of the columns of `labels`."""
+        return self._terms(name)["term"].to_pylist()
+
+    def keys(self, name: str) -> list[str]:
+        """For each term, the stem or folded spelling by which captions were matched to it."""
+        return self._terms(name)["key"].to_pylist()
+
+    def labels(self, name: str, split: str, counts: bool = False) -> sparse.csr_matrix:
+        """(photos, terms), in the order of `photos[photos.split == split]`: 0 or 1, or else occurrences."""
+        if split not in SPLITS:
+            raise CutlineError(f"there is no split '{split}'; use {', '.join(SPLITS)}")
+        labels = self._occurrences(name)[np.flatnonzero(self.photos["split"] == split)]
+        return labels if counts else labels.sign()
+
+    def verify(self) -> list[str]:
+        """What is wrong with the folder: its files against the manifest, and its tables against the fingerprint."""
+        problems = []
+        for name, expected in self.manifest.files.items():
+            try:
+                if file_sha256(self.file(name)) != expected:
+                    raise self._damaged(name, "does not match its hash in the manifest")
+            except CutlineError as error:
+                problems.append(str(error))
+        if not problems:
+            try:
+                self._check_tables()
+            except CutlineError as error:
+                problems.append(str(error))
+        return problems
+
+    def file(self, name: str) -> Path:
+        """The path of one of the release's files, which must be a plain file inside its folder."""
+        path = self.path / name
+        if not path.is_file():
+            raise self._damaged(name, "is missing")
+        if path.resolve() != path:
+            raise self._damaged(name, "is a link")
+        return path
+
+    def _check_tables(self) -> None:
+        for name in self.vocabularies:
+            self._occurrences(name)
+        content = Content(
+            self._table(PHOTOS_FILE, PHOTOS),
+            {name: self._terms(name) for name in self.vocabularies},
+            {name: self._table(labels_file(name), LABELS) for name in self.vocabularies},
+        )
+        if content.fingerprint() != self.fingerprint:
+            raise self._damaged(MANIFEST, "has a fingerprint that is not that of the tables")
+
+    def _terms(self, name: str) -> pa.Table:
+        if name not in self.vocabularies:
+            raise CutlineError(
+                f"the release {self.name} has no vocabulary '{name}'; it has {', '.join(self.vocabularies)}"
+            )
+        return self._table(terms_file(name), TERMS)
+
+    def _occurrences(self, name: str) -> sparse.csr_matrix:
+        shape = len(self.photos), len(self._terms(name))
+        table = self._table(labels_file(name), LABELS)
+        terms, counts = (table[column].combine_chunks() for column in ("terms", "counts"))
+        lengths = list_lengths(terms)
+        try:
+            if table["id"].to_pylist() != self.photos["id"].tolist():
+                raise ValueError("its ids are not those of the photos")
+            parts = counts.flatten().to_numpy(), terms.flatten().to_numpy(), np.r_[0, lengths.cumsum()]
+            matrix = sparse.csr_matrix(parts, shape=shape, copy=True)
+            matrix.check_format()
+            if (matrix.data < 1).any() or (list_lengths(counts) != lengths).any():
+                raise ValueError("its counts do not fit its terms")
+            if not matrix.has_canonical_format:
+                raise ValueError("its terms are out of order")
+        except ValueError as error:
+            raise self._damaged(labels_file(name), f"is not valid: {error}") from error
+        return matrix
+
+    def _table(self, name: str, schema: pa.Schema) -> pa.Table:
+        path = self.file(name)
+        if file_sha256(path) != self.manifest.files.get(name):
+            raise self._damaged(name, "does not match its hash in the manifest")
+        try:
+            with pq.ParquetFile(path) as file:
+                groups = map(file.metadata.row_group, range(file.num_row_groups))
+                if (
+                    file.metadata.num_rows > MAX_ROWS
+                    or sum(g.total_byte_size for g in groups) > MAX_TABLE_BYTES
+                ):
+                    raise ValueError(f"the limits are {MAX_ROWS:,} rows and {MAX_TABLE_BYTES:,} bytes")
+                table = file.read().select(schema.names).cast(schema)
+            table.validate(full=True)
+        except (pa.ArrowException, OSError, KeyError, ValueError) as error:
+            raise self._damaged(name, f"cannot be read: {error}") from error
+        if empty := [column for column in schema.names if column != "published" and table[column].null_count]:
+            raise self._damaged(name, f"has a row with no {empty[0]}")
+        return table
+
+    def _damaged(self, name: str, problem: str) -> CutlineError:
+        return CutlineError(f"{self.path / name} {problem}")
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def load(workspace: WorkspaceLike, name: str | None = None) -> Release:
+    """The release with this name, or else the newest."""
+    workspace = Workspace(workspace)
+    if name is not None and (workspace.releases / check_name(name)).is_dir():
+        return Release(workspace.releases / name, workspace)
+    names = release_names(workspace)
+    if not names:
+        raise CutlineError(f"{workspace.root} has no release; run 'cutline build'")
+    if name is not None:
+        raise CutlineError(f"there is no release '{name}'; the newest are {', '.join(names[:-6:-1])}")
+    return Release(workspace.releases / names[-1], workspace)

@@ -1,0 +1,201 @@
+"""Which rows of the archive a release is made from, and the reason for each that is left out."""
+
+import hashlib
+import itertools
+import json
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PureWindowsPath
+from typing import Literal
+from urllib.parse import urlsplit
+
+import numpy as np
+import pandas as pd
+
+from ..errors import CutlineError
+from .settings import CUTS, BuildSettings
+from .splits import TooLittleData
+
+REASONS = {
+    "other-source": "its source is not among those chosen",
+    "no-split": "the split is given, but not for this row",
+    "no-date": "it has no date",
+    "impossible-date": "it is dated before photography, at the Unix epoch, or after it was archived",
+    "outside-period": "it is dated outside the days chosen",
+    "no-caption": "it has no keywords, and no caption once credits and notes are removed",
+    "other-language": "its caption is in another language",
+    "missing-file": "its file is not in the archive",
+    "damaged-photo": "its file no longer matches its hash, or cannot be decoded",
+    "duplicate": "the same bytes appeared earlier",
+    "near-duplicate": "it is an altered copy of a photo that appeared earlier",
+}
+# Rows left out for these are counted but not listed, so that a release does not grow with the archive.
+OUT_OF_SCOPE = ("other-source", "outside-period")
+
+FIRST_PHOTOGRAPH = pd.Timestamp("1826-01-01", tz="UTC")
+UNIX_EPOCH = pd.Timestamp(0, tz="UTC")  # what software writes when it has no date
+TIME_ZONE_SLACK = pd.Timedelta(days=1)
+ID_DIGITS = 20
+FILE = ["sha256", "file_name", "image_url"]
+
+
+class Selection:
+    """The rows that are still in, and an account of the rest."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        self.rows = rows
+        self.excluded: Counter[str] = Counter()
+        self._listed = [rows.iloc[:0].assign(reason="")]
+        self.notes: list[str] = []
+
+    def exclude(self, which: "pd.Series | np.ndarray", reason: str) -> None:
+        which = np.asarray(which, bool)
+        if which.any():
+            self.excluded[reason] += int(which.sum())
+            if reason not in OUT_OF_SCOPE:
+                self._listed.append(self.rows.loc[which].assign(reason=reason))
+            self.rows = self.rows.loc[~which]
+        if self.rows.empty:
+            raise TooLittleData(
+                f"no photo is left: the last {which.sum():,} are out because {REASONS[reason]}"
+            )
+
+    def excluded_rows(self) -> pd.DataFrame:
+        return pd.concat(self._listed).sort_values(["reason", "published", *FILE, "page_url"])
+
+    def account(self) -> str:
+        return ", ".join(f"{count:,} {reason}" for reason, count in self.excluded.most_common())
+
+
+def choose_sources(selection: Selection, wanted: Iterable[str]) -> None:
+    """Keep the sources with these names, or else these file names or hosts."""
+    present = sorted(selection.rows["source"].unique())
+    chosen = []
+    for name in wanted:
+        matches = [name] if name in present else [source for source in present if name in _aliases(source)]
+        if not matches:
+            raise CutlineError(f"the archive has no source '{name}'; it has {_some(present)}")
+        chosen += matches
+    if chosen:
+        selection.exclude(~selection.rows["source"].isin(chosen), "other-source")
+
+
+def kind_of_split(rows: pd.DataFrame, settings: BuildSettings) -> Literal["time", "given"]:
+    """Whether to split by time or keep a given split. Where either could be meant, the user must say."""
+    if settings.split == "time":
+        return "time"
+    given = sorted(set(rows["source"][rows["split"] != ""]))
+    if not given:
+        if settings.split == "given":
+            raise CutlineError("no photo has a given split; import a manifest with a 'split' column")
+        return "time"
+    dated = sorted(set(rows["source"][rows["published"].notna()]) - set(given))
+    if dated and settings.split == "auto":
+        raise CutlineError(
+            f"the archive mixes a given split ({_some(given)}) with dated photos ({_some(dated)});"
+            " choose with '--split given', '--split time' or '--source NAME'"
+        )
+    if temporal := [name for name in ("preset", *CUTS, "since", "until") if getattr(settings, name)]:
+        raise CutlineError(
+            f"'{temporal[0]}' is for a split in time, but {_some(given)} gives its own split;"
+            " leave it out, or add '--split time'"
+        )
+    return "given"
+
+
+def keep_dated(selection: Selection) -> None:
+    """Leave out the rows that cannot be placed in time."""
+    selection.exclude(selection.rows["published"].isna(), "no-date")
+    published, seen = selection.rows["published"], selection.rows["first_seen"]
+    impossible = (
+        (published < FIRST_PHOTOGRAPH) | (published == UNIX_EPOCH) | (published - seen > TIME_ZONE_SLACK)
+    )
+    selection.exclude(impossible, "impossible-date")
+
+
+def keep_given(selection: Selection) -> None:
+    """Keep the rows of one given split. Two accounts of the same files are never blended."""
+    selection.exclude(selection.rows["split"] == "", "no-split")
+    rows = selection.rows.assign(labels=selection.rows["keywords"].map(json.dumps))
+    files = {str(source): set(hashes) for source, hashes in rows.groupby("source")["sha256"]}
+    for one, other in itertools.combinations(files, 2):
+        # A few shared photos are a leak between the parts of one set, such as train.csv and test.csv.
+        if len(files[one] & files[other]) * 2 > min(len(files[one]), len(files[other])):
+            raise CutlineError(f"{one} and {other} give splits of the same photos; choose one with --source")
+    versions = rows.drop_duplicates([*FILE, "split", "caption", "labels"])
+    if len(clashes := versions.loc[versions.duplicated([*FILE, "split", "caption"])]):
+        row = clashes.iloc[0]
+        raise CutlineError(
+            f"{row['source']} lists {row['file_name'] or row['image_url']} twice with different keywords;"
+            " import one version of it under a new file name, and choose that with --source"
+        )
+
+
+def in_order_of_appearance(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows by time. Ties go to the larger photo, and then by content, never by arrival."""
+    keys = rows.assign(smaller=-rows["width"] * rows["height"], words=rows["keywords"].map(";".join))
+    order = [
+        "published",
+        "smaller",
+        "sha256",
+        "caption",
+        "words",
+        "credit",
+        "page_url",
+        "image_url",
+        "file_name",
+    ]
+    return rows.loc[keys.sort_values(order).index]
+
+
+def photo_ids(rows: pd.DataFrame) -> "pd.Series":
+    """The start of the file's hash, which is the same in every release and workspace."""
+    return rows["sha256"].str[:ID_DIGITS]
+
+
+def row_ids(rows: pd.DataFrame) -> list[str]:
+    """Ids for a given split, which may hold the same bytes twice: the photo's id and a hash of its row."""
+    said = zip(
+        rows["file_name"].map(public_file_name),
+        rows["split"],
+        rows["caption"],
+        rows["image_url"],
+        strict=True,
+    )
+    suffixes = (hashlib.sha256(json.dumps(row).encode()).hexdigest()[:8] for row in said)
+    return [f"{photo}-{suffix}" for photo, suffix in zip(photo_ids(rows), suffixes, strict=True)]
+
+
+def shareable(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows with the names of their sources and files as they may be shared."""
+    sources = {source: public_source(source) for source in rows["source"].unique()}
+    names = [public_file_name(name) for name in rows["file_name"].tolist()]
+    return rows.assign(
+        source=rows["source"].map(sources).astype("str"), file_name=pd.array(names, dtype="str")
+    )
+
+
+def public_file_name(name: str) -> str:
+    """A file's name as it may be shared: without the folders of an absolute path."""
+    absolute = name.startswith(("/", "\\", "~")) or name[1:3] in (":\\", ":/")
+    return PureWindowsPath(name).name if absolute else name
+
+
+def public_source(source: str) -> str:
+    """A source's name as it may be shared: without a URL's password or query, which may hold a key."""
+    if not source.startswith(("http://", "https://")):
+        return public_file_name(source)
+    parts = urlsplit(source)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def _aliases(source: str) -> set[str]:
+    if source.startswith(("http://", "https://")):
+        host = urlsplit(source).hostname or ""
+        return {public_source(source), host, host.removeprefix("www.")}
+    path = PureWindowsPath(source)
+    return {path.name, path.stem}
+
+
+def _some(sources: list[str]) -> str:
+    return ", ".join(sources[:6]) + (f" and {len(sources) - 6} more" if len(sources) > 6 else "")

@@ -1,0 +1,81 @@
+"""Putting a release into releases/: whole or not at all, and never over another."""
+
+import hashlib
+import io
+import itertools
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock
+
+from ..errors import CutlineError
+from ..files import PARTIAL, write_atomically
+from ..workspace import Workspace, WorkspaceLike
+from .manifest import MANIFEST, Manifest, check_name
+from .release import Release
+
+
+@contextmanager
+def locked(workspace: Workspace) -> Iterator[None]:
+    """Be the only process that chooses a name and writes a release."""
+    workspace.archive.mkdir(parents=True, exist_ok=True)
+    with FileLock(workspace.archive / "releases.lock"):
+        yield
+
+
+def unused_name(workspace: Workspace, stem: str) -> str:
+    """`stem`, or else `stem-2`, `stem-3` and so on."""
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(name for name in names if not (workspace.releases / name).exists())
+
+
+def already_written(workspace: Workspace, name: str, fingerprint: str) -> Release | None:
+    """The release with this name, if there is one. It is an error if that one holds anything else."""
+    if not (workspace.releases / name).exists():
+        return None
+    release = Release(workspace.releases / name, workspace)
+    if release.fingerprint != fingerprint:
+        raise CutlineError(
+            f"the release '{name}' exists with other content, and a release never changes; choose another name"
+        )
+    if problems := release.verify():
+        raise CutlineError(f"{problems[0]}; move the folder of '{name}' away, or choose another name")
+    return release
+
+
+def write_release(workspace: Workspace, manifest: Manifest, files: Mapping[str, bytes]) -> Release:
+    """Write a new release. Call it while `locked`."""
+    hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    text = manifest.model_copy(update={"files": hashes}).model_dump_json(indent=2) + "\n"
+    partial = workspace.releases / f".release{PARTIAL}"
+    shutil.rmtree(partial, ignore_errors=True)  # left by a build that was killed
+    try:
+        for name, data in {**files, MANIFEST: text.encode()}.items():
+            write_atomically(partial / name, data)
+        partial.rename(workspace.releases / manifest.name)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+    return Release(workspace.releases / manifest.name, workspace)
+
+
+def install(release: Release, workspace: WorkspaceLike, name: str | None = None) -> Release:
+    """Verify a release from any folder and copy it into `workspace`, unless it is there already."""
+    workspace = Workspace(workspace)
+    name = check_name(release.name if name is None else name)
+    if problems := release.verify():
+        raise CutlineError(problems[0])
+    with locked(workspace):
+        return already_written(workspace, name, release.fingerprint) or write_release(
+            workspace,
+            release.manifest.model_copy(update={"name": name}),
+            {file: release.file(file).read_bytes() for file in release.manifest.files},
+        )
+
+
+def parquet_bytes(table: pa.Table) -> bytes:
+    buffer = io.BytesIO()
+    pq.write_table(table.replace_schema_metadata(), buffer, compression="zstd")
+    return buffer.getvalue()
