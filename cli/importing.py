@@ -1,21 +1,114 @@
 """`cutline import`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .output import say
+from ..dataset.errors import CutlineError
+from .output import print_table, say
+
+if TYPE_CHECKING:
+    from ..dataset.importing import ImportReport
 
 app = typer.Typer()
 
+Delay = Annotated[
+    float | None, typer.Option(min=0, metavar="SECONDS", help="Between requests to one host. [default: 1]")
+]
+Allow = Annotated[
+    list[str] | None,
+    typer.Option(metavar="HOST", help="Let photos come from this non-public host. Repeatable."),
+]
+
 
 @app.command("import")
-def import_(context: typer.Context, path: Annotated[Path, typer.Argument()]) -> None:
-    """Add photos from a manifest."""
+def import_(
+    context: typer.Context,
+    path: Annotated[Path, typer.Argument(metavar="PATH", show_default=False)],
+    images: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Where a manifest's paths start. [default: its own folder]"),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FIELD=NAME", help="The column that holds a field, as in caption=Legende. Repeatable."
+        ),
+    ] = None,
+    date_order: Annotated[
+        str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2024.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of a manifest that is not Unicode or Windows-1252.")
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Record the photos under this name. [default: from PATH]"),
+    ] = None,
+    delay: Delay = None,
+    allow: Allow = None,
+) -> None:
+    """Add photos from a manifest, a folder, a WARC file or another workspace.
+
+    A manifest is a CSV, TSV, JSON Lines, Parquet or xlsx table of image paths or URLs, with captions or
+    keywords. A folder's photos need XMP, IPTC or EXIF captions. Importing twice adds nothing.
+    """
+    from ..crawler.warc_records import is_warc
     from ..dataset.importing import import_path
 
-    report = import_path(context.obj, path)
-    say(
-        f"Added {report.added:,} photos; {report.already_there:,} were already there; {dict(report.rejected)}"
+    if is_warc(path):
+        if images or column or date_order or encoding or source:
+            raise CutlineError("a WARC file takes no options but --delay and --allow")
+        return _import_warc(context.obj, path, delay, allow or [])
+    columns = dict(map(_field_and_name, column or ()))
+    report = import_path(
+        context.obj,
+        path,
+        source=source,
+        images=images,
+        columns=columns,
+        date_order=date_order,
+        encoding=encoding,
     )
+    _print(report)
+    stored = report.added + report.already_there
+    if report.queued:
+        from ..crawler import fetch_wanted
+        from .crawl import print_report
+
+        fetched = fetch_wanted(context.obj, delay=delay, allow=allow or (), source=report.source)
+        print_report(fetched)
+        stored += fetched.photos or not (fetched.drops or fetched.waiting)
+    if not stored and (report.rejected or report.queued):
+        raise CutlineError(f"no photo of {path} could be imported")
+
+
+def _import_warc(workspace: Path, path: Path, delay: float | None, allow: list[str]) -> None:
+    from ..crawler.warc import import_warc
+    from .crawl import print_report
+
+    report = import_warc(workspace, path, delay=delay, allow=allow)
+    print_report(report)
+    if report.failed:
+        raise CutlineError(f"nothing in {path} could be read")
+
+
+def _field_and_name(option: str) -> tuple[str, str]:
+    field, _, name = option.partition("=")
+    if not name:
+        raise CutlineError(f"--column takes FIELD=NAME, as in caption=Legende, not '{option}'")
+    return field.strip().lower().replace("-", "_"), name
+
+
+def _print(report: "ImportReport") -> None:
+    counts = f"{report.added:,} added, {report.already_there:,} already there"
+    counts += f", {report.rejected.total():,} rejected"
+    say(f"Photos of {report.source}: {counts}" + (f", {report.queued:,} to fetch." if report.queued else "."))
+    if report.rejected:
+        rows = [
+            (reason, f"{count:,}", report.examples[reason]) for reason, count in report.rejected.most_common()
+        ]
+        print_table("Rejected", ("reason", "count", "first"), rows, left=(0, 2))
+    for note in report.notes:
+        say(note)

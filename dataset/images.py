@@ -69,7 +69,7 @@ def inspect_photo(
         width, height = image.size
         image.draft("L", (1, 1))
         image.load()
-        if _orientation(image) >= 5:
+        if orientation(image) >= 5:
             width, height = height, width
         # An MPO is a JPEG with more pictures after it, as many cameras write.
         return PhotoInfo("JPEG" if image.format == "MPO" else image.format or "", width, height)
@@ -87,16 +87,16 @@ def open_photo(source: PhotoSource, *, min_side: int | None = None) -> "np.ndarr
         if min_side:
             image.draft(None, (min_side, min_side))
         image.load()
-        turn = _UPRIGHT.get(_orientation(image))
+        turn = _UPRIGHT.get(orientation(image))
         image = _rgb(image)
         return np.asarray(image if turn is None else image.transpose(turn))
 
 
-def _orientation(image: Image.Image) -> int:
-    """The turn that a loaded photo still needs. `ImageOps.exif_transpose` fails on EXIF that viewers accept."""
+def orientation(image: Image.Image) -> int:
+    """The EXIF turn that a loaded photo needs. `exif_transpose` fails on EXIF that viewers accept."""
     with suppress(*PARSE_ERRORS):
-        if (orientation := image.getexif().get(ExifTags.Base.Orientation)) in _UPRIGHT:
-            return orientation
+        if (value := image.getexif().get(ExifTags.Base.Orientation)) in _UPRIGHT:
+            return value
     return 1
 
 
@@ -111,7 +111,7 @@ def _rgb(image: Image.Image) -> Image.Image:
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
-    """Deep grey, scaled. Pillow's own conversion clips at 255, which leaves a 16-bit photo nearly all white."""
+    """Deep grey, scaled. Pillow's own conversion clips at 255, which leaves a 16-bit photo nearly white."""
     import numpy as np
 
     values = np.nan_to_num(np.asarray(image))

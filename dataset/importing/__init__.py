@@ -1,15 +1,19 @@
-"""Importing photos that a user already has: a manifest, a folder of captioned photos, or another workspace."""
+"""Importing photos that a user has: a manifest, a folder of captioned photos, or another workspace."""
 
+import hashlib
+import itertools
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from ..archive import Archive
 from ..errors import CutlineError
-from ..workspace import WorkspaceLike
-from .dates import DateOrder
+from ..workspace import Workspace, WorkspaceLike
+from .folder import SUFFIXES, Folder
 from .intake import ImportReport, take_in
 from .manifest import Manifest
+from .merge import is_workspace, merge
+from .text import as_text
 
 __all__ = ["ImportReport", "import_path"]
 
@@ -21,17 +25,58 @@ def import_path(
     source: str | None = None,
     images: str | os.PathLike[str] | None = None,
     columns: Mapping[str, str] | None = None,
-    date_order: DateOrder | None = None,
+    date_order: str | None = None,
     encoding: str | None = None,
 ) -> ImportReport:
-    """Add the photos at `path` to the workspace, which is created unless the input is refused."""
-    path = Path(path).expanduser().absolute()
-    if not path.exists():
-        raise CutlineError(f"{path} does not exist")
-    folder = Path(images).expanduser().absolute() if images else None
-    manifest = Manifest(path, images=folder, columns=columns, date_order=date_order, encoding=encoding)
+    """Add the photos at `path` to the workspace, which is created unless the input is refused.
+
+    `source` is the name to record them under. The other options are for a manifest: the folder that its paths
+    start from, the column that holds a field, 'dmy', 'mdy' or 'ymd', and its text encoding.
+    Photos that a manifest names by URL are only queued: `cutline.crawler.fetch_wanted` fetches them.
+    """
+    workspace, path = Workspace(workspace), _absolute(path)
+    if not (path.is_file() or path.is_dir()):
+        raise CutlineError(f"there is no file or folder {path}")
+
+    if path.is_file() and path.suffix.lower() not in SUFFIXES:
+        folder = _absolute(images) if images else path.parent
+        found = Manifest(path, folder, columns=columns or {}, date_order=date_order, encoding=encoding)
+    elif images or columns or date_order or encoding:
+        raise CutlineError(f"--images, --column, --date-order and --encoding are for a manifest, not {path}")
+    elif is_workspace(other := Workspace(path)) and other.root != workspace.root:
+        if source:
+            raise CutlineError("another workspace's photos keep their own sources; leave out --source")
+        return merge(workspace, other)
+    else:
+        found = Folder(path, workspace)
+
     with Archive(workspace, create=True) as archive:
-        source = source or f"{path.parent.name}/{path.name}"
-        report = take_in(archive, source, manifest.entries(source), manifest.total)
-    report.notes += manifest.notes()
+        source = as_text(source) or _name_source(archive, path)
+        if archive.is_removed("source", source):
+            raise CutlineError(f"the source '{source}' was taken down with 'cutline remove'")
+        report = take_in(archive, source, found.entries(source), found.total)
+    report.notes += found.notes()
     return report
+
+
+def _absolute(path: str | os.PathLike[str]) -> Path:
+    """Only the folder is resolved, because a linked manifest's photos lie beside the link."""
+    path = Path(path).expanduser()
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+def _name_source(archive: Archive, path: Path) -> str:
+    """'folder/file' or 'folder', with a number after it if another place already has that name."""
+    stem = as_text(path.name if path.is_dir() else f"{path.parent.name}/{path.name}".lstrip("/"))
+    # Only a hash of the path is kept. What lies inside the workspace keeps its name when that is moved.
+    root = archive.workspace.root
+    place = hashlib.sha256(bytes(path.relative_to(root) if path.is_relative_to(root) else path)).digest()
+    with archive.transaction():
+        archive.db.execute(
+            "CREATE TABLE IF NOT EXISTS imports (source TEXT PRIMARY KEY, place BLOB NOT NULL)"
+        )
+        places = dict(archive.db.execute("SELECT source, place FROM imports"))
+        names = itertools.chain([stem], (f"{stem} ({number})" for number in itertools.count(2)))
+        name = next(name for name in names if places.get(name, place) == place)
+        archive.db.execute("INSERT OR IGNORE INTO imports VALUES (?, ?)", (name, place))
+    return name

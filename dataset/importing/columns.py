@@ -13,8 +13,8 @@ HEADER_WITHIN_ROWS = 100
 
 # The usual names of each field, the likeliest first, without case, spaces or punctuation.
 NAMES = {
-    "image": "image imagepath imagefile imagefilename imgpath imgfile photopath photofile filepath filename path"
-    " file localpath img photo picture imagename photoname",
+    "image": "image imagepath imagefile imagefilename imgpath imgfile photopath photofile filepath filename"
+    " path file localpath img photo picture imagename photoname",
     "image_url": "imageurl imgurl photourl pictureurl imagelink imglink photolink imagesrc imgsrc mediaurl"
     " contenturl src url link",
     "page_url": "pageurl articleurl storyurl sourceurl weburl articlelink pagelink permalink",

@@ -5,14 +5,12 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from itertools import combinations
-from typing import Literal, get_args
 
 from dateutil import parser
 
 from ..errors import CutlineError
 
-DateOrder = Literal["dmy", "mdy", "ymd"]
-ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
+ORDERS = ("dmy", "mdy", "ymd")
 
 _SHORT = re.compile(r"(?<![\d:./-])(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?![\d:])")
 _EXIF = re.compile(r"^(\d{4}):(\d\d):(\d\d)")
@@ -22,7 +20,7 @@ _HOURS |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST":
 
 
 @lru_cache(maxsize=4096)
-def read_date(text: str, orders: tuple[DateOrder, ...] = ()) -> datetime | None:
+def read_date(text: str, orders: tuple[str, ...] = ORDERS) -> datetime | None:
     """The time that `text` gives, or None unless it gives a year, a month and a day."""
     try:
         time = _number(float(text)) if _NUMBER.fullmatch(text) else _spelled(text, orders)
@@ -39,12 +37,12 @@ def _number(value: float) -> datetime:
     return datetime.fromtimestamp(value / 1000 if value >= 1e12 else value, UTC)
 
 
-def _spelled(text: str, orders: tuple[DateOrder, ...]) -> datetime | None:
+def _spelled(text: str, orders: tuple[str, ...]) -> datetime | None:
     if not 0 < len(text) <= 100:
         return None
     text = _EXIF.sub(r"\1-\2-\3", text)
     if short := _SHORT.search(text):
-        days = set(_days(short, orders or ORDERS).values())
+        days = set(_days(short, orders).values())
         if len(days) != 1:
             return None
         text = text.replace(short[0], days.pop().isoformat())
@@ -70,9 +68,9 @@ def _past_year(two_digits: int) -> int:
     return now - (now - two_digits) % 100
 
 
-def _days(short: re.Match[str], orders: tuple[DateOrder, ...]) -> dict[DateOrder, date]:
+def _days(short: re.Match[str], orders: tuple[str, ...]) -> dict[str, date]:
     """The day that three short numbers give, in each of `orders` in which they give one."""
-    days: dict[DateOrder, date] = {}
+    days: dict[str, date] = {}
     for order in orders:
         parts = dict(zip(order, short.group(1, 3, 4), strict=True))
         if len(parts["y"]) > 1:
@@ -87,7 +85,7 @@ class OrderOfDates:
 
     def __init__(self) -> None:
         self._possible = set(ORDERS)
-        self._doubts: dict[frozenset[DateOrder], str] = {}  # the first date on which two orders differ
+        self._doubts: dict[frozenset[str], str] = {}  # the first date on which two orders differ
 
     def observe(self, text: str, where: str) -> None:
         if not (short := _SHORT.search(text)):
@@ -102,9 +100,9 @@ class OrderOfDates:
                     f"choose with --date-order {one} or --date-order {other}",
                 )
 
-    def settle(self) -> tuple[DateOrder, ...]:
+    def settle(self) -> tuple[str, ...]:
         """The orders to try. Raises if any date could then be read in two ways."""
-        orders: tuple[DateOrder, ...] = tuple(order for order in ORDERS if order in self._possible) or ORDERS
+        orders = tuple(order for order in ORDERS if order in self._possible) or ORDERS
         for pair, doubt in self._doubts.items():
             if pair <= set(orders):
                 raise CutlineError(doubt)

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from ..archive import Archive, Sighting, StoredFile
+from ..archive import Archive, Sighting, StoredFile, check_caption
 from ..errors import Rejected
 from ..progress import task
+from ..wanted import want
 
 MAX_FILE_BYTES = 512 << 20
 BATCH = 128
@@ -33,13 +34,17 @@ class ImportReport:
 
 @dataclass(frozen=True)
 class Entry:
-    """One item of the input. `read` runs on any thread, and gives no bytes for a photo yet to be fetched."""
+    """One item of the input.
+
+    `read` runs on any thread, and gives no bytes for a photo that is yet to be fetched. It is None for an
+    item that is known to be in the archive.
+    """
 
     item: str
-    read: Callable[[], tuple[Sighting, bytes | None]]
+    read: Callable[[], tuple[Sighting, bytes | None]] | None
 
 
-Outcome = tuple[Sighting, StoredFile | None] | Rejected
+Outcome = tuple[Sighting, StoredFile | None] | Rejected | None
 
 
 def read_file(path: Path) -> bytes:
@@ -60,6 +65,8 @@ def read_file(path: Path) -> bytes:
 def take_in(archive: Archive, source: str, entries: Iterable[Entry], total: int) -> ImportReport:
     """Store and record `entries`, in their order. An interruption keeps every finished batch."""
     report = ImportReport(source)
+    # This run's reasons replace the last one's. Those for URLs are the crawler's.
+    archive.db.execute("DELETE FROM rejections WHERE source = ? AND item NOT LIKE 'http%://%'", (source,))
     with task("Importing photos", total) as advance:
         for batch in _stored(archive, iter(entries)):
             with archive.transaction():
@@ -79,8 +86,11 @@ def _stored(archive: Archive, entries: Iterator[Entry]) -> Iterator[list[tuple[s
     """Batches of outcomes. The threads work on the next batch while this one is recorded."""
 
     def store(entry: Entry) -> tuple[str, Outcome]:
+        if entry.read is None:
+            return entry.item, None
         try:
             sighting, data = entry.read()
+            check_caption(sighting)
             return entry.item, (sighting, None if data is None else archive.store(data))
         except Rejected as error:
             return entry.item, Rejected(error.reason, error.detail)  # its traceback would hold the bytes
@@ -98,10 +108,11 @@ def _stored(archive: Archive, entries: Iterator[Entry]) -> Iterator[list[tuple[s
 def _record(archive: Archive, outcome: Outcome, report: ImportReport) -> None:
     if isinstance(outcome, Rejected):
         raise outcome
+    if outcome is None:
+        report.already_there += 1
+        return
     sighting, file = outcome
     if file is None:
-        from ..wanted import want
-
         new = want(archive, sighting, named=True)
         report.queued += new
     else:

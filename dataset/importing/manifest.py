@@ -8,13 +8,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from ..archive import Sighting
 from ..errors import CutlineError, Rejected
+from ..urls import web_url
 from .columns import Header, find_headers
-from .dates import DateOrder, OrderOfDates, read_date
+from .dates import ORDERS, OrderOfDates, read_date
 from .intake import Entry, read_file
 from .tables import Cells, readings
 from .text import as_text
@@ -38,14 +38,17 @@ class Manifest:
     def __init__(
         self,
         path: Path,
+        folder: Path,
         *,
-        images: Path | None = None,
-        columns: Mapping[str, str] | None = None,
-        date_order: DateOrder | None = None,
-        encoding: str | None = None,
+        columns: Mapping[str, str],
+        date_order: str | None,
+        encoding: str | None,
     ) -> None:
-        self._folder = images or path.parent
-        self._headers = find_headers(path.name, readings(path, encoding), columns or {})
+        given = (date_order or "").lower()
+        if given and given not in ORDERS:
+            raise CutlineError(f"--date-order is one of {', '.join(ORDERS)}, not '{date_order}'")
+        self._folder = folder
+        self._headers = find_headers(path.name, readings(path, encoding), columns)
         self._unreadable_dates: list[str] = []
         self.total = 0
         dates, found, first = OrderOfDates(), False, ""
@@ -62,7 +65,7 @@ class Manifest:
                 f"none of the photos in {path.name} is in {self._folder} (the first is '{first[:200]}'); "
                 "name their folder with --images"
             )
-        self._orders = (date_order,) if date_order else dates.settle()
+        self._orders = (given,) if given else dates.settle()
 
     def entries(self, source: str) -> Iterator[Entry]:
         for where, record in self._records():
@@ -71,11 +74,14 @@ class Manifest:
 
     def notes(self) -> list[str]:
         """What the user should know, once the entries are read."""
-        if "published" not in self._headers[0].columns and "split" not in self._headers[0].columns:
-            return ["No column of dates or of splits was found; name one with --column published=NAME."]
+        notes, header = [], self._headers[0]
+        if (encoding := header.table.assumed_encoding) and not encoding.startswith("utf"):
+            notes.append(f"The file is not Unicode, and was read as {encoding}; --encoding names another.")
+        if not header.columns.keys() & {"published", "split"}:
+            notes.append("No column of dates or of splits was found; name one with --column published=NAME.")
         if dates := self._unreadable_dates:
-            return [f"Rows kept without their unreadable date: {len(dates):,}, such as '{min(dates)}'."]
-        return []
+            notes.append(f"Rows kept without their unreadable date: {len(dates):,}, such as '{min(dates)}'.")
+        return notes
 
     def _records(self) -> Iterator[tuple[str, Record | Rejected]]:
         for header in self._headers:
@@ -88,7 +94,7 @@ class Manifest:
 
     def _has_photo(self, record: Record) -> bool:
         place = _place(record)
-        return bool(_embedded(record) or _url(record) or (place and os.path.isfile(self._path(place))))  # noqa: PTH113
+        return bool(_embedded(record) or _image_url(record) or (place and os.path.isfile(self._path(place))))  # noqa: PTH113
 
     def _path(self, place: str) -> Path:
         if place.lower().startswith("file:"):
@@ -96,9 +102,9 @@ class Manifest:
         return self._folder / os.path.expanduser(place.replace("\\", "/"))  # noqa: PTH111
 
     def _file_name(self, place: str) -> str:
-        """The photo's path from its manifest's folder, or else its name alone: never a path of this machine."""
+        """The photo's path from the manifest's folder, or else its name: never a path of this machine."""
         if not place or _URL.match(place):
-            return as_text(place)
+            return _url(place)
         path = self._path(place)
         inside = path.is_relative_to(self._folder) and not re.match(r"[A-Za-z]:[/\\]", place)
         return as_text(PurePosixPath(path.relative_to(self._folder)) if inside else path.name)
@@ -106,7 +112,7 @@ class Manifest:
     def _read(self, source: str, record: Record | Rejected) -> tuple[Sighting, bytes | None]:
         if isinstance(record, Rejected):
             raise record
-        place, url, data = _place(record), _url(record), _embedded(record)
+        place, url, data = _place(record), _image_url(record), _embedded(record)
         if not (place or data):
             raise Rejected("no-image", "the row names no photo")
         split = _text(record, "split").casefold()
@@ -116,6 +122,8 @@ class Manifest:
         if not (caption or keywords or split):
             raise Rejected("no-caption", "the row has neither a caption nor keywords")
         local = not _URL.match(place)
+        if not (local or url):
+            raise Rejected("bad-url", "it has no valid host")
         if local and not data:
             try:
                 data = read_file(self._path(place))
@@ -129,7 +137,7 @@ class Manifest:
         return Sighting(
             source=source,
             image_url=url,
-            page_url=_text(record, "page_url"),
+            page_url=_url(record.get("page_url")),
             file_name=self._file_name(place) if local else "",
             caption=caption,
             credit=_text(record, "credit"),
@@ -172,13 +180,16 @@ def _place(record: Record) -> str:
     return ""
 
 
-def _url(record: Record) -> str:
-    for cell in (record.get("image"), record.get("image_url")):
-        if isinstance(cell, str) and _URL.match(url := as_text(cell)):
-            with suppress(ValueError):
-                if urlsplit(url).hostname:
-                    return url
+def _url(cell: object) -> str:
+    """The web address in a cell, without any password in it, or ''."""
+    with suppress(Rejected):
+        if isinstance(cell, str) and _URL.match(text := as_text(cell)):
+            return web_url(text)
     return ""
+
+
+def _image_url(record: Record) -> str:
+    return _url(record.get("image")) or _url(record.get("image_url"))
 
 
 def _keywords(cell: object) -> tuple[str, ...]:

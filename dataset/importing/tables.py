@@ -29,10 +29,11 @@ class Table:
 
     rows: Callable[[], Iterator[Row]]
     unit: str  # what a row's number counts, for messages
+    assumed_encoding: str = ""  # of a delimited text, if the user named none
 
 
 def readings(path: Path, encoding: str | None = None) -> list[list[Table]]:
-    """The ways to read a file, each a list of tables: one way for each delimiter, one table for each sheet."""
+    """The ways to read a file, each a list of tables: a way for each delimiter, a table for each sheet."""
     with path.open("rb") as file:
         magic = file.read(4)
     if magic == b"PAR1":
@@ -44,11 +45,12 @@ def readings(path: Path, encoding: str | None = None) -> list[list[Table]]:
     if magic.startswith(b"\x1f\x8b"):
         raise CutlineError(f"{path.name} is compressed; unpack it first")
     _check_size(path, path.stat().st_size)
-    lines = partial(_lines, path, encoding or encoding_of(path))
+    assumed = "" if encoding else encoding_of(path)
+    lines = partial(_lines, path, encoding or assumed)
     start = next((line.strip() for line in lines() if line.strip()), "")
     if start.startswith("{") or (start.startswith("[") and path.suffix.lower().startswith(".json")):
         return [[_json_table(path, lines, array=start.startswith("["))]]
-    return [[Table(partial(_delimited, lines, delimiter), "line")] for delimiter in DELIMITERS]
+    return [[Table(partial(_delimited, lines, delimiter), "line", assumed)] for delimiter in DELIMITERS]
 
 
 def _check_size(path: Path, size: int) -> None:

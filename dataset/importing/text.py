@@ -7,11 +7,15 @@ from pathlib import Path
 from bs4 import UnicodeDammit
 
 _USUAL = ["utf-8", "windows-1252"]
+_SAMPLE_BYTES = 16 << 20
 
 
 def encoding_of(path: Path) -> str:
-    """The encoding of a text file."""
-    return UnicodeDammit(path.read_bytes(), user_encodings=_USUAL).original_encoding or "utf-8"
+    """The encoding that the start of a text file has."""
+    with path.open("rb") as file:
+        start = file.read(_SAMPLE_BYTES)
+    whole_lines = start if len(start) < _SAMPLE_BYTES else start.rpartition(b"\n")[0]
+    return UnicodeDammit(whole_lines, user_encodings=_USUAL).original_encoding or "utf-8"
 
 
 def as_text(value: object) -> str:
