@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 import spacy
 from spacy.language import Language
@@ -13,7 +14,8 @@ from .cleaning import is_desk_note, without_furniture
 from .language import LanguageCheck
 from .lexicon import Dictionary
 from .model import Model, unreadable
-from .people import PERSON_LABELS, distinct_people, find_people
+from .names import distinct_people
+from .people import PERSON_LABELS, find_people
 from .positions import without_positions
 from .sentences import sentence_spans
 from .settings import CaptionSettings
@@ -47,7 +49,7 @@ class Analyser:
         text = one_line(caption)
         if not self._clean:
             return respace(text)
-        return without_furniture(respace(one_line(without_markup(text))))
+        return without_furniture(respace(one_line(without_markup(text))), self._dictionary)
 
     def _read_english(self, texts: list[str]) -> Iterator[list[_Sentence]]:
         captions = []
@@ -73,29 +75,24 @@ class Analyser:
             ]
 
     def _analysis(self, sentences: list[_Sentence]) -> Analysis:
-        written, cased, words = [], [], []
-        for original, readable, _ in sentences:
-            shown = without_positions(original) if self._clean else original
-            if shown:
-                written.append(shown)
-                cased.append(
-                    shown
-                    if readable == original
-                    else without_positions(readable)
-                    if self._clean
-                    else readable
-                )
-                words.append(self._words(cased[-1]))
+        pairs = [(written, readable) for written, readable, _ in sentences]
+        if self._clean:
+            unmarked = {text: without_positions(text) for text in set(chain.from_iterable(pairs))}
+            pairs = [
+                (unmarked[written], unmarked[readable]) for written, readable in pairs if unmarked[written]
+            ]
+        written = [sentence for sentence, _ in pairs]
+        words = [self._words(readable) for _, readable in pairs]
         people, first_people = distinct_people([names for _, _, names in sentences])
         return Analysis(
             text=" ".join(written),
             sentences=written,
             people=people,
             first_sentence_people=first_people,
-            words=[word for pairs in words for word, _ in pairs],
-            stems=[stem for pairs in words for _, stem in pairs],
+            words=[word for found in words for word, _ in found],
+            stems=[stem for found in words for _, stem in found],
             first_sentence_words=len(words[0]) if words else 0,
-            in_language=self._in_language(" ".join(cased)),
+            in_language=self._in_language(" ".join(readable for _, readable in pairs)),
         )
 
 

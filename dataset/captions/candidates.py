@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from .dates import DATE, MONTHS, WEEKDAYS
+from .dates import DATE, MONTHS, SHORT_MONTHS, WEEKDAYS
 from .lexicon import (
     ABBREVIATIONS,
     FUNCTION_WORDS,
@@ -20,6 +20,7 @@ from .lexicon import (
     THINGS_OR_SURNAMES,
     TITLES,
     Dictionary,
+    is_role,
 )
 from .names import SUFFIXES, fold
 
@@ -40,8 +41,12 @@ _BETWEEN = rf"(?: (?:{'|'.join(sorted(PARTICLES))})){{0,2}} |,(?= [JS]r\b) | {_N
 _RUN = re.compile(rf"(?<![\w'’.-]){_WORD}(?:(?:{_BETWEEN}){_WORD})*")
 _PART = re.compile(rf"{_NICKNAME}(?= )|({_WORD})")
 _DATE = re.compile(DATE)
-_CALENDAR = frozenset(name.lower() for name in MONTHS + WEEKDAYS)
-_DESCRIPTION = re.compile(r"-(?:led|based|backed|born|era|class|style|themed|like|owned|[a-z]{7,})$")
+_CALENDAR = frozenset(name.lower() for name in MONTHS + SHORT_MONTHS + WEEKDAYS)
+_DESCRIPTION = re.compile(
+    r"-(?:led|based|backed|born|era|class|style|themed|like|owned|old|[a-z]{8,})$|['’](?:t|re|ve|ll|m)$"
+)
+_LEARNED_WORD = re.compile(r"\w{4,}(?:ment|tion|sion|ence|ity|ist|ian|ics|ure|ogy|omy)")
+_DIGIT = re.compile(r"\d")
 _TITLE_AFFIX = re.compile(r"^(?:ex|then|co|vice) | (?:elect|designate|in chief|at large)$")
 
 
@@ -71,7 +76,7 @@ def candidates(sentence: str, dictionary: Dictionary) -> Iterator[Candidate]:
         name = run[first:]
         while name and name[-1].key in TITLES and len(name) > 2 and name[-1].key not in THINGS_OR_SURNAMES:
             name = name[:-1]
-        if name and _could_be_name(name, sentence):
+        if name and _could_be_name(name):
             keys = tuple(word.key for word in name)
             yield Candidate(
                 name[0].start, name[-1].end, keys, tuple(w.key for w in run[:first]), run[0].start
@@ -87,25 +92,17 @@ def _key(word: str) -> str:
 
 
 def _runs(sentence: str) -> Iterator[list[_Word]]:
-    """Runs of capitalised words, broken at dates and at words that only start a sentence or a title."""
+    """Runs of capitalised words, broken at the words that no name holds."""
     for found in _RUN.finditer(sentence):
         run: list[_Word] = []
-        parts = [part for part in _PART.finditer(sentence, *found.span()) if part[1]]
-        for part in parts:
+        for part in _PART.finditer(sentence, *found.span()):
+            if not part[1]:
+                continue
             text, key = part[0], _key(part[0])
-            inside = bool(run) or (key in GIVEN_NAMES and part is not parts[-1])
-            if key in _CALENDAR:
-                breaks = key.endswith("day") or not inside or _DATE.match(sentence, part.start())
-            elif key in FUNCTION_WORDS:
-                breaks = not inside and not text.endswith(".")
-            else:
-                breaks = _DESCRIPTION.search(text) and key not in ROLES
-                breaks = breaks or (len(key) < 5 and _DATE.match(sentence, part.start()))
-            if not breaks:
-                acronym = (text.isupper() and len(key) > 2 and "." not in text) or not key.replace(
-                    " ", ""
-                ).isalpha()
-                run.append(_Word(*part.span(), key, acronym and key not in SUFFIXES))
+            if not _breaks_run(part, key, inside=bool(run), last=part.end() == found.end()):
+                capitals = text.isupper() and "." not in text and (len(key) > 2 or part.end() == found.end())
+                acronym = (capitals and len(key) > 1 and key not in SUFFIXES) or bool(_DIGIT.search(key))
+                run.append(_Word(*part.span(), key, acronym))
             elif run:
                 yield run
                 run = []
@@ -113,52 +110,74 @@ def _runs(sentence: str) -> Iterator[list[_Word]]:
             yield run
 
 
+def _breaks_run(part: re.Match[str], key: str, *, inside: bool, last: bool) -> bool:
+    """Dates and small words do, except in names such as April Lee, Theresa May, Will Ito and Thien An."""
+    is_first_name = key in GIVEN_NAMES and not last
+    if key in _CALENDAR:
+        return (
+            key.endswith("day")
+            or not (inside or is_first_name)
+            or bool(_DATE.match(part.string, part.start()))
+        )
+    if key in FUNCTION_WORDS and not part[0].endswith("."):
+        return not (is_first_name or (inside and len(key) == 2))
+    return bool(_DESCRIPTION.search(part[0])) and not is_role(key)
+
+
 def _name_start(run: list[_Word], dictionary: Dictionary) -> int:
     """How many words of `run` are title and description: "Ohio State Coach" in "Ohio State Coach Ann Lee"."""
     keys = [word.key for word in run]
     size = len(keys) - (keys[-1] in SUFFIXES)
-    start = 0
-    for index in range(size - 1):
-        is_surname = index > start and keys[index] in THINGS_OR_SURNAMES and keys[index - 1] in GIVEN_NAMES
-        is_first_name = keys[index] in GIVEN_NAMES and index == size - 2
-        if keys[index] in TITLES and not is_surname and not is_first_name:
-            start = index + 1
+    start = _after_titles(keys[:size])
     if keys[start] in PLACE_PREFIXES and size - start < 4:
         return start
-
-    # What follows an organisation or a place is a name if it has two words, or starts with a first name.
-    for index in range(size - 2, start, -1):
-        before = run[index - 1]
-        is_place = any(" ".join(keys[first:index]) in PLACES for first in range(start, index))
-        describes = before.acronym or before.key in THINGS or before.key in QUALIFIERS or before.key in ROLES
-        if (describes or is_place) and (before.key not in GIVEN_NAMES or before.key in QUALIFIERS):
+    # The two words after a body, a place or a description are a name.
+    ends = range(size - 2, start, -1)
+    start = next((index for index in ends if _describes(run[start:index], dictionary)), start)
+    if keys[start] in GIVEN_NAMES:
+        return start
+    for index in range(start + 1, size - 1):
+        previous = keys[index - 1]
+        if (
+            keys[index] in GIVEN_NAMES
+            and len(previous) > 3
+            and (previous in dictionary or previous[-1] == "s")
+        ):
             return index
-    if keys[start] not in GIVEN_NAMES:
-        for index in range(start + 1, size - 1):
-            if keys[index] in GIVEN_NAMES and keys[index - 1] in dictionary and len(keys[index - 1]) > 3:
-                return index
-        if size - start > 2 and run[start].start == 0 and dictionary.is_modifier(keys[start]):
-            return start + 1
-        if size - start == 2 and keys[start] in ROLES:
-            return start + 1
+    opens_sentence = size - start > 2 and run[start].start == 0 and dictionary.is_modifier(keys[start])
+    return start + (opens_sentence or (size - start == 2 and len(keys[start]) > 3 and keys[start] in ROLES))
+
+
+def _after_titles(keys: list[str]) -> int:
+    """The index after the last title. In "Stephen King" and "Dean Smith", King and Dean are no titles."""
+    start = 0
+    for index, key in enumerate(keys[:-1]):
+        is_surname = index > start and key in THINGS_OR_SURNAMES and keys[index - 1] in GIVEN_NAMES
+        is_first_name = key in GIVEN_NAMES and index == len(keys) - 2
+        if (key in TITLES or key.removesuffix("s") in SHORT_TITLES) and not is_surname and not is_first_name:
+            start = index + 1
     return start
 
 
-def _could_be_name(name: list[_Word], sentence: str) -> bool:
+def _describes(words: list[_Word], dictionary: Dictionary) -> bool:
+    """Whether `words` end in something that is no part of a name."""
+    keys = [word.key for word in words[-3:]]
+    last = keys[-1]
+    if last in GIVEN_NAMES:
+        return False
+    if words[-1].acronym or last in THINGS or last in QUALIFIERS or is_role(last):
+        return True
+    is_place = any(" ".join(keys[first:]) in PLACES for first in range(len(keys)))
+    return is_place or (bool(_LEARNED_WORD.fullmatch(last)) and last in dictionary)
+
+
+def _could_be_name(name: list[_Word]) -> bool:
     keys = [word.key for word in name if word.key not in SUFFIXES]
-    if not keys or len(keys) > MAX_WORDS or any(word.acronym for word in name):
+    if not 0 < len(keys) <= MAX_WORDS or any(word.acronym or word.key in THINGS for word in name):
         return False
-    if (
-        any(key in THINGS for key in keys)
-        or keys[-1] in QUALIFIERS
-        or keys[-1].removesuffix("s") in QUALIFIERS - GIVEN_NAMES
-        and len(keys) == 1
-    ):
-        return False
-    if (
-        keys[-1] in ROLES
-        and keys[-1] not in THINGS_OR_SURNAMES
-        and (len(keys) == 1 or keys[0] not in GIVEN_NAMES)
-    ):
-        return False
-    return not all(len(letters) == 1 for letters in " ".join(keys).split())
+    last = keys[-1]
+    if len(keys) == 1 or keys[0] not in GIVEN_NAMES:
+        is_description = is_role(last) or last in QUALIFIERS or last.removesuffix("s") in QUALIFIERS
+        if is_description and last not in THINGS_OR_SURNAMES and last not in GIVEN_NAMES:
+            return False
+    return any(len(letters) > 1 for key in keys for letters in key.split())

@@ -4,7 +4,7 @@ import re
 
 from ..credits import split_credit
 from .dates import DATE, NUMERIC_DATE, WEEKDAY
-from .lexicon import GIVEN_NAMES, OPENERS, PLACES
+from .lexicon import GIVEN_NAMES, OPENERS, PLACES, Dictionary
 from .names import fold
 
 _MAX_LAYERS = 12
@@ -27,7 +27,7 @@ _OPENINGS = [
         rf"{DATE}; [^;]{{2,60}}; ",  # Mar 2, 2018; Reno, NV, USA;
         rf"{DATE}(?:{_DASH}|, ){_PLACE}{_STOP}",  # 2 March 2018, Berlin:
         rf"{_PLACE}\.?(?:,? |{_DASH}){DATE}(?: \(\w+\))?,?{_STOP}",  # OSLO, NORWAY - MARCH 2:
-        rf"{_NAME}(?:, {_NAME}){{1,3}},? {DATE}\. (?=[A-Z])",  # Reno, Nev. March 2, 2018.
+        rf"{_NAME}, [A-Z][a-z]{{1,4}}\.,? {DATE}\. (?=[A-Z])",  # Reno, Nev. March 2, 2018.
         rf"{_CAPITALS}{{3,60}}?,? (?=[A-Z]{{3}}){DATE} (?=[A-Z][a-z]|A )",  # RENO, NEV., MARCH 2
         rf"{_PLACE} \((?:AP|AFP|UPI|CNN|Reuters|Xinhua)\){_STOP}",
         rf"{DATE}(?: photo)?(?:{_STOP}|\. ){_STARTS}",
@@ -36,9 +36,10 @@ _OPENINGS = [
 ]
 _LABEL = re.compile(rf"({_PLACE}){_STOP}{_STARTS}")
 _SLUG = re.compile(rf"({_CAPITALS}{{3,90}}?)(?:{_DASH}|: | \d{{6}} ){_STARTS}")
-_SHOUT = re.compile(r"(?:(?:[A-Z\d][A-Z\d'’&,]+|vs?\.?) ){3,}(?=[A-Z][a-z]|A )")
+_KICKER = re.compile(r"(?:(?:[A-Z\d][A-Z\d'’&,?!]+|vs?\.?) ){1,20}(?=([A-Z][a-z]+|A\b|“))")
 _FIELD = re.compile(r"(.{1,110}?)(?: [-–] ?|[-–] )")
-_FIELD_END = re.compile(rf"(?:{_PLACE}, )?{DATE}(?:\.|,|{_STOP})? ?")
+_FIELD_END = re.compile(rf"({_PLACE}, )?{DATE}(?:\.|,|{_STOP})? ?")
+_VENUE = re.compile(rf"{_PLACE}, [A-Z][a-z]+\. (?=[A-Z])")
 _PROSE_WORD = re.compile(r"(?<![\w'’-])(?!(?:vs?|of|and|the|de|del|la|da|do|di|du|des|al|el)\b)[a-z]+")
 
 _NOTE = (
@@ -52,19 +53,21 @@ _ASIDES = re.compile(
 )
 _ENDINGS = re.compile(
     rf"\b(?:{_NOTE}).*|<[^<>a-z]*>$| [-–] (?=[A-Z]*\d|RT|PB)[A-Z\d]{{7,}}$|(?<=[.)] )[a-z]*\d{{3}}[\w.#]*$"
-    r"|(?<=[.)] )(?i:(?:photo )?ran|published|taken)(?: on)? \d\d?[/-].*"
+    r"|(?<=[.)] )(?i:ran(?: on)?):? \d\d?[/-].*"
 )
 _DESK_SENTENCE = re.compile(
     rf"\W*(?:(?:(?i:(?:picture|photo|image) )?(?i:taken|shot|made|published)(?: on)? )?(?:{DATE}|{WEEKDAY})\W*$"
     r"|(?i:please (?:shoot|credit|note)|ref(?:er)? to (?:photo|galler|video)|use this|this is for the"
     r"|editorial use only|no use with|no archive|no sales|click (?:here|to)))"
 )
+_LOWER_CASE_WORD = re.compile(r"(?<![\w'’])[a-z]{3,}\b")
+_CODE = re.compile(r"\d{6}|\d{3}[a-z]{3}")
 
 
-def without_furniture(text: str) -> str:
+def without_furniture(text: str, dictionary: Dictionary) -> str:
     """`text` without what stands before and after the caption itself, which comes off layer by layer."""
     for _ in range(_MAX_LAYERS):
-        if not (end := _opening(text)) or end >= len(text):
+        if not (end := _opening(text, dictionary)) or end >= len(text):
             break
         text = text[end:].lstrip()
     for _ in range(_MAX_LAYERS):
@@ -79,11 +82,12 @@ def is_desk_note(sentence: str, caption: str) -> bool:
     """Whether a sentence is a bare date, an instruction, or capitals and codes in an ordinary caption."""
     if _DESK_SENTENCE.match(sentence) or not any(map(str.isalpha, sentence)):
         return True
-    shouted = sentence.isupper() and sentence[0] not in "\"“'‘"
-    return shouted and not caption.startswith(sentence)
+    if sentence[0] in "\"“'‘" or caption.isupper() or caption.startswith(sentence):
+        return False
+    return not _LOWER_CASE_WORD.search(sentence) and (sentence.isupper() or bool(_CODE.search(sentence)))
 
 
-def _opening(text: str) -> int:
+def _opening(text: str, dictionary: Dictionary) -> int:
     """The length of the first slug or dateline of `text`; 0 if it opens with the caption itself."""
     if end := _header(text):
         return end
@@ -93,7 +97,9 @@ def _opening(text: str) -> int:
     # A capitalised label may as well be the subject ("Ann Lee: at home"), so it must name a place.
     if (found := _LABEL.match(text)) and fold(found[1].rpartition(", ")[2]) in PLACES:
         return found.end()
-    if (found := _SLUG.match(text) or _SHOUT.match(text)) and _is_slug(found[0], text):
+    if (found := _SLUG.match(text)) and _is_slug(found[1], text):
+        return found.end()
+    if (found := _KICKER.match(text)) and _is_kicker(found, dictionary):
         return found.end()
     return 0
 
@@ -105,19 +111,35 @@ def _is_slug(capitals: str, text: str) -> bool:
         return False
     if text.isupper():
         return len(words) <= 4 and words[0] not in OPENERS
-    return max(map(len, words)) > 4 or len(words) > 3 or not capitals.rstrip()[-1].isalpha()
+    return len(words) > 1 or len(words[0]) > 4 or not text.startswith(":", len(capitals))
+
+
+def _is_kicker(found: re.Match[str], dictionary: Dictionary) -> bool:
+    """Capitals that run straight into the caption ("BIG DAY Ann Lee at home") and are not its subject."""
+    words = fold(found[0]).split()
+    if words[0] in GIVEN_NAMES and len(words) <= 3:
+        return False
+    if found[1].lower() in OPENERS or len(words) > 3:
+        return len(found[0]) > 5
+    return len(found[0]) > 7 and all(word in dictionary for word in words) and max(map(len, words)) > 4
 
 
 def _header(text: str) -> int:
     """The length of a header such as Reuters' "Sport - League - Teams - Venue - Date"."""
     fields = dated = titled = position = 0
-    while (field := _FIELD.match(text, position)) and len(prose := _PROSE_WORD.findall(field[1])) <= 3:
+    while (field := _FIELD.match(text, position)) and len(prose := _PROSE_WORD.findall(field[1])) <= (
+        6 if fields else 2
+    ):
         fields += 1
         if not prose and titled == position:
             titled = field.end()
         position = field.end()
-        if (fields > 1 or not prose) and (date := _FIELD_END.match(text, position)):
+        date = _FIELD_END.match(text, position)
+        if date and (fields > 1 or not (prose or date[1] or "FILE" in field[1])):
             dated = date.end()
     if dated:
         return dated if not text[dated : dated + 1].islower() else 0
-    return titled if fields > 2 and titled == position and " - " in text[:titled] else 0
+    if fields < 3 or titled < position:
+        return 0
+    venue = _VENUE.match(text, position)
+    return venue.end() if venue else position

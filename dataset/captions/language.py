@@ -10,7 +10,9 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from ..errors import CutlineError
 
-MARGIN = 12.0  # in log-likelihood
+# By how much another language must lead, in log-likelihood: without the names, and with them.
+WORDS_MARGIN = 5.0
+TEXT_MARGIN = 12.0
 
 # Nigerian Pidgin shares English's words, Latin attracts any learned word, and zxx is "not a language".
 _NO_RIVALS = {"pcm", "la", "zxx"}
@@ -30,13 +32,10 @@ class LanguageCheck:
 
     def __call__(self, text: str) -> bool:
         """False only on good evidence: a caption of names alone is in every language."""
-        return self._margin(text) < MARGIN
-
-    def _margin(self, text: str) -> float:
         words = _NAME_OR_NUMBER.sub("", _QUOTATION.sub("", text))
         if not any(map(str.isalpha, words)):
-            return 0.0
-        return min(self._lead(words), self._lead(text)) if self._lead(words) else 0.0
+            return True
+        return self._lead(words) < WORDS_MARGIN or self._lead(text) < TEXT_MARGIN
 
     def _lead(self, text: str) -> float:
         """How far the likeliest language is ahead of ours."""

@@ -17,6 +17,7 @@ def _words(name: str) -> frozenset[str]:
 
 
 GIVEN_NAMES = _words("given_names")
+KNOWN_ALONE = _words("known_alone")
 PARTICLES = _words("particles")
 SHORT_TITLES = _words("short_titles")
 TITLES = _words("titles") | (SHORT_TITLES - _words("not_titles"))
@@ -36,6 +37,12 @@ _ENDINGS = {
     "noun": [("s", ""), ("es", ""), ("ies", "y"), ("men", "man")],
     "verb": [("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e")],
 }
+
+
+def is_role(word: str) -> bool:
+    """Whether `word`, in lower case, is a title or another noun for people: "coach", "co-owners"."""
+    last = word.removesuffix("-elect").rpartition("-")[2]
+    return last in ROLES or last.removesuffix("s") in ROLES
 
 
 class Dictionary:

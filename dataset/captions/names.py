@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
 
 SUFFIXES = frozenset({"jr", "sr", "ii", "iii", "iv"})
 
@@ -53,3 +54,19 @@ def _is_short(short: list[str], long: list[str]) -> bool:
         return False
     remaining = iter(long)
     return all(word in remaining for word in short) and (len(short) == 1 or short[-1] == long[-1])
+
+
+def distinct_people(sentences: list[list[str]]) -> tuple[list[str], list[str]]:
+    """From the names in each sentence, the people of a caption and of its first sentence, each once."""
+    spelled: dict[str, str] = {}
+    for name in chain.from_iterable(sentences):
+        spelled.setdefault(fold(name), name)
+    full_names = FullNames(spelled)
+    person = {}
+    for key in spelled:
+        # One word of a longer name is that person. If several people share it, it adds nobody new.
+        holders = {full_names.resolve(other) for other in spelled if other != key and key in other.split()}
+        if len(holders) < 2:
+            person[key] = spelled[holders.pop() if holders else full_names.resolve(key)]
+    first = [person[key] for names in sentences[:1] for key in map(fold, names) if key in person]
+    return list(dict.fromkeys(person.values())), list(dict.fromkeys(first))

@@ -45,7 +45,7 @@ def _ends_sentence(end: re.Match[str]) -> bool:
         goes_on = following[0].isdigit() or following.lower() in TITLES or _TIME.match(end.string, end.end())
         return opens or (after_town and not goes_on and not end.string.startswith("(", end.end()))
     if following[0].isdigit() and (word.isdigit() or word in MONTHS or lower == "no"):
-        return len(following) > 4
+        return len(following) > 4 and lower != "no"
     if lower in ABBREVIATIONS or (lower in _CALENDAR and word[0].isupper()) or _DOTTED.fullmatch(word):
         return opens
     return True

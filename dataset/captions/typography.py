@@ -60,7 +60,7 @@ def one_line(caption: str) -> str:
 
 def respace(text: str) -> str:
     """`text` with the usual spaces around its punctuation."""
-    if _SPACED_MARK.search(text) and not _TIGHT_MARK.search(text):
+    if _SPACED_MARK.search(text) and len(_SPACED_MARK.findall(text)) > 3 * len(_TIGHT_MARK.findall(text)):
         for pattern, replacement in _UNTOKENISE:
             text = pattern.sub(replacement, text)
     return _MISSING_SPACE.sub(" ", _LOOSE_SPACE.sub("", text))
