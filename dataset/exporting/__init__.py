@@ -1,0 +1,75 @@
+"""Writing a release in the formats that other tools read."""
+
+import os
+import shutil
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import CutlineError
+from ..files import PARTIAL
+from ..releases import Release
+from .card import write_card
+from .selection import Selection
+from .writers import WRITERS, query_id
+
+__all__ = ["ExportReport", "export", "query_id"]
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    folder: Path
+    photos: dict[str, int]  # by split
+    left_out: Counter[str]  # by reason
+    notes: list[str]
+
+
+def export(
+    release: Release, folder: str | os.PathLike[str], format: str = "imagefolder", *, hide_test: bool = False
+) -> ExportReport:
+    """Write `release` into `folder`, which must be new or empty, and appears whole or not at all.
+
+    `format` is imagefolder, webdataset, csv, croissant, urls or qrels. With `hide_test`, the test photos come
+    without anything that would give their labels away.
+    """
+    folder, format = Path(folder).expanduser().resolve(), format.lower()
+    if format not in WRITERS:
+        raise CutlineError(f"there is no format '{format}'; use {', '.join(WRITERS)}")
+    if hide_test and format == "urls":
+        raise CutlineError(
+            "a URL leads to its photo's caption, so --hide-test needs a format that holds photos"
+        )
+    _check_target(release, folder)
+    if problems := release.verify():
+        raise CutlineError(problems[0])
+
+    selection = Selection(release, hide_test=hide_test)
+    with _building(folder) as partial:
+        WRITERS[format](selection, partial)
+        write_card(selection, partial, format)
+    return ExportReport(folder, selection.counts(), selection.left_out, selection.notes)
+
+
+def _check_target(release: Release, folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise CutlineError(f"{folder} exists and is not an empty folder; export never writes over anything")
+    if folder == Path.cwd():
+        raise CutlineError("an export cannot take the place of the current folder; name a new folder")
+    for own in (release.workspace.archive, release.workspace.releases, release.workspace.cache):
+        if folder.is_relative_to(own):
+            raise CutlineError(f"{own} is for Cutline's own files; export to another folder")
+
+
+@contextmanager
+def _building(folder: Path) -> Iterator[Path]:
+    """A hidden folder that becomes `folder` if the block ends well, and is deleted if not."""
+    partial = folder.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        partial.rename(folder)  # which fails if a file has appeared there meanwhile
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

@@ -1,0 +1,92 @@
+"""Croissant 1.0 metadata (MLCommons) for an export's table and photos."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from ..images import FORMATS
+from ..releases import Release
+
+TABLE = "photos.parquet"
+IMAGES = "images"
+
+# The specification's context, whole: its validator warns of any other.
+_TERMS = (
+    "citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes"
+    " isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace"
+    " samplingRate separator source subField transform"
+)
+_CONTEXT = {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "sc": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "dct": "http://purl.org/dc/terms/",
+    "conformsTo": "dct:conformsTo",
+    "data": {"@id": "cr:data", "@type": "@json"},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+    "examples": {"@id": "cr:examples", "@type": "@json"},
+} | {term: f"cr:{term}" for term in _TERMS.split()}
+
+
+def describe(release: Release, schema: pa.Schema, table_sha256: str) -> dict[str, Any]:
+    """The record set `photos` has a field for each column. If there are files, `images` joins it by id."""
+    table = {"@type": "cr:FileObject", "@id": TABLE, "name": TABLE, "contentUrl": TABLE}
+    files: list[dict[str, Any]] = [
+        table | {"encodingFormat": "application/x-parquet", "sha256": table_sha256}
+    ]
+    records = [_record_set("photos", "id", [_column(field) for field in schema])]
+    if "file_name" in schema.names:
+        images = {"@type": "cr:FileSet", "@id": "image-files", "name": "image-files"}
+        media_types = [f"image/{format.lower()}" for format in FORMATS]
+        files.append(images | {"includes": f"{IMAGES}/*", "encodingFormat": media_types})
+        id = _file_field("id", "sc:Text", "filename") | {"references": {"field": {"@id": "photos/id"}}}
+        id["source"]["transform"] = {"regex": r"^([^.]+)\."}
+        records.append(_record_set("images", "id", [id, _file_field("image", "sc:ImageObject", "content")]))
+    return {
+        "@context": _CONTEXT,
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "name": release.name,
+        "description": "News photos with captions and labels, built with Cutline. README.md is the card.",
+        "identifier": release.fingerprint,
+        "version": "1.0.0",  # a release never changes
+        "datePublished": release.manifest.created.date().isoformat(),
+        "license": "Photos and captions belong to their publishers: see README.md.",
+        "distribution": files,
+        "recordSet": records,
+    }
+
+
+def _record_set(name: str, key: str, fields: list[dict[str, Any]]) -> dict[str, Any]:
+    return {
+        "@type": "cr:RecordSet",
+        "@id": name,
+        "name": name,
+        "key": {"@id": f"{name}/{key}"},
+        "field": fields,
+    }
+
+
+def _column(field: pa.Field) -> dict[str, Any]:
+    kind = (
+        "Integer"
+        if pa.types.is_integer(field.type)
+        else "Date"
+        if pa.types.is_timestamp(field.type)
+        else "Text"
+    )
+    return {
+        "@type": "cr:Field",
+        "@id": f"photos/{field.name}",
+        "name": field.name,
+        "dataType": f"sc:{kind}",
+        "repeated": pa.types.is_list(field.type),
+        "source": {"fileObject": {"@id": TABLE}, "extract": {"column": field.name}},
+    }
+
+
+def _file_field(name: str, kind: str, part: str) -> dict[str, Any]:
+    source = {"fileSet": {"@id": "image-files"}, "extract": {"fileProperty": part}}
+    return {"@type": "cr:Field", "@id": f"images/{name}", "name": name, "dataType": kind, "source": source}

@@ -1,0 +1,266 @@
+import csv
+import hashlib
+import io
+import json
+import logging
+import shutil
+
+import datasets
+import mlcroissant
+import numpy as np
+import pandas as pd
+import pytest
+import webdataset
+from PIL import Image
+
+from cutline.dataset import Archive, CutlineError, export, import_path, load, open_photo
+from cutline.dataset.exporting import query_id, writers
+from cutline.dataset.remove import remove
+from tests.dataset.exporting.support import PHOTOS, SOURCE, make_release
+
+pytestmark = pytest.mark.filterwarnings("ignore:::rdflib.*", "ignore:::mlcroissant.*")
+
+WITH_PHOTOS = ["imagefolder", "webdataset", "csv", "croissant"]
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    return make_release(tmp_path_factory.mktemp("workspace"))
+
+
+@pytest.fixture
+def changeable(release, tmp_path):
+    return load(shutil.copytree(release.workspace, tmp_path / "copy"))
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch, tmp_path):
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "hub")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+
+
+def truth(release):
+    """What each id should have, straight from the release's own tables."""
+    rows = {}
+    for split in PHOTOS:
+        for index, row in enumerate(release.photos[release.photos.split == split].itertuples()):
+            labels = {
+                f"labels_{name.replace('-', '_')}": [
+                    release.vocabulary(name)[term] for term in release.labels(name, split)[index].indices
+                ]
+                for name in release.vocabularies
+            }
+            rows[row.id] = {"split": split, "caption": row.caption, "sha256": row.sha256, **labels}
+    return rows
+
+
+def check(release, records, photos=None):
+    """`records` as a consumer read them, and `photos` as bytes or decoded, by id."""
+    expected = truth(release)
+    assert sorted(record["id"] for record in records) == sorted(expected)
+    assert len(release.vocabularies) == 4 and all(row["labels_named_entity"] for row in expected.values())
+    for record in records:
+        row = expected[record["id"]]
+        assert {key: record[key] for key in row} == row
+        if photos is not None:
+            photo = photos[record["id"]]
+            if isinstance(photo, bytes):
+                assert hashlib.sha256(photo).hexdigest() == row["sha256"]
+            else:
+                with Archive(release.workspace) as archive:
+                    assert np.array_equal(photo.convert("RGB"), open_photo(archive.path(row["sha256"])))
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def croissant_records(folder, name):
+    def text(value):
+        return (
+            [*map(text, value)]
+            if isinstance(value, list)
+            else value.decode()
+            if isinstance(value, bytes)
+            else value
+        )
+
+    records = mlcroissant.Dataset(folder / "croissant.json").records(name)
+    return [{key.removeprefix(f"{name}/"): text(value) for key, value in row.items()} for row in records]
+
+
+def test_imagefolder_loads_in_datasets(release, tmp_path):
+    folder = export(release, tmp_path / "out").folder
+    splits = datasets.load_dataset(str(folder))
+    assert {name: len(split) for name, split in splits.items()} == PHOTOS
+    records = [record for split in splits.values() for record in split]
+    check(release, records, {record["id"]: record["image"] for record in records})
+    check(release, records, {path.stem: path.read_bytes() for path in folder.glob("*/*.*")})
+
+    by_convention = datasets.load_dataset("imagefolder", data_dir=str(folder))
+    assert by_convention["validation"]["id"] == splits["dev"]["id"]
+
+
+def test_shards_load_in_webdataset_and_datasets(release, tmp_path, monkeypatch):
+    monkeypatch.setattr(writers, "SHARD_PHOTOS", 3)
+    folder = export(release, tmp_path / "out", "webdataset").folder
+    assert len(list(folder.glob("train/*.tar"))) == 3
+    shards = webdataset.WebDataset([str(path) for path in folder.glob("*/*.tar")], shardshuffle=False)
+    samples = list(shards)
+    check(release, [json.loads(s["json"]) for s in samples], {s["__key__"]: s["jpg"] for s in samples})
+    decoded = list(shards.decode("pil").to_tuple("jpg", "txt", "json"))
+    check(
+        release,
+        [row | {"caption": text} for _, text, row in decoded],
+        {row["id"]: image for image, _, row in decoded},
+    )
+
+    samples = [sample for split in datasets.load_dataset(str(folder)).values() for sample in split]
+    check(release, [s["json"] for s in samples], {s["__key__"]: s["jpg"] for s in samples})
+
+
+def test_croissant_loads_in_mlcroissant(release, tmp_path, caplog):
+    folder = export(release, tmp_path / "out", "croissant").folder
+    with caplog.at_level(logging.WARNING):
+        images = {record["id"]: record["image"] for record in croissant_records(folder, "images")}
+    check(release, croissant_records(folder, "photos"), images)
+    assert "not standard" not in caplog.text
+
+
+def test_the_url_form_has_no_photo_and_no_path(release, tmp_path):
+    folder = export(release, tmp_path / "out", "urls").folder
+    records = croissant_records(folder, "photos")
+    check(release, records)
+    assert [record["image_url"] for record in records] == list(release.photos["image_url"])
+    assert {path.suffix for path in folder.rglob("*.*")} == {".parquet", ".json", ".md", ".svg", ".txt"}
+    assert not any(release.workspace.root.name.encode() in data for data in contents(folder).values())
+
+
+def test_csv_holds_no_formula_and_imports_again(release, tmp_path):
+    folder = export(release, tmp_path / "out", "csv").folder
+    with (folder / "photos.csv").open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row.values())
+    terms = [
+        {k: v.lstrip("'").split(";") if v else [] for k, v in row.items() if "labels" in k} for row in rows
+    ]
+    photos = {row["id"]: (folder / row["file_name"]).read_bytes() for row in rows}
+    check(release, [row | more for row, more in zip(rows, terms, strict=True)], photos)
+
+    import_path(tmp_path / "again", folder / "photos.csv")
+    columns = ["sha256", "caption", "credit", "published", "image_url", "page_url"]
+    with Archive(tmp_path / "again") as archive:
+        assert archive.photos()[columns].to_numpy().tolist() == release.photos[columns].to_numpy().tolist()
+
+
+def test_qrels_hold_each_label_of_dev_and_test(release, tmp_path):
+    folder = export(release, tmp_path / "out", "qrels").folder
+    for split in ("dev", "test"):
+        lines = (folder / f"named-entity.{split}.qrels").read_text(encoding="utf-8").splitlines()
+        rows = {id: row for id, row in truth(release).items() if row["split"] == split}
+        expected = [
+            [row["labels_named_entity"][0].replace(" ", "_"), "0", id, "1"] for id, row in rows.items()
+        ]
+        assert [line.split() for line in lines] == sorted(expected)
+    assert not list(export(release, tmp_path / "hidden", "qrels", hide_test=True).folder.glob("*.test.*"))
+    assert len({query_id(term) for term in ("a b", "a_b", "a%5Fb")}) == 3
+
+
+@pytest.mark.parametrize("format", WITH_PHOTOS)
+def test_a_hidden_test_split_gives_nothing_away(release, tmp_path, format):
+    report = export(release, tmp_path / "out", format, hide_test=True)
+    assert report.photos == PHOTOS
+    files = contents(report.folder)
+    tables = [pd.read_parquet(io.BytesIO(data)) for name, data in files.items() if name.endswith(".parquet")]
+    everything = b"".join([*files.values(), *(table.to_csv().encode() for table in tables)])
+    for number, row in enumerate(release.photos.itertuples()):
+        for secret in (f'Café {number}"', row.sha256, row.credit):
+            assert (secret.encode() in everything) == (row.split != "test"), secret
+        assert row.split != "test" or row.image_url.encode() not in everything
+
+
+def test_hidden_test_photos_look_the_same_and_have_no_labels(release, tmp_path):
+    test = datasets.load_dataset(str(export(release, tmp_path / "out", hide_test=True).folder))["test"]
+    hashes = release.photos.set_index("id")["sha256"]
+    assert len(test) == PHOTOS["test"]
+    with Archive(release.workspace) as archive:
+        for record in test:
+            assert np.array_equal(record["image"], open_photo(archive.path(hashes[record["id"]])))
+            assert Image.open(next(tmp_path.glob(f"out/test/{record['id']}.*"))).format == record["format"]
+            filled = {key for key, value in record.items() if value}
+            assert filled == {"id", "image", "split", "published", "width", "height", "format"}
+
+
+@pytest.mark.parametrize("format", WITH_PHOTOS)
+def test_removed_missing_and_damaged_photos_are_left_out_and_counted(changeable, tmp_path, format):
+    gone = changeable.photos.iloc[[0, 8, 9]]  # which leaves dev empty
+    remove(changeable.workspace, gone["sha256"].iloc[0])
+    with Archive(changeable.workspace) as archive:
+        archive.path(gone["sha256"].iloc[1]).unlink()
+        archive.path(gone["sha256"].iloc[2]).write_bytes(b"rot")
+    report = export(changeable, tmp_path / "out", format)
+    assert report.left_out == {"taken-down": 1, "missing-file": 1, "damaged-photo": 1}
+    assert report.photos == {"train": 7, "gap": 2, "test": 4}
+    files = contents(report.folder)
+    assert b"1 taken-down" in files["README.md"] and changeable.fingerprint.encode() in files["README.md"]
+    tables = [
+        pd.read_parquet(io.BytesIO(data)).to_csv().encode()
+        for name, data in files.items()
+        if name.endswith(".parquet")
+    ]
+    assert not any(
+        id.encode() in data
+        for id in gone["id"]
+        for data in [*files.values(), *tables, str(files.keys()).encode()]
+    )
+
+
+def test_the_url_form_does_not_lead_to_a_removed_photo(changeable, tmp_path):
+    gone = changeable.photos.iloc[15]
+    remove(changeable.workspace, gone["sha256"])
+    report = export(changeable, tmp_path / "out", "urls")
+    assert report.left_out == {"taken-down": 1}
+    for path in report.folder.rglob("*.parquet"):
+        text = pd.read_parquet(path).to_csv()
+        assert gone["image_url"] not in text and gone["page_url"] not in text
+    copy = type(changeable)(report.folder / "release")
+    assert (copy.fingerprint, copy.verify()) == (changeable.fingerprint, [])
+
+
+def test_only_the_source_that_was_taken_down_is_left_out(changeable, tmp_path):
+    with Archive(changeable.workspace) as archive:
+        archive.db.execute("INSERT INTO removed VALUES ('source', ?, '')", (SOURCE.replace("1", "2"),))
+    assert export(changeable, tmp_path / "out", "csv").photos == PHOTOS
+    remove(changeable.workspace, SOURCE)
+    with pytest.raises(CutlineError, match="16 taken-down"):
+        export(changeable, tmp_path / "none", "webdataset")
+
+
+def test_nothing_is_written_over_and_an_interruption_leaves_nothing(release, tmp_path, monkeypatch):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/notes.txt").write_text("mine")
+    for folder, options, message in [
+        (tmp_path / "mine", {}, "never writes over"),
+        (tmp_path / "mine/notes.txt", {}, "never writes over"),
+        (release.path / "inside", {}, "own files"),
+        (tmp_path / "new", {"format": "zip"}, "use imagefolder"),
+        (tmp_path / "new", {"format": "urls", "hide_test": True}, "--hide-test"),
+    ]:
+        with pytest.raises(CutlineError, match=message):
+            export(release, folder, **options)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(writers.pq, "write_table", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        export(release, tmp_path / "new")
+    assert [path.name for path in tmp_path.rglob("*")] == ["mine", "notes.txt"]
+
+
+def test_the_same_release_gives_the_same_bytes_even_in_an_empty_folder(release, tmp_path):
+    (tmp_path / "b").mkdir()
+    first, second = (contents(export(release, tmp_path / name, "webdataset").folder) for name in "ab")
+    assert first == second
