@@ -66,22 +66,39 @@ _NOTES = re.compile(r" (?:\d{4}|\(|- |--|\*\*|ORG XMIT)|$")
 _COLON = re.compile(r"[:：=]|(?<=[Ff]ot)\.|(?<=[圖图])[/／]| [-–|/] ")
 _LAST_WORD = re.compile(r"([^\s.,;:|/()（【\[!?。、，“”\"»«—–-]+)[ -]?$")
 _PHRASE = re.compile(
-    r"""(?:©|Ⓒ|ⓒ|📷|📸|\bCredit\.\.\.|^\([Cc]\)(?=\w)|\bCopyright(?=\ [A-Z\d©])
+    r"""(?:©|Ⓒ|ⓒ|📷|📸|\bCredit\.\.\.|(?<!\w)(?<![^(]\ )Dok\.|^\([Cc]\)(?=\w)|\bCopyright(?=\ [A-Z\d©])
     |\b(?:(?:AP|AFP|File|Staff|Pool|Courtesy|Handout|Submitted|Contributed)\ )?
       (?i:(?:photo\ )?(?:illustrations?|composite|collage)|photo(?:graph)?(?:s|y)?|pictures?|images?|graphic|footage|foto|screenshot)
       \ (?i:by|courtesy(?:\ of)?|provided\ by|supplied\ by|credit(?:\ should\ read)?|via|von|door|cortesía)\b
     |\b(?i:courtesy(?:\ of)?|cortesía(?:\ de)?)\b)""",
     re.VERBOSE,
 )
+# Every phrase holds one of these, and most captions hold none, which is much quicker to see.
+_PHRASE_HINTS = (
+    "©",
+    "ⓒ",
+    "📷",
+    "📸",
+    "(c)",
+    "dok.",
+    "copyright",
+    "credit",
+    "courtesy",
+    "cortesía",
+    " by",
+    " via",
+    " von",
+    " door",
+)
 # A wire service signs straight after the caption's last word.
 _SIGNATURE = re.compile(
     r"(?:Action Images via (?i:Reuters)|REUTERS|Reuters|AFP PHOTO|AP Photo|EPA(?:-EFE)?|EFE|ANSA) ?/ ?(?=[A-ZÀ-Þ])"
-    r"|(?:\S+/)?(?:Pool|Handout) via REUTERS|AFP PHOTO\b"
+    r"|Pool via REUTERS|Handout via REUTERS|AFP PHOTO\b"
 )
 _NAME_AND_SLASH = re.compile(r"(?<= )[A-ZÀ-Þ][\w'’-]+ [A-ZÀ-Þ][\w'’-]+ ?/[^()]{2,80}$")
 _EAST_ASIAN = re.compile(
     r"(?:^|(?<=[\s、。，＝（(.]))(?:[^\s、。，＝（()]{1,16}(?:撮影|提供|供图|供圖|[摄攝])"
-    r"|(?:\w{0,8}[记記]者 ?)?\w{2,4}[ /／](?:[摄攝]影?|기자)|(?:ロイター|共同|時事|AP|ＡＰ|AFP|ＡＦＰ|・)+|연합뉴스|뉴시스)$"
+    r"|(?:\w{0,8}[记記]者 ?)?\w{2,4}[ /／](?:[摄攝]影?|기자)|(?:ロイター|共同|時事|AP|ＡＰ|AFP|ＡＦＰ|・)+|연합뉴스|뉴시스|뉴스1)$"
 )
 _SEPARATORS = " |/•·–—-,:、，＝="
 
@@ -150,7 +167,8 @@ def _labels(text: str) -> Iterator[tuple[int, int, bool]]:
             words.append(word[1])
         if words and words[0].casefold() in _LABELS:
             yield start, colon.end(), len(colon[0]) == 1 and not words[-1].islower()
-    for phrase in _PHRASE.finditer(text):
+    lower = text.lower()
+    for phrase in _PHRASE.finditer(text) if any(hint in lower for hint in _PHRASE_HINTS) else ():
         yield *phrase.span(), not phrase[0][0].isalpha()
 
 
@@ -194,7 +212,7 @@ def _signed(text: str) -> Iterator[Span]:
         stop = _credit_end(text, match.end())
         if _count(text[match.end() : stop])[1] <= 2:
             yield match.start(), stop
-    if not text.isascii() and (match := _EAST_ASIAN.search(text, max(len(text) - 30, 0))):
+    if max(text[-5:], default="") > "\u2fff" and (match := _EAST_ASIAN.search(text, max(len(text) - 30, 0))):
         yield match.span()
 
 
@@ -207,7 +225,7 @@ def _unlabelled(text: str) -> Iterator[Span]:
                 whole = _count(window)[1] == 0 and _is_credit(window)
                 yield start, start + len(window if whole else credit)
             break
-    named = _NAME_AND_SLASH.search(text, max(len(text) - 120, 0))
+    named = "/" in text and _NAME_AND_SLASH.search(text, max(len(text) - 120, 0))
     if named and _has_agency(named[0]) and _is_credit(named[0]):
         yield named.span()
 
@@ -238,7 +256,7 @@ def _is_bracketed_credit(text: str, match: re.Match[str]) -> bool:
 def _count(text: str) -> tuple[int, int]:
     """How many words `text` has, and how many of them would be out of place in a credit."""
     words = _WORD.findall(_AGENCY.sub("A", text))
-    return len(words), sum(word.islower() and word not in _KNOWN or _is_uncased(word) for word in words)
+    return len(words), sum((word.islower() and word not in _KNOWN) or _is_uncased(word) for word in words)
 
 
 def _is_uncased(word: str) -> bool:
@@ -252,7 +270,8 @@ def _has_agency(text: str) -> bool:
 def _is_credit(text: str, *, alone: bool = False) -> bool:
     """Whether the whole of `text` has a credit's shape. With no sentence before it, more is asked."""
     tokens = text.split()
-    if len(tokens) > 20 or sum(map(str.islower, tokens)) > 6 or _SENTENCE_BREAK.search(text):
+    strays = sum(token.islower() and token.isalpha() and token not in _KNOWN for token in tokens[:20])
+    if len(tokens) > 20 or strays > 4 or (strays > 1 and "/" not in text) or _SENTENCE_BREAK.search(text):
         return False
     words, strays = _count(text)
     parts = [part.split() for part in re.split(r"[/|]| via ", text)]

@@ -12,6 +12,7 @@ MAX_WIDTH = 2560  # a wider version is taken only when there is no other
 MAX_URL_LENGTH = 4000
 IMAGE_FILE = re.compile(r"(?i)\.(?:jpe?g|png|webp|avif|gif)(?:$|[?&#/])")
 
+_PLAIN_URL = re.compile(r"https?://[a-z0-9][a-z0-9.-]*/[!$-~]*")  # needs no resolving
 _LAZY = re.compile(
     r"data-(?:[\w-]*src(?!set)[\w-]*|original|orig-file|large-file|lazy(?:load)?|(?:image|img)(?:-url)?"
     r"|url|full|hi-?res|large|echo|bg|background(?:-image)?)|(?:lazy|original|ng|nitro-lazy)-?src|lazy"
@@ -34,7 +35,7 @@ _SIZE_SEGMENT = re.compile(
     r"(?<=/)(?:\d{1,4}x\d{0,4}|[wsh]_?\d{2,4}|\d{2,4}w|[^/]{0,80}\b(?:w|h|q|width|height)[_=]\d[^/]{0,80})/"
 )
 _SIZE_SUFFIX = re.compile(
-    r"(?:[-_]\d{2,4}x\d{2,4}|-scaled|@\dx|[=_-]w\d{2,4}|\.(?:jpe?g|png|webp|avif|gif)){1,4}$"
+    r"(?:[-_]\d{2,4}x\d{2,4}|-scaled|@\dx|[=_-]w\d{2,4}(?:_[\w.]{1,40})?|=s\d{2,4}|\.(?:jpe?g|png|webp|avif|gif)){1,4}$"
 )
 _LOOSE_SIZE_SUFFIX = re.compile(r"(?:[-_.](?:[sh]\d{3,4}|[cq]\d\d|small|medium|large|thumb(?:nail)?)){1,4}$")
 _SIZE_PARAMETER = re.compile(
@@ -53,6 +54,8 @@ def absolute(url: str, base: str) -> str | None:
     url = url.strip()
     if not url or len(url) > MAX_URL_LENGTH or url.startswith(("#", "data:")):
         return None
+    if _PLAIN_URL.fullmatch(url):
+        return url
     try:
         url = urljoin(base, url.replace(" ", "%20")).partition("#")[0]
         parts = urlsplit(url)

@@ -4,6 +4,7 @@ import math
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
+from email.utils import parsedate_to_datetime
 
 from dateutil import parser
 
@@ -20,6 +21,9 @@ _LANGUAGES = ["de", "fr", "es", "pt", "it", "nl", "sv", "pl", "tr", "ru"]
 _DEFAULTS = datetime(1904, 1, 1, tzinfo=None), datetime(1908, 3, 2, tzinfo=None)  # noqa: DTZ001
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}(?:T|$)")
+_RFC_822 = re.compile(
+    r"[A-Z][a-z]{2}, \d\d? [A-Z][a-z]{2} \d{4} \d\d:\d\d:\d\d (?:GMT|\+\d{4}|-(?!0000)\d{4})"
+)
 _EPOCH = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")
 _YEAR = re.compile(r"(?<!\d)(?:1[89]|20)\d\d|\d [A-Za-z]{3} \d\d \d\d:")
 _YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?)([./-]) ?(\d\d?)\2 ?\d{4}")
@@ -60,6 +64,9 @@ def read_date(text: str, language: str | None = None) -> datetime | None:
     if _ISO.match(text):
         with suppress(ValueError):
             return datetime.fromisoformat(text)
+    if _RFC_822.fullmatch(text):
+        with suppress(ValueError):
+            return parsedate_to_datetime(text)
     text = _EAST_ASIAN.sub(r"\1-\2-\3 ", _NAMED_OFFSET.sub("", text))
     day_first = False
     if numbers := _YEAR_LAST.search(text):

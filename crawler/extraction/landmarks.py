@@ -1,12 +1,19 @@
 """One pass over a page's tree, which collects the few elements that extraction starts from."""
 
+import re
 from dataclasses import dataclass, field
 from itertools import islice
+
+from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 
 from .addresses import IMAGE_FILE
 from .parsing import Element
 
-_MAX_ELEMENTS = 50_000
+MAX_ELEMENTS = 200_000
+_MAX_PAINTED = 500
+_PLAIN_TAGS = frozenset(("div", "span", "a", "li", "p", "path", "svg"))
+_IMAGE_NAME = re.compile("im(?:a?g)|picture|photo")
+_LAZY_ATTRIBUTES = etree.XPath("descendant::*/@data-src | descendant::div/@style[contains(., 'url(')]")
 _IMAGE_TAGS = ("img", "amp-img", "amp-anim")
 
 
@@ -24,9 +31,10 @@ class Landmarks:
 
 def find_landmarks(root: Element) -> Landmarks:
     found = Landmarks()
-    tags = (*_IMAGE_TAGS, "meta", "script", "time", "base", "figure", "picture", "figcaption")
-    for element in islice(root.iter(*tags), _MAX_ELEMENTS):
+    for element in islice(root.iter("*"), MAX_ELEMENTS):
         tag = element.tag
+        if tag in _PLAIN_TAGS:
+            continue
         if tag == "meta":
             get = element.get
             for name in filter(None, (get("name"), get("property"), get("itemprop"), get("http-equiv"))):
@@ -39,9 +47,16 @@ def find_landmarks(root: Element) -> Landmarks:
             found.times.append(element)
         elif tag == "base":
             found.base = found.base or element.get("href", "")
-        else:
+        elif tag in ("figure", "picture", "figcaption") or ("-" in tag and _IMAGE_NAME.search(tag)):
             found.images += _stand_in(element)
+    found.images = list(dict.fromkeys(found.images))
     return found
+
+
+def painted_elements(root: Element) -> list[Element]:
+    """Plain elements that a script or a style fills with an image."""
+    named = (attribute.getparent() for attribute in _LAZY_ATTRIBUTES(root)[:_MAX_PAINTED])
+    return [part for part in named if part.tag in _PLAIN_TAGS and _stand_in(part) == [part]]
 
 
 def _stand_in(element: Element) -> list[Element]:

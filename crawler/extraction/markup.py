@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
+from typing import NamedTuple
 
-from ...dataset.credits import split_credit
+from ...dataset.credits import is_names, split_credit
 from . import roles
-from .addresses import best_url, file_name, identity, stated_width
+from .addresses import MAX_URL_LENGTH, best_url, file_name, identity, stated_width
 from .neighbours import Neighbours, Surroundings
 from .outline import Outline
 from .parsing import Element
 from .photo import Photo, folded
 from .selectors import Selectors, select
-from .wording import Block, Wording, clean, is_control_text, read_blocks, read_text
+from .wording import INLINE, Block, Wording, clean, is_control_text, read_blocks, read_text
 
 MAX_IMAGES = 2000
 _MAX_SHARING = 4  # photos under one caption
@@ -25,6 +26,13 @@ _PHOTO_PAGE = re.compile(
 )
 _CAPTION_ATTRIBUTES = ("data-caption", "data-image-caption", "data-img-caption", "data-sub-html", "caption")
 _CREDIT_ATTRIBUTES = ("data-credit", "data-image-credit", "data-copyright", "data-photographer", "credit")
+
+
+class _Group(NamedTuple):
+    """The images that share a text."""
+
+    captions: list[Element]
+    photos: dict[Element, Photo]
 
 
 class Markup:
@@ -41,40 +49,46 @@ class Markup:
 
     def photos(self) -> Iterator[Photo]:
         """Every image that is not plainly something else. Its caption may be empty."""
-        groups: dict[object, tuple[list[Photo], list[Element]]] = {}
+        groups: dict[object, _Group] = {}
         for image in self._images:
-            if self._is_excluded(image):
-                continue
             link = self._link_away(image)
-            if link is not None and self._is_teaser(link):
+            if (link is not None and self._is_teaser(link)) or self._is_excluded(image):
                 continue
             near = self._neighbours.around(image)
-            if link is not None and not (near.captions or near.credits):
+            if link is not None and not (near.captions or near.credits or self._read(near.unmarked).credit):
                 continue
             wording = self._wording(image, near)
             if not (wording.caption or self._outline.is_in_article(image)):
                 continue
             if url := best_url(image, self._outline.base):
                 key = (*(near.captions or near.unmarked or [image]), wording.caption)
-                photos, _ = groups.setdefault(key, ([], near.captions))
-                photos.append(Photo(url, *wording, clean(image.get("alt", "")[:2000])))
-        for photos, captions in groups.values():
-            yield from photos if len(photos) == 1 else self._under_one_text(photos, captions)
+                group = groups.setdefault(key, _Group(near.captions, {}))
+                group.photos[image] = Photo(url, *wording, clean(image.get("alt", "")[:2000]))
+        for group in groups.values():
+            yield from group.photos.values() if len(group.photos) == 1 else self._under_one_text(group)
 
-    def _under_one_text(self, photos: list[Photo], captions: list[Element]) -> list[Photo]:
+    def _under_one_text(self, group: _Group) -> list[Photo]:
         """Several images with the same text: slides beside a list of captions, a pair, or one photo."""
-        files = {file_name(photo.image_url) or identity(photo.image_url): photo for photo in photos}
-        wordings = list(dict.fromkeys(read for each in captions if (read := self._read([each])).caption))
+        photos = sorted(group.photos.values(), key=_width_asked)
+        files = {_file(photo): photo for photo in (*group.photos.values(), *photos)}  # the widest of each
+        wordings = list(
+            dict.fromkeys(read for each in group.captions if (read := self._read([each])).caption)
+        )
         if len(wordings) == len(files) > 1:
             pairs = zip(files.values(), wordings, strict=True)
             return [replace(photo, caption=caption, credit=credit) for photo, (caption, credit) in pairs]
         if len(files) > _MAX_SHARING or (len(files) > 1 and len(wordings) > 2):
             return []
-        # Images without an alt text of their own are mostly stand-ins: blurred, or for another screen.
-        by_alt = {photo.alt: photo for photo in sorted(photos, key=_width_asked) if photo.alt}
-        if len(by_alt) > 1:
-            return [photo for photo in photos if photo is by_alt.get(photo.alt)]
-        return list(by_alt.values()) or [max(reversed(photos), key=_width_asked)]
+        # Photos side by side have their own alt texts or are marked up alike. Stand-ins, blurred or for
+        # another screen, are marked up differently.
+        shown = [image for image in group.photos if image.getparent().tag != "noscript"]
+        alike = (
+            len(shown) > 1
+            and len({(image.get("class"), image.getparent().get("class")) for image in shown}) == 1
+        )
+        if alike or len({photo.alt for photo in photos if photo.alt}) > 1:
+            return list(files.values())
+        return [max(photos, key=lambda photo: (bool(photo.alt), _width_asked(photo)))]
 
     def _selected_role(self, element: Element) -> int:
         if element in self._credits:
@@ -86,6 +100,8 @@ class Markup:
     def _is_excluded(self, image: Element) -> bool:
         if self._excluded and not self._excluded.isdisjoint((image, *image.iterancestors())):
             return True
+        if next(image.iterancestors("figcaption"), None) is not None:
+            return True  # a camera icon
         if self._selectors.photo:
             return self._chosen.isdisjoint((image, *image.iterancestors()))
         return self._outline.is_foreign(image)
@@ -94,8 +110,15 @@ class Markup:
         link = None if self._selectors.photo else next(image.iterancestors("a"), None)
         if link is None or not self._outline.leads_away(link):
             return None
+        if not self._outline.is_in_article(link):
+            return link
         viewer = _PHOTO_PAGE.search(link.get("href", "")[-200:])
-        return None if viewer and any(viewer[1] in value for value in image.values()[:20]) else link
+        if viewer and any(viewer[1] in value for value in image.values()[:20]):
+            return None
+        is_larger_view = identity(link.get("href")[:MAX_URL_LENGTH]) == identity(
+            image.get("src", "")[:MAX_URL_LENGTH]
+        )
+        return None if is_larger_view else link
 
     def _is_teaser(self, link: Element) -> bool:
         """Whether a linked image comes with a headline or a name that leads to the same page."""
@@ -117,12 +140,15 @@ class Markup:
     def _wording(self, image: Element, near: Surroundings) -> Wording:
         captions = near.captions or self._described_by(image)
         caption, credit = self._read(captions + near.credits)
-        if caption and self._is_link_text(captions, caption):
+        linked = sum(len(text) for text in self._link_texts(captions) if text in caption)
+        if caption and (linked > 0.7 * len(caption) or self._is_in_other_link(image, captions)):
             return Wording()
         if near.unmarked and not (caption and credit):
             loose = self._read(near.unmarked)
+            if not (credit or loose.credit or self._selectors.photo) and is_names(loose.caption):
+                loose = Wording(credit=loose.caption)  # the photographer, over a corner of the image
             credit = credit or loose.credit
-            is_likely = near.framed or credit or self._selectors.photo or _width(image) >= 500
+            is_likely = near.framed or credit or self._selectors.photo or _is_large(image)
             if not caption and is_likely and self._is_loose_caption(image, near.unmarked, loose.caption):
                 caption = loose.caption
         if not (caption and credit):
@@ -133,6 +159,10 @@ class Markup:
             hints = (split_credit(image.get(name, "")[:1000])[1] for name in ("title", "alt"))
             credit = next(filter(None, hints), "")
         return Wording(caption, credit)
+
+    def _is_in_other_link(self, image: Element, captions: list[Element]) -> bool:
+        link = next((link for caption in captions for link in caption.iterancestors("a")), None)
+        return link is not None and link not in image.iterancestors("a") and self._outline.leads_away(link)
 
     def _described_by(self, image: Element) -> list[Element]:
         """The caption that an image names by its id, wherever that stands."""
@@ -150,15 +180,24 @@ class Markup:
         is_phrase = " " in caption or not caption.isascii()
         if not is_phrase or not self._outline.is_in_article(image) or 0 < _width(image) < 250:
             return False
-        return folded(caption) != folded(self._outline.title) and not self._is_link_text(blocks, caption)
+        parts = (
+            part for block in blocks if not isinstance(block, str) for part in islice(block.iter("*"), 40)
+        )
+        lines = [part for part in parts if part.tag not in INLINE and not is_control_text(part.text or "")]
+        title = folded(self._outline.title)
+        if len(lines) > 3 or (title and folded(caption).startswith(title)):
+            return False
+        return all(len(text) < min(30, 0.7 * len(caption)) for text in self._link_texts(blocks))
 
-    def _is_link_text(self, blocks: list[Block], caption: str) -> bool:
-        """Whether `caption` is mostly the text of links to other pages, as a teaser's is."""
-        elements = (block for block in blocks if not isinstance(block, str))
+    def _link_texts(self, blocks: list[Block]) -> list[str]:
+        """The texts of the links to other pages in `blocks`. A teaser's text is mostly such a link."""
+        elements = (block for block in blocks if not isinstance(block, str) and not self._selectors.photo)
         links = islice(chain.from_iterable(block.iter("a") for block in elements), 20)
-        texts = (clean("".join(link.itertext())) for link in links if self._outline.leads_away(link))
-        linked = sum(len(text) for text in texts if text in caption)
-        return not self._selectors.photo and linked > 0.7 * len(caption)
+        return [clean("".join(link.itertext())) for link in links if self._outline.leads_away(link)]
+
+
+def _file(photo: Photo) -> str:
+    return file_name(photo.image_url) or identity(photo.image_url)
 
 
 def _width_asked(photo: Photo) -> int:
@@ -170,10 +209,18 @@ def _width(image: Element) -> int:
     return int(width[1]) if width else 0
 
 
+def _is_large(image: Element) -> bool:
+    return _width(image) >= 500 or next(image.iterancestors("picture"), None) is not None
+
+
 def _is_icon(image: Element) -> bool:
     # Lazy loaders state a width of 1, and responsive layouts a ratio such as 16 by 9.
     if 4 < _width(image) < _MIN_WIDTH:
         return image.get("layout") not in ("responsive", "fill") and image.get("height") != "9"
+    parent = image.getparent()
+    sized = parent[0] if parent is not None and parent.tag in ("picture", "source") else image
+    if re.fullmatch(r"(?:[1-9]|1[01])[0-9]px", sized.get("sizes", "")):
+        return True
     return image.get("src", "").endswith(".svg") and len(image.attrib) < 4
 
 

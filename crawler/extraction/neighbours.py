@@ -4,7 +4,6 @@ From an image, the search climbs one ancestor at a time and looks at the sibling
 at a caption, or at an ancestor that also holds something else: another photo, a heading or the story.
 """
 
-import re
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -62,6 +61,7 @@ class Neighbours:
             if not near.unmarked and not had_caption:
                 if level.closed:
                     near.unmarked = level.unmarked
+                    near.framed = any(map(self._is_description, level.unmarked))
                 elif styled := self._styled_caption(node):
                     near.unmarked, near.framed = styled, True
             if level.closed and near.unmarked and self._role(parent) & (roles.FRAME | roles.CAPTION):
@@ -98,7 +98,8 @@ class Neighbours:
                 near.captions.append(element)
 
     def _level(self, node: Element, parent: Element) -> _Level:
-        before = list(islice(node.itersiblings(preceding=True), _MAX_SIBLINGS + 1))
+        earlier = islice(node.itersiblings(preceding=True), 4 * _MAX_SIBLINGS)
+        before = [sibling for sibling in earlier if sibling.tag not in ("source", "meta", "link")]
         level = _Level(closed=parent not in self._spine and len(before) <= _MAX_SIBLINGS)
         level.unmarked += _loose(parent.text) + _loose(node.tail)
         self._look_after(node, parent, level)
@@ -118,6 +119,7 @@ class Neighbours:
                         return
             elif marked := self._marked(sibling):
                 level.marked += marked
+                level.unmarked += [sibling] if self._has_more_than_credits(sibling, marked) else []
             elif self.text(sibling):
                 level.unmarked.append(sibling)
                 passed += 1
@@ -138,6 +140,14 @@ class Neighbours:
             else:
                 level.unmarked.insert(0, sibling)
 
+    def _is_description(self, block: Block) -> bool:
+        return not isinstance(block, str) and bool(self._role(block) & roles.DESCRIPTION)
+
+    def _has_more_than_credits(self, block: Element, marked: list[Element]) -> bool:
+        if any(self._role(element) & roles.CAPTION for element in marked):
+            return False
+        return len(self.text(block)) > sum(len(self.text(element)) for element in marked) + 10
+
     def _is_caption_with_icon(self, holder: Element) -> bool:
         return bool(self._role(holder) & _MARKED) and not any(
             self._role(inner) & roles.CAPTION
@@ -156,7 +166,9 @@ class Neighbours:
                 role = self._role(element)
                 if role & _MARKED and element not in self._spine:
                     found += self._captions_in(element)
-                elif element.tag not in ("figure", "table", "svg") and not role & roles.NOT_A_PHOTO:
+                elif element.tag not in ("figure", "table", "svg") and not role & (
+                    roles.PLAYER | roles.FURNITURE
+                ):
                     waiting += reversed(element[:_MAX_SIBLINGS])
             self._marks[block] = found
         return self._marks[block]
@@ -189,7 +201,9 @@ class Neighbours:
             return []
         for inner in islice(block.iter("*"), 4):
             style = inner.get("style", "") + inner.get("align", "")
-            is_set_apart = inner.tag in ("em", "i", "small", "center") or re.search("center|italic", style)
+            is_set_apart = (
+                inner.tag in ("em", "i", "small", "center") or "center" in style or "italic" in style
+            )
             if is_set_apart and self.text(inner) == text:
                 return [block]
         return [block] if text.startswith(("▲", "△", "↑")) or all(read_blocks([block], self._role)) else []

@@ -53,7 +53,7 @@ class Outline:
         return self._place(element)[0]
 
     def is_in_article(self, element: Element) -> bool:
-        return self._place(element)[1]
+        return self.article in element.iterancestors(self.article.tag)
 
     def leads_away(self, link: Element) -> bool:
         """Whether `link` opens another page, and not a larger view of a photo."""
@@ -90,7 +90,7 @@ class Outline:
     def _starts_foreign_part(self, element: Element, inside: bool) -> bool:
         role = self.role(element)
         if role & roles.NOT_A_PHOTO:
-            if inside and len(element) > 3 and len(list(islice(element.iterchildren("p"), 4))) > 3:
+            if inside and sum(len(each.text or "") > 150 for each in islice(element.iter("p"), 20)) > 2:
                 return False  # a further block of the story: only one is on the spine
             if role & roles.FURNITURE or not inside:
                 return True

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
+from typing import Any
 
 from . import script_data
 from .addresses import absolute, file_name, identity
-from .landmarks import Landmarks, find_landmarks
+from .landmarks import Landmarks, find_landmarks, painted_elements
 from .markup import MAX_IMAGES, Markup
 from .outline import Outline
 from .parsing import Element, parse_html
@@ -47,6 +48,8 @@ def extract(
     linked = list(script_data.own_objects(script_data.linked_data(landmarks.scripts), titles))
 
     shown = list(Markup(outline, landmarks.images, selectors).photos())
+    if not any(photo.caption for photo in shown) and (painted := painted_elements(outline.article)):
+        shown = list(Markup(outline, landmarks.images + painted, selectors).photos())
     photos = without_repeats(photo for photo in shown if photo.caption)
     if not (selectors.photo or selectors.caption or selectors.exclude):
         summaries = {
@@ -56,7 +59,8 @@ def extract(
         summaries |= {folded(image.get("alt", "")[:3000]) for image in landmarks.images[:MAX_IMAGES]}
         stated = list(islice(script_data.photos_in(linked, outline.base), MAX_IMAGES))
         if not photos:
-            state = script_data.own_objects(list(script_data.page_state(landmarks.scripts)), titles)
+            state = list(script_data.own_objects(list(script_data.page_state(landmarks.scripts)), titles))
+            photos = _in_story_markup(state, url, outline.base)
             stated += islice(script_data.photos_in(state, outline.base), MAX_IMAGES)
         photos = without_repeats([*photos, *_unshown(stated, shown, summaries)])
 
@@ -71,6 +75,18 @@ def extract(
         ),
         is_shell=not photos and not outline.prose_length and bool(landmarks.scripts) and _is_blank(root),
     )
+
+
+def _in_story_markup(objects: list[dict[str, Any]], url: str, base: str) -> list[Photo]:
+    """The photos in HTML that a script would put on the page."""
+    stories = dict.fromkeys(
+        value for item in objects for value in item.values() if script_data.is_story_markup(value)
+    )
+    if not stories:
+        return []
+    root = parse_html("<div>" + "</div><div>".join(islice(stories, 200))[: script_data.MAX_SCRIPT_LENGTH])
+    markup = Markup(Outline(root, url, base), find_landmarks(root).images, _NO_SELECTORS)
+    return [photo for photo in markup.photos() if photo.caption]
 
 
 def _unshown(stated: Iterable[Photo], shown: list[Photo], summaries: set[str]) -> Iterator[Photo]:

@@ -21,12 +21,11 @@ NOT_A_PHOTO = FURNITURE | TEASER | PLAYER
 _WORDS = {
     CAPTION: "cutline legend legende legenda leyenda epigrafe didascalia dida bildtext bildunterschrift "
     "bildunterzeile bildlegende bildetekst billedtekst bildtekst kuvateksti bijschrift onderschrift podpis "
-    "popisek piefoto piedefoto cap capt imgdesc keterangan",
+    "popisek piefoto piedefoto cap capt cptn imgdesc keterangan",
     CREDIT: "copyright copyrights photographer fotograf fotografo attribution courtesy rights bildquelle "
     "bildrechte bildnachweis urheber cred",
     DESCRIPTION: "description desc descr descripcion descricao subtitle infotext pie opis",
-    FRAME: "image images img photo photos foto fotos picture pic figure fig media bild imagen imagem "
-    "immagine slide gallery galerie galeria visual hero",
+    FRAME: "pic figure fig media immagine slide gallery galerie galeria visual hero",
     CONTROL: "button btn icon icons toggle counter pagination share sharing social zoom enlarge expand "
     "fullscreen close sronly visuallyhidden offscreen tooltip count arrow controls reactions",
     TEASER: "related teaser teasers recommended recommendation recommendations recirc recirculation promo "
@@ -39,9 +38,13 @@ _WORDS = {
     PLAYER: "video videos player audio podcast youtube jwplayer brightcove",
     BYLINE: "source author autor byline quelle fuente fonte owner agency",
 }
+_BY_WORD = {
+    word: sum(role for role, words in _WORDS.items() if word in words.split())
+    for word in " ".join(_WORDS.values()).split()
+}
 _TAGS = {
     "figcaption": CAPTION,
-    "figure": FRAME,
+    **dict.fromkeys(("figure", "table", "dl"), FRAME),
     "aside": MARGIN,
     "footer": MARGIN,
     "nav": FURNITURE,
@@ -50,9 +53,30 @@ _TAGS = {
     **dict.fromkeys(("h1", "h2", "h3", "h4"), HEADING),
     **dict.fromkeys(("button", "svg", "script", "style", "select", "input", "label", "title"), CONTROL),
 }
+_PART = re.compile(r"[^-_.]+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Names that tell of a state, a topic or a style, as in "has-caption", "tag-video" and "[&_img]:w-full".
 _NO_ROLE = re.compile(r"^(?:tag|category|hide|show)-|[\[:]")
+# A generated name, which may spell "ad" by chance.
+_HASH = re.compile(r"(?!.*[A-Za-z][a-z]{3})(?=.*[A-Z])\w{5,9}|(?=.*\d[a-z])(?!.*[a-z]{5}).*")
+_HIDDEN = re.compile(r"screen-reader|show-for-sr|hide-caption")
+_PHOTO = re.compile(r"image|img|photo|foto|picture|bild")  # also inside a longer word
+_PHOTO_TEXT = re.compile(
+    rf"(?:{_PHOTO.pattern}|\bpic|figure) ?(?:info )?(?:description|desc|text|txt|title)$"
+)
+_NAMING = frozenset(
+    (
+        "class",
+        "id",
+        "itemprop",
+        "slot",
+        "data-testid",
+        "data-test-id",
+        "data-test",
+        "data-component",
+        "data-qa",
+    )
+)
 _QUALIFIER = re.compile(r"--|(?:^|[-_])(?:has|with|without|no|not)[-_A-Z]|(?<=[a-z])(?:Has|With|No)[A-Z]")
 
 
@@ -68,42 +92,30 @@ def role_of(element: Element) -> int:
     return role
 
 
-_NAMING = frozenset(
-    (
-        "class",
-        "id",
-        "itemprop",
-        "slot",
-        "data-testid",
-        "data-test-id",
-        "data-test",
-        "data-component",
-        "data-qa",
-    )
-)
+@lru_cache(maxsize=16384)
+def _role_of_names(names: str) -> int:
+    role = CONTROL if _HIDDEN.search(names) else 0
+    for name in names.split():
+        role |= _role_of_name(name)
+    return role
 
 
 @lru_cache(maxsize=16384)
-def _role_of_names(names: str) -> int:
-    role = 0
-    for name in names.split():
-        if not _NO_ROLE.search(name):
-            words = _WORD.findall(_QUALIFIER.split(name)[0])
-            for word in (*words, *map(str.__add__, words, words[1:])):
-                role |= _role_of_word(word.lower())
-    return role | CONTROL if re.search("screen-reader|show-for-sr|hide-caption", names) else role
-
-
-_BY_WORD: dict[str, int] = {}
-for _role, _words in _WORDS.items():
-    for _word in _words.split():
-        _BY_WORD[_word] = _BY_WORD.get(_word, 0) | _role
-
-
-def _role_of_word(word: str) -> int:
-    role = _BY_WORD.get(word, 0)
-    if "caption" in word:
-        role |= CAPTION
-    if "credit" in word or "copyright" in word:
-        role |= CREDIT
+def _role_of_name(name: str) -> int:
+    if _NO_ROLE.search(name):
+        return 0
+    parts = _PART.findall(_QUALIFIER.split(name)[0])
+    words = [word for part in parts for word in _words_in(part)]
+    text = " ".join(words)
+    role = CAPTION if "caption" in text or _PHOTO_TEXT.search(text) else 0
+    role |= FRAME if _PHOTO.search(text) else 0
+    role |= CREDIT if "credit" in text or "copyright" in text else 0
+    for word in _BY_WORD.keys() & (*words, *map(str.__add__, words, words[1:])):
+        role |= _BY_WORD[word]
     return role
+
+
+def _words_in(part: str) -> list[str]:
+    if part.isalpha() and part.islower():
+        return [part]
+    return [] if _HASH.fullmatch(part) else [word.lower() for word in _WORD.findall(part)]

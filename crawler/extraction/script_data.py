@@ -51,7 +51,7 @@ def page_state(scripts: list[Element]) -> Iterator[Any]:
 
 
 def _has_caption(text: str) -> bool:
-    return 'aption"' in text or 'aption\\"' in text
+    return "aption" in text
 
 
 def _json_values(text: str) -> Iterator[Any]:
@@ -78,8 +78,11 @@ def own_objects(documents: list[Any], titles: list[str]) -> Iterator[dict[str, A
         if type(value) is list:
             waiting += reversed(value)
         elif type(value) is str:
-            if _has_caption(value):  # JSON inside a JSON string, as streamed pages have it
+            # Streamed pages have JSON inside JSON strings, and a story's markup may be one string.
+            if 'aption":' in value:
                 waiting += list(_json_values(value))[::-1]
+            if is_story_markup(value):
+                yield {"html": value}
         elif type(value) is dict and not _is_other_content(value, titles):
             yield value
             waiting += [
@@ -87,6 +90,11 @@ def own_objects(documents: list[Any], titles: list[str]) -> Iterator[dict[str, A
                 for key, item in reversed(value.items())
                 if type(item) in (dict, list) and item and not _OTHER_CONTENT.search(key[:60])
             ]
+
+
+def is_story_markup(value: Any) -> bool:
+    """Whether a value in script data is HTML that may have captioned photos."""
+    return type(value) is str and "<img " in value and _has_caption(value) and '\\"' not in value
 
 
 def _is_other_content(item: dict[str, Any], titles: list[str]) -> bool:

@@ -14,7 +14,7 @@ MAX_CAPTION_LENGTH = 3000
 _MAX_ELEMENTS = 150
 _MAX_DEPTH = 12
 
-_INLINE = frozenset(("a", "b", "i", "u", "em", "strong", "sub", "sup", "abbr", "mark", "font", "q", "wbr"))
+INLINE = frozenset(("a", "b", "i", "u", "em", "strong", "sub", "sup", "abbr", "mark", "font", "q", "wbr"))
 _UNPRINTED = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff]")
 _COUNTER = (
     r"(?:(?:image|photo|picture|slide|bild|foto)\s)?\d{1,3}\s?(?:/|of|von|de|sur|di|van|av|af|из)\s?\d{1,3}"
@@ -30,6 +30,7 @@ _CONTROL_TEXT = re.compile(
     )?\W*"""
 )
 _LEADING_CONTROL = re.compile(rf"(?i)^(?:(?:(?:image|photo) )?caption ?[:,]|enlarge /|{_COUNTER} ?[:|–—-]) +")
+_BYLINE = re.compile(r"(?:By|Von|Par|Por|Door|Av|Af) (\S+ \S+(?: \S+)?)")
 _SENTENCE_END = re.compile(r"""[.!?。)]["”’»“]?$""")
 
 Role: TypeAlias = Callable[[Element], int]
@@ -56,6 +57,7 @@ def clean(text: str) -> str:
 
 def is_control_text(text: str) -> bool:
     """Whether `text` is empty, or only a counter, a file's name or the label of a button."""
+    text = text.strip()
     return len(text) < 60 and bool(_CONTROL_TEXT.fullmatch(text))
 
 
@@ -87,9 +89,16 @@ def read_blocks(blocks: Iterable[Block], role: Role) -> Wording:
     text = _LEADING_CONTROL.sub("", _joined(piece.text for piece in pieces))
     caption, credit = split_credit(text)
     marked = _joined(credits)
-    if not caption and marked.count(" ") > 7 and all(both := split_credit(marked)):
-        (caption, credit), credits = both, []  # a caption in an element that is named for its credit
-    if is_control_text(caption) or len(caption) > MAX_CAPTION_LENGTH:
+    if not caption and marked.count(" ") > 6:
+        sentence, signature = split_credit(marked)
+        if sentence.count(" ") > 3 and (signature or _closes(sentence)) and not is_names(sentence):
+            caption, credit, credits = (
+                sentence,
+                signature,
+                [],
+            )  # a caption in an element that is named for its credit
+    is_byline = (byline := _BYLINE.fullmatch(caption)) and is_names(byline[1])
+    if is_byline or is_control_text(caption) or len(caption) > MAX_CAPTION_LENGTH:
         caption = ""
     names = dict.fromkeys(bare_credit(text[:300]) for text in credits[:8])
     marked = " / ".join(name for name in names if any(map(str.isalpha, name)))
@@ -117,7 +126,7 @@ def _pieces(element: Element, role_of: Role, inherited: int, depth: int) -> Iter
         is_last = child.getnext() is None and not (child.tail or "").strip(" .\n\t")
         in_sentence = (run.strip() or (child.tail or "").strip()) and not (is_last and _closes(run))
         plain = all(piece.role == inherited for piece in inner)
-        if plain and in_sentence and (child.tag in _INLINE or (child.tag == "span" and not is_last)):
+        if plain and in_sentence and (child.tag in INLINE or (child.tag == "span" and not is_last)):
             run += " ".join(piece.text for piece in inner)
         elif inner or child.tag == "br":
             yield _Piece(run, inherited, False)
