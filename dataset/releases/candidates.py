@@ -18,7 +18,7 @@ MAX_MATCH_BITS = 17
 MAX_SHIFT = 0.3  # of a spot, as a fraction of the side
 MAX_ZOOM = 1.6
 TOLERANCE = 0.03
-MIN_AGREEING = 3
+MIN_AGREEING = 4
 CHUNK = 2_000
 
 

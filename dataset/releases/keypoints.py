@@ -11,7 +11,7 @@ from PIL import Image
 
 from ..images import PhotoSource, open_photo
 
-VERSION = 1
+VERSION = 2
 SIDE = 80  # a thumbnail has the area of a square with this side
 SPOTS = 32  # the first stands for the whole photo
 SIGMAS = (1.25 * 2 ** (np.arange(7) / 3)).astype(np.float32)

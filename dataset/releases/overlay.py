@@ -1,60 +1,72 @@
-"""Deciding whether two photos are one: lay one over the other, and compare their detail block by block."""
+"""Deciding whether two photos are one: lay one over the other, and compare their detail block by block.
+
+Studio portraits of different people agree in outline, but only a copy agrees in nearly every detail that a
+watermark leaves uncovered.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from .candidates import agreeing_spots
+from .candidates import MIN_AGREEING, agreeing_spots
 from .keypoints import gaussian_rows
 
 GRID = 48  # samples along each side of the part that both photos show
-BLOCK = 6
-MIN_OVERLAP = 0.5
-MIN_CORRELATION = 0.9
-MIN_AGREEMENT = 0.6
-FLAT = 1.5  # grey levels of detail below which a block says little
-BLURS = (2.5, 1.5, 1.0, 1.0)
+BLOCK = 4
+BLUR = 0.6  # in samples
+MIN_OVERLAP = 0.5  # of each photo's area
+MIN_CORRELATION = 0.97  # for a block to match
+MIN_AGREEMENT = 0.5
+PROMISING = (0.1, 0.35, MIN_AGREEMENT)  # at each try, the agreement that is worth another
+FLAT = 2.5  # grey levels of detail below which a block says little
+ONE_SIDED = 0.2  # the weight of a block that has detail in only one photo, as under a mark on the sky
+MIN_WEIGHT = 30  # blocks, so that a shared logo cannot join two plain photos
+SAME_GREY = 8  # photos too plain to compare by detail may differ nowhere by more
 
-Mapping = np.ndarray  # (2, 2): for y and x, the scale and shift from fractions of one photo to the other's
+_PLANE = np.vstack([np.ones(BLOCK * BLOCK), np.indices((BLOCK, BLOCK)).reshape(2, -1) - (BLOCK - 1) / 2])
+_PLANE /= np.linalg.norm(_PLANE, axis=1, keepdims=True)
+_WITHOUT_PLANE = (np.eye(BLOCK * BLOCK) - _PLANE.T @ _PLANE).astype(np.float32)
+_POSITIONS = np.linspace(0.02, 0.98, GRID)
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """The part that two photos both show, sampled from each on one grid."""
+
+    mapping: np.ndarray  # (2, 2): for y and x, the scale and shift from fractions of one photo to the other's
+    grid: np.ndarray  # (2, GRID), in fractions of the first
+    one: np.ndarray  # (GRID, GRID)
+    other: np.ndarray
 
 
 def same_photo(a: np.ndarray, b: np.ndarray, spots_a: np.ndarray, spots_b: np.ndarray) -> bool:
     """Whether the thumbnails `a` and `b`, with these signatures, show the same photograph."""
-    return any(agreement(a, b, guess) >= MIN_AGREEMENT for guess in guesses(a, b, spots_a, spots_b))
+    mapping = _first_mapping(spots_a, spots_b)
+    for promising in PROMISING:
+        if not (overlay := _overlay(a, b, mapping)):
+            break
+        if (agreement := _agreement(overlay)) >= MIN_AGREEMENT:
+            return True
+        if agreement < promising:
+            break
+        mapping = _refined(overlay)
+    return False
 
 
-def guesses(a: np.ndarray, b: np.ndarray, spots_a: np.ndarray, spots_b: np.ndarray) -> list[Mapping]:
-    """The crop that the agreeing spots suggest, and no crop at all."""
-    uncropped = np.array([[1.0, 0.0], [1.0, 0.0]])
+def _first_mapping(spots_a: np.ndarray, spots_b: np.ndarray) -> np.ndarray:
+    """The crop that the agreeing spots suggest (by Theil and Sen's median slope), or else no crop."""
+    mapping = np.array([[1.0, 0.0], [1.0, 0.0]])
     (nearest,), (agree,) = agreeing_spots(spots_a[None], spots_b[None])
-    if agree.sum() < 2:
-        return [uncropped]
-    here, there = (
-        np.array([spots["y"], spots["x"]], float)[:, agree].T * grey.shape
-        for spots, grey in ((spots_a[1:], a), (nearest, b))
-    )
-    zoom = np.sqrt((there.var(axis=0).sum() + 1) / (here.var(axis=0).sum() + 1))
-    shift = np.median(there - zoom * here, axis=0)
-    return [np.stack([zoom * np.divide(a.shape, b.shape), shift / b.shape], axis=1), uncropped]
+    if agree.sum() >= MIN_AGREEING:
+        for row, axis in enumerate("yx"):
+            here, there = spots_a[1:][axis][agree].astype(float), nearest[axis][agree].astype(float)
+            run, rise = np.subtract.outer(here, here), np.subtract.outer(there, there)
+            scale = np.median(rise[run > 0.1] / run[run > 0.1]) if (run > 0.1).any() else 1
+            mapping[row] = scale, np.median(there - scale * here)
+    return mapping
 
 
-def agreement(a: np.ndarray, b: np.ndarray, mapping: Mapping) -> float:
-    """The share of the photos' common detail that matches, once `mapping` is refined."""
-    for blur in BLURS:
-        if not (views := _views(a, b, mapping, blur)):
-            return 0.0
-        mapping = _refined(mapping, *views)
-    if not (views := _views(a, b, mapping, 0.7)):
-        return 0.0
-    one, other = _detail(views[0]), _detail(views[1])
-    energies = (one * one).mean(axis=1), (other * other).mean(axis=1)
-    correlation = (one * other).mean(axis=1) / np.sqrt(energies[0] * energies[1] + 1e-9)
-    weight = np.minimum(np.minimum(*energies) / FLAT**2, 1) ** 2
-    return float(weight[correlation >= MIN_CORRELATION].sum() / max(weight.sum(), 1e-9))
-
-
-def _views(
-    a: np.ndarray, b: np.ndarray, mapping: Mapping, blur: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-    """The part that both show, sampled from each on one grid, and that grid (2, GRID) in fractions of `a`."""
+def _overlay(a: np.ndarray, b: np.ndarray, mapping: np.ndarray) -> Overlay | None:
     scale, shift = mapping.T
     if (scale < MIN_OVERLAP).any():
         return None
@@ -62,9 +74,9 @@ def _views(
     extent = np.maximum(stop - start, 0)
     if min(extent.prod(), (extent * scale).prod()) < MIN_OVERLAP:
         return None
-    grid = start[:, None] + extent[:, None] * np.linspace(0.02, 0.98, GRID)
-    sigma = blur * extent / GRID
-    return _sampled(a, grid, sigma), _sampled(b, scale[:, None] * grid + shift[:, None], scale * sigma), grid
+    grid, sigma = start[:, None] + extent[:, None] * _POSITIONS, BLUR * extent / GRID
+    mapped = scale[:, None] * grid + shift[:, None]
+    return Overlay(mapping, grid, _sampled(a, grid, sigma), _sampled(b, mapped, scale * sigma))
 
 
 def _sampled(grey: np.ndarray, grid: np.ndarray, sigma: np.ndarray) -> np.ndarray:
@@ -75,25 +87,37 @@ def _sampled(grey: np.ndarray, grid: np.ndarray, sigma: np.ndarray) -> np.ndarra
     return rows @ grey @ columns.T
 
 
-def _refined(mapping: Mapping, one: np.ndarray, other: np.ndarray, grid: np.ndarray) -> Mapping:
-    """One Gauss-Newton step (Lucas and Kanade) that allows for brightness and contrast, and resists marks."""
-    dy, dx = np.gradient(other, *(mapping[:, 0] * (grid[:, 1] - grid[:, 0])))
-    terms = [dy * grid[0][:, None], dy, dx * grid[1], dx, one - one.mean(), np.ones_like(one)]
-    design, difference = np.array(terms, float).reshape(len(terms), -1), (one - other).ravel()
-    step, weight = np.zeros(len(terms)), 1.0
-    for _ in range(3):
-        weighted = design * weight
-        step = np.linalg.solve(weighted @ design.T + 1e-3 * np.eye(len(terms)), weighted @ difference)
-        error = np.abs(difference - step @ design)
-        weight = 1 / (1 + (error / (error.mean() + 0.5)) ** 2)
-    return mapping + step[:4].reshape(2, 2)
+def _agreement(overlay: Overlay) -> float:
+    """The share of the photos' detail that matches."""
+    if np.abs(overlay.one - overlay.other).max() <= SAME_GREY:
+        return 1.0
+    correlation, energies = _correlation(_detail(overlay.one), _detail(overlay.other))
+    less, more = np.minimum(np.sort(energies, axis=0) / FLAT**2, 1) ** 2
+    total = less.sum() + ONE_SIDED * (more - less).sum()
+    return float(less[correlation >= MIN_CORRELATION].sum() / max(total, MIN_WEIGHT))
 
 
-def _detail(view: np.ndarray) -> np.ndarray:
-    """Blocks (blocks, BLOCK * BLOCK) less their mean and slope, in which any two smooth areas would agree."""
-    blocks = (
-        view.reshape(GRID // BLOCK, BLOCK, GRID // BLOCK, BLOCK).swapaxes(1, 2).reshape(-1, BLOCK * BLOCK)
-    )
-    plane = np.vstack([np.ones(BLOCK * BLOCK), np.indices((BLOCK, BLOCK)).reshape(2, -1) - (BLOCK - 1) / 2])
-    plane /= np.linalg.norm(plane, axis=1, keepdims=True)
-    return blocks - blocks @ plane.T @ plane
+def _refined(overlay: Overlay) -> np.ndarray:
+    """One Gauss-Newton step (Lucas and Kanade) on the detail, led by the blocks that already agree best."""
+    (y, x), scale = overlay.grid, overlay.mapping[:, 0]
+    dy, dx = np.gradient(overlay.other, scale[0] * (y[1] - y[0]), scale[1] * (x[1] - x[0]))
+    terms = _detail(np.array([dy * y[:, None], dy, dx * x, dx, overlay.one, overlay.other], float))
+    one, other = terms[4:]
+    error = ((one - other) ** 2).mean(axis=1)
+    weight = np.maximum(_correlation(one, other)[0], 0) ** 2 / (error + np.median(error) + 1)
+    design, weighted = terms[:5].reshape(5, -1), (terms[:5] * weight[:, None]).reshape(5, -1)
+    step = np.linalg.solve(weighted @ design.T + 1e-3 * np.eye(5), weighted @ (one - other).ravel())
+    return overlay.mapping + step[:4].reshape(2, 2)  # the fifth unknown is the change in contrast
+
+
+def _correlation(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each block's correlation, and its mean square (2, blocks) in each photo."""
+    energies = np.array([(one * one).mean(axis=1), (other * other).mean(axis=1)])
+    return (one * other).mean(axis=1) / np.sqrt(energies.prod(axis=0) + 1e-9), energies
+
+
+def _detail(views: np.ndarray) -> np.ndarray:
+    """Blocks (..., blocks, BLOCK * BLOCK) less their mean and slope, in which all smooth areas agree."""
+    leading, across = views.shape[:-2], GRID // BLOCK
+    blocks = views.reshape(*leading, across, BLOCK, across, BLOCK).swapaxes(-3, -2)
+    return blocks.reshape(*leading, -1, BLOCK * BLOCK) @ _WITHOUT_PLANE
