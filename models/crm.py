@@ -21,12 +21,17 @@ class CRM(RelevanceModel):
     normalized: divide word counts by the longest annotation's length, N*, rather than the photo's own.
     position_weights: weigh pairs of regions by 1 / (their distance in grid cells + 1), as in equation 7.
     standardize: scale each feature to unit variance over the training regions.
+    decorrelation: how far to go on to remove the correlations between features: 0 is none, and 1 would be all.
     search: "exact" scores every training photo; "index" scores those that matter and estimates the rest;
         "voting" scores the `top` photos with most votes from sorted-list windows of `window` values.
     """
 
     word_parameters: ClassVar[tuple[str, ...]] = ("smoothing", "normalized")
-    tuning_grid: ClassVar[Grid] = {"bandwidth": (1.0, 2.0, 4.0), "smoothing": (0.99, 1.0)}
+    tuning_grid: ClassVar[Grid] = {
+        "decorrelation": (0.6,),
+        "bandwidth": (1.0, 2.0, 4.0),
+        "smoothing": (1.0, 0.9),
+    }
 
     def __init__(
         self,
@@ -36,6 +41,7 @@ class CRM(RelevanceModel):
         normalized: bool = True,
         position_weights: bool = True,
         standardize: bool = True,
+        decorrelation: float = 0.0,
         search: Search = "index",
         window: int = 300,
         top: int = 300,
@@ -45,6 +51,7 @@ class CRM(RelevanceModel):
             smoothing=smoothing,
             position_weights=position_weights,
             standardize=standardize,
+            decorrelation=decorrelation,
             search=search,
             window=window,
             top=top,

@@ -8,7 +8,7 @@ import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -17,6 +17,7 @@ from numba import njit
 from .simd import LANES, exp2, full, item, load, log2, maximum, store, total
 
 LN2 = math.log(2)
+_CHUNK = 64
 
 
 class Queries(NamedTuple):
@@ -77,37 +78,41 @@ def in_threads(work: Callable[[slice], object], count: int, step: int) -> None:
         list(pool.map(work, parts))
 
 
-@njit(forceinline=True)
-def _log2_densities(slopes: Any, log_weights: Any, training: Any, photo: int, scratch: Any) -> Any:
-    """For one block of regions: log2 of the sum of K W over a training photo's regions, less `own`."""
+@njit(cache=True, nogil=True)
+def log2_densities(
+    slopes: np.ndarray, log_weights: np.ndarray, training: np.ndarray, photos: np.ndarray, out: np.ndarray
+) -> None:
+    """For one block of regions, out (photos, LANES): log2 of the sum of K W over each photo, less `own`."""
     _, regions, width = training.shape
-    best = full(np.float32(-np.inf))
-    for i in range(0, regions, 2):  # two at a time: eight sums in flight keep the multipliers busy
-        j = min(i + 1, regions - 1)
-        at_i, at_j = (photo * regions + i) * width, (photo * regions + j) * width
-        first, second = load(log_weights, i * LANES), load(log_weights, j * LANES)
-        for feature in range(width):
-            slope = load(slopes, feature * LANES)
-            first = slope * item(training, at_i + feature) + first
-            second = slope * item(training, at_j + feature) + second
-        store(scratch, i * LANES, first)
-        store(scratch, j * LANES, second)
-        best = maximum(best, maximum(first, second))
-    summed = full(np.float32(0))
-    for i in range(regions):
-        summed = exp2(load(scratch, i * LANES) - best) + summed
-    return log2(summed) + best
+    terms = np.empty(regions * LANES, np.float32)
+    for position in range(len(photos)):
+        start = photos[position] * regions
+        best = full(np.float32(-np.inf))
+        for i in range(0, regions, 2):  # two at a time: eight sums in flight keep the multipliers busy
+            j = min(i + 1, regions - 1)
+            first, second = load(log_weights, i * LANES), load(log_weights, j * LANES)
+            for feature in range(width):
+                slope = load(slopes, feature * LANES)
+                first = slope * item(training, (start + i) * width + feature) + first
+                second = slope * item(training, (start + j) * width + feature) + second
+            store(terms, i * LANES, first)
+            store(terms, j * LANES, second)
+            best = maximum(best, maximum(first, second))
+        summed = full(np.float32(0))
+        for i in range(regions):
+            summed = exp2(load(terms, i * LANES) - best) + summed
+        store(out, position * LANES, log2(summed) + best)
 
 
 @njit(cache=True, nogil=True)
 def score(queries: Queries, query: int, training: np.ndarray, photos: np.ndarray, out: np.ndarray) -> None:
     """Set `out[photos]` to log P(query | each of those training photos), up to a constant."""
-    scratch = np.empty(training.shape[1] * LANES, np.float32)
-    for photo in photos:
-        out[photo] = 0
-    for block in range(len(queries.used)):
-        slopes, log_weights = queries.slopes[query, block], queries.log_weights[block]
-        own, used = load(queries.own[query, block], 0), load(queries.used[block], 0)
-        for photo in photos:
-            densities = _log2_densities(slopes, log_weights, training, photo, scratch)
-            out[photo] += total((densities + own) * used) * LN2
+    logs = np.empty((_CHUNK, LANES), np.float32)
+    for start in range(0, len(photos), _CHUNK):
+        chunk = photos[start : start + _CHUNK]
+        for block in range(len(queries.used)):
+            log2_densities(queries.slopes[query, block], queries.log_weights[block], training, chunk, logs)
+            own, used = load(queries.own[query, block], 0), load(queries.used[block], 0)
+            for position, photo in enumerate(chunk):
+                product = total((load(logs, position * LANES) + own) * used) * LN2
+                out[photo] = out[photo] + product if block else product

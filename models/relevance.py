@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from . import density, voting
+from . import density, index, scaling, voting
 from .base import Labels, as_counts
 from .words import by_word, expected_shares
 
@@ -37,6 +37,7 @@ class RelevanceModel(BaseEstimator, ABC):
         smoothing: float = 0.99,
         position_weights: bool = True,
         standardize: bool = True,
+        decorrelation: float = 0.0,
         search: Search = "index",
         window: int = 300,
         top: int = 300,
@@ -45,6 +46,7 @@ class RelevanceModel(BaseEstimator, ABC):
         self.smoothing = smoothing
         self.position_weights = position_weights
         self.standardize = standardize
+        self.decorrelation = decorrelation
         self.search: Search = search
         self.window = window
         self.top = top
@@ -57,16 +59,15 @@ class RelevanceModel(BaseEstimator, ABC):
         """`regions`: (photos, regions, features), grid cells row by row. `labels`: (photos, terms) counts."""
         self._check_parameters()
         regions = _as_regions(regions)
-        self._weights(regions.shape[1])
+        _position_weights(regions.shape[1], self.position_weights)  # refuse now what `similarity` would
         self._fit_words(labels, len(regions))
-        self.mean_ = regions.mean(axis=(0, 1), dtype=np.float64)
-        spread = regions.std(axis=(0, 1), dtype=np.float64)
-        varies = np.ptp(regions, axis=(0, 1)) > 0
-        self.scale_ = np.where(varies & self.standardize, spread, 1.0)
-        regions = self._scaled(regions)
+        self.mean_, self.scaling_ = scaling.learn(
+            regions, standardize=self.standardize, decorrelation=self.decorrelation
+        )
+        regions = scaling.apply(regions, self.mean_, self.scaling_)
         self.training_ = density.pack(regions)
-        if self.search == "voting":
-            self.sorted_values_, self.sorted_owners_ = voting.sorted_lists(regions)
+        self.index_ = index.build(self.training_) if self._search() == "index" else None
+        self.sorted_lists_ = voting.sorted_lists(regions) if self._search() == "voting" else None
         return self
 
     def with_words(self, labels: Labels, **word_parameters: Any) -> Self:
@@ -104,23 +105,18 @@ class RelevanceModel(BaseEstimator, ABC):
         check_is_fitted(self, "training_")
         self._check_parameters()
         count, cells, width = self.training_.shape
-        regions = self._scaled(_as_regions(regions, (cells, width - 1)))
-        weights = self._weights(cells)
+        regions = scaling.apply(_as_regions(regions, (cells, width - 1)), self.mean_, self.scaling_)
+        weights = _position_weights(cells, self.position_weights)
         out = np.empty((len(regions), count), np.float32)
-        everyone = np.arange(count)
 
         def work(part: slice) -> None:
-            queries = density.lay_out(regions[part], weights, self.bandwidth)
-            for query, row in enumerate(out[part]):
-                chosen = everyone
-                if self.search == "voting":
-                    row[:] = -np.inf
-                    chosen = voting.most_voted(
-                        regions[part][query], self.sorted_values_, self.sorted_owners_, self.window, self.top
-                    )
-                density.score(queries, query, self.training_, chosen, row)
+            logs = out[part]
+            self._log_likelihoods(
+                regions[part], density.lay_out(regions[part], weights, self.bandwidth), logs
+            )
+            for row in logs:  # P(J) is constant, so Bayes' rule only normalises
                 row -= row.max()
-                row -= np.log(np.exp(np.maximum(row, -50)).sum())
+                row -= np.log(np.exp(row[row > -40]).sum())
 
         density.in_threads(work, len(out), 8)
         return out
@@ -140,34 +136,53 @@ class RelevanceModel(BaseEstimator, ABC):
         shares, self.prior_ = self._word_model(as_counts(labels, photos))
         self.words_ = by_word(shares)
 
-    def _scaled(self, regions: np.ndarray) -> np.ndarray:
-        return ((regions - self.mean_) / self.scale_).astype(np.float32)
+    def _search(self) -> Search:
+        return "exact" if self.search == "index" and len(self.training_) < index.MIN_PHOTOS else self.search
+
+    def _log_likelihoods(self, regions: np.ndarray, queries: density.Queries, out: np.ndarray) -> None:
+        search = self._search()
+        for query, row in enumerate(out):
+            if search == "exact":
+                density.score(queries, query, self.training_, np.arange(len(row)), row)
+            elif search == "index" and self.index_:
+                index.search(queries, query, self.training_, self.index_, row)
+            elif search == "voting" and self.sorted_lists_:
+                row[:] = -np.inf
+                chosen = voting.most_voted(regions[query], self.sorted_lists_, self.window, self.top)
+                density.score(queries, query, self.training_, chosen, row)
+            else:
+                raise ValueError(f"the model must be fitted again to use search={search!r}")
 
     def _batches(self, regions: np.ndarray) -> list[slice]:
         check_is_fitted(self, "training_")
         step = max(_BATCH_PAIRS // len(self.training_), 128)
         return [slice(start, start + step) for start in range(0, len(regions), step)]
 
-    def _weights(self, cells: int) -> np.ndarray:
-        """(cells, cells): equation 7, with positions counted in grid cells."""
-        if not self.position_weights:
-            return np.ones((cells, cells))
-        side = math.isqrt(cells)
-        if side * side != cells:
-            raise ValueError(f"{cells} regions do not form a square grid: set position_weights=False")
-        rows, columns = np.divmod(np.arange(cells), side)
-        return 1 / (np.hypot(rows - rows[:, None], columns - columns[:, None]) + 1)
-
     def _check_parameters(self) -> None:
         if not (isinstance(self.bandwidth, Real) and 1e-12 <= self.bandwidth < math.inf):
             raise ValueError(f"bandwidth must be a finite number of 1e-12 or more, not {self.bandwidth!r}")
         if not (isinstance(self.smoothing, Real) and 0 < self.smoothing <= 1):
             raise ValueError(f"smoothing must be above 0 and at most 1, not {self.smoothing!r}")
+        if not (isinstance(self.decorrelation, Real) and 0 <= self.decorrelation < 1):
+            raise ValueError(f"decorrelation must be 0 or more and below 1, not {self.decorrelation!r}")
+        if self.decorrelation and not self.standardize:
+            raise ValueError("decorrelation needs standardize=True")
         if self.search not in ("index", "exact", "voting"):
             raise ValueError(f"search must be 'index', 'exact' or 'voting', not {self.search!r}")
         for name, value in (("window", self.window), ("top", self.top)):
             if not (isinstance(value, Integral) and value >= 1):
                 raise ValueError(f"{name} must be a whole number of 1 or more, not {value!r}")
+
+
+def _position_weights(cells: int, wanted: bool) -> np.ndarray:
+    """(cells, cells): equation 7, with positions counted in grid cells."""
+    if not wanted:
+        return np.ones((cells, cells))
+    side = math.isqrt(cells)
+    if side * side != cells:
+        raise ValueError(f"{cells} regions do not form a square grid: set position_weights=False")
+    rows, columns = np.divmod(np.arange(cells), side)
+    return 1 / (np.hypot(rows - rows[:, None], columns - columns[:, None]) + 1)
 
 
 def _as_regions(regions: np.ndarray, shape: tuple[int, int] | None = None) -> np.ndarray:

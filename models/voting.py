@@ -1,19 +1,27 @@
 """Jeon and Manmatha's section 3.2: training photos get a vote for each feature value near one of the query's."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 
-def sorted_lists(regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's training values in order, and the photo that each is from: both (features, all regions)."""
+class SortedLists(NamedTuple):
+    values: np.ndarray  # (features, all training regions): each feature's values, in order
+    owners: np.ndarray  # the photo that each is from
+
+
+def sorted_lists(regions: np.ndarray) -> SortedLists:
+    """`regions`: (photos, regions, features)."""
     columns = np.ascontiguousarray(regions.reshape(-1, regions.shape[2]).T)
     order = np.argsort(columns, axis=1, kind="stable")
-    return np.take_along_axis(columns, order, axis=1), (order // regions.shape[1]).astype(np.int32)
+    return SortedLists(
+        np.take_along_axis(columns, order, axis=1), (order // regions.shape[1]).astype(np.int32)
+    )
 
 
-def most_voted(
-    query: np.ndarray, values: np.ndarray, owners: np.ndarray, window: int, top: int
-) -> np.ndarray:
+def most_voted(query: np.ndarray, lists: SortedLists, window: int, top: int) -> np.ndarray:
     """The `top` training photos for one photo's (regions, features). Of equals, the earlier photo wins."""
+    values, owners = lists
     features, length = values.shape
     window = min(window, length)
     rows = np.arange(features)[:, None]

@@ -1,0 +1,180 @@
+"""The exact posterior at a fraction of its cost: estimate every training photo, then score those that matter.
+
+Training regions are clustered into codewords, and a table holds each codeword's log density under each training
+photo. The rows of a query's nearest codewords add up to a guess at its likelihoods. Photos are scored exactly in
+order of that guess until, judging by the errors seen so far, the rest can hold almost none of the posterior.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from .density import Queries, in_threads, lay_out, log2_densities, pack, score
+from .simd import LANES, item, load, store
+
+MIN_PHOTOS = 1000
+"""With fewer training photos, scoring them all is about as quick."""
+
+_CODEWORDS = 1024
+_SAMPLE = 24_000  # regions that are clustered
+_TABLE_BANDWIDTH = 2.0  # times the features' mean variance. The guess is rescaled to any other bandwidth.
+_SHORTLIST = 256  # photos that are always scored
+_PROBES = 32  # photos scored from all over the order, to see how likelihood falls along it
+_TOLERANCE = 0.002  # of the posterior, that the photos left unscored are expected to hold at most
+_BINS = 2048
+
+
+class Index(NamedTuple):
+    codewords: np.ndarray  # packed (codewords, 1, features + 1)
+    table: np.ndarray  # uint16 (codewords, photos): log density, above the row's lowest
+    steps: np.ndarray  # (codewords,): the unit of each row
+
+
+def build(training: np.ndarray) -> Index:
+    """The index of packed training photos. It serves every bandwidth, with or without position weights."""
+    photos, regions, width = training.shape
+    points = training.reshape(-1, width)
+    sample = points[
+        np.random.default_rng(0).choice(len(points), min(_SAMPLE, len(points)), replace=False), :-1
+    ]
+    centres = _cluster(sample)
+    bandwidth = _TABLE_BANDWIDTH * (float(sample.var(axis=0).mean()) or 1.0)
+    queries = lay_out(centres[None], np.ones((len(centres), regions)), bandwidth)
+    table, steps = np.empty((len(centres), photos), np.uint16), np.empty(len(centres), np.float32)
+
+    def work(part: slice) -> None:
+        block, logs = part.start // LANES, np.empty((photos, LANES), np.float32)
+        log2_densities(
+            queries.slopes[0, block], queries.log_weights[block], training, np.arange(photos), logs
+        )
+        logs = logs[:, : part.stop - part.start]
+        logs -= logs.min(axis=0)
+        steps[part] = np.maximum(logs.max(axis=0), 1e-6) / 65_000
+        table[part] = (logs / steps[part]).T
+
+    in_threads(work, len(centres), LANES)
+    return Index(pack(centres[:, None]), table, steps)
+
+
+def _cluster(points: np.ndarray) -> np.ndarray:
+    from sklearn.cluster import KMeans  # slow to import, and a fitted model does not need it
+    from threadpoolctl import threadpool_limits
+
+    points = np.unique(points, axis=0)
+    means = KMeans(min(_CODEWORDS, len(points)), init="random", n_init=1, max_iter=6, random_state=0)
+    with threadpool_limits(1, "openmp"):  # its sums depend on the number of threads
+        return means.fit(points).cluster_centers_
+
+
+def search(queries: Queries, query: int, training: np.ndarray, index: Index, out: np.ndarray) -> np.ndarray:
+    """Set `out` to log P(query | each training photo), up to a constant. Returns the photos scored exactly."""
+    guess = np.zeros(len(out), np.float32)
+    _guess(queries.slopes[query], training.shape[1], index, guess)
+    order = np.empty(len(out), np.intp)
+    _sort_roughly(guess, guess.max(), guess.mean(), order)
+    return order[: _refine(queries, query, training, guess, order, out)]
+
+
+@njit(cache=True, nogil=True)
+def _guess(slopes: np.ndarray, regions: int, index: Index, guess: np.ndarray) -> None:
+    """Add to `guess` the table's row for the codeword nearest to each region."""
+    count, _, width = index.codewords.shape
+    closeness = np.empty((count, LANES), np.float32)
+    for block in range(len(slopes)):
+        own = slopes[block]
+        for word in range(count):
+            summed = load(own, 0) * item(index.codewords, word * width)
+            for feature in range(1, width):
+                summed = load(own, feature * LANES) * item(index.codewords, word * width + feature) + summed
+            store(closeness, word * LANES, summed)
+        for lane in range(min(LANES, regions - block * LANES)):
+            nearest, best = 0, closeness[0, lane]
+            for word in range(count):
+                if closeness[word, lane] > best:
+                    nearest, best = word, closeness[word, lane]
+            row, step = index.table[nearest], index.steps[nearest]
+            for photo in range(len(guess)):
+                guess[photo] += step * np.float32(row[photo])
+
+
+@njit(cache=True, nogil=True)
+def _sort_roughly(guess: np.ndarray, highest: float, mean: float, order: np.ndarray) -> None:
+    """A counting sort, highest first."""
+    scale = np.float32(_BINS / 4 / max(highest - mean, 1e-6))
+    bins, ends = np.empty(len(guess), np.uint16), np.zeros(_BINS + 1, np.uint32)
+    for photo in range(len(guess)):
+        bins[photo] = np.int32(min((highest - guess[photo]) * scale, np.float32(_BINS - 1)))
+    for photo in range(len(guess)):
+        ends[bins[photo] + 1] += 1
+    for position in range(_BINS):
+        ends[position + 1] += ends[position]
+    for photo in range(len(guess)):
+        order[ends[bins[photo]]] = photo
+        ends[bins[photo]] += 1
+
+
+@njit(cache=True, nogil=True)
+def _refine(
+    queries: Queries, query: int, training: np.ndarray, guess: np.ndarray, order: np.ndarray, out: np.ndarray
+) -> int:
+    """Score photos in `order` until the rest do not matter, and estimate those. Returns how many were scored."""
+    count = len(order)
+    probes = np.empty(_PROBES, np.intp)
+    for probe in range(_PROBES):
+        probes[probe] = order[(2 * probe + 1) * count // (2 * _PROBES)]
+    score(queries, query, training, probes, out)
+    far_guess, far = _mean(guess, probes), _mean(out, probes)
+
+    done, best, mass = 0, -np.inf, 0.0  # the scored photos' likelihoods add up to mass * exp(best)
+    while True:
+        fresh = order[done : max(_SHORTLIST, done + done // 4)]
+        score(queries, query, training, fresh, out)
+        done += len(fresh)
+        if done == count:
+            return done
+        for photo in fresh:
+            if out[photo] > best:
+                best, mass = out[photo], mass * math.exp(best - out[photo])
+            mass += math.exp(out[photo] - best)
+
+        # Likelihood against guess: a line from the latest photos to the probes, and the scatter around it.
+        latest = order[done // 2 : done]
+        near_guess, near = _mean(guess, latest), _mean(out, latest)
+        slope = max(near - far, 0.0) / (near_guess - far_guess) if near_guess > far_guess else 0.0
+        offset = near - slope * near_guess
+        variance = 1e-9
+        for photo in latest:
+            variance += (out[photo] - offset - slope * guess[photo]) ** 2 / len(latest)
+        if _share(guess, order, done, slope, offset - best - math.log(mass), variance) < _TOLERANCE:
+            for photo in order[done:]:
+                out[photo] = offset + slope * guess[photo]
+            return done
+
+
+@njit(cache=True)
+def _mean(values: np.ndarray, photos: np.ndarray) -> float:
+    summed = 0.0
+    for photo in photos:
+        summed += values[photo]
+    return summed / len(photos)
+
+
+@njit(cache=True)
+def _share(
+    guess: np.ndarray, order: np.ndarray, start: int, slope: float, offset: float, variance: float
+) -> float:
+    """A bound on the expected share of the posterior in `order[start:]`, if errors are normal.
+
+    A photo with e^x times the likelihood found so far takes at most min(1, e^x), which is at most e^(t x) for
+    any t from 0 to 1. For normal x, the mean of that is exp(t mean + t^2 variance / 2).
+    """
+    share = 0.0
+    while start < len(order):
+        run = min(start // 16, len(order) - start)  # neighbours in the order count as the first of them
+        mean = offset + slope * guess[order[start]]
+        t = min(max(-mean / variance, 0.0), 1.0)
+        share += run * math.exp(t * mean + t * t * variance / 2)
+        start += run
+    return share
