@@ -1,3 +1,124 @@
+"""`cutline status`, `cutline verify` and `cutline remove`."""
+
+import sys
+from collections import Counter
+from typing import Annotated
+
 import typer
 
+from ..dataset.errors import CutlineError
+from .output import print_table, say
+from .reports import AsJson, counts, print_json
+
+MAX_LISTED = 50
+
 app = typer.Typer()
+
+
+@app.command()
+def status(
+    context: typer.Context,
+    days: Annotated[int, typer.Option(min=1, max=3660, help="How many days to show.")] = 7,
+    as_json: AsJson = False,
+) -> None:
+    """Show each source's photos by day and its drops, and flag the sources that need attention."""
+    from ..crawler.status import status as read_status
+
+    found = read_status(context.obj, days=days)
+    if as_json:
+        print_json(found)
+        return
+    say(f"{found.photos:,} photos ({found.bytes / 1e6:,.1f} MB) in {found.sightings:,} sightings")
+    named = [(source.name or source.source, source) for source in found.sources]
+    for start in range(0, days, 14):
+        shown = found.days[start : start + 14]
+        print_table(
+            f"Photos by the day they were first seen (UTC), {shown[0]} to {shown[-1]}",
+            ("source", *(day[5:] for day in shown), "ever"),
+            ((name, *(f"{s.by_day[day]:,}" for day in shown), f"{s.photos:,}") for name, s in named),
+        )
+    drops = [
+        (name, counts(s.drops), counts(s.last_drops), counts(s.waiting))
+        for name, s in named
+        if s.drops or s.last_drops or s.waiting
+    ]
+    if drops:
+        print_table(
+            "Drops", ("source", "ever", "in the last crawl", "waiting for a retry"), drops, left=range(4)
+        )
+    if flags := [(name, flag, why) for name, s in named for flag, why in s.flags.items()]:
+        print_table("Needs attention", ("source", "flag", "why"), flags, left=range(3))
+    if found.removed_sources:
+        say(f"\nTaken down: {', '.join(found.removed_sources)}")
+
+
+@app.command()
+def verify(context: typer.Context, as_json: AsJson = False) -> None:
+    """Check the photos against their hashes, the database, and the releases. Exits 1 on damage."""
+    from ..dataset.verify import MENDS
+    from ..dataset.verify import verify as verify_workspace
+
+    found = verify_workspace(context.obj)
+    kinds = Counter(damage.kind for damage in found.damage)
+    if as_json:
+        print_json(found)
+    else:
+        ending = "." if kinds else ": all is well."
+        say(f"Checked {found.photos:,} photos and {found.releases:,} releases{ending}")
+        if found.stray_files:
+            say(f"{found.stray_files:,} files in archive/photos belong to no row, and do no harm.")
+        for kind, count in kinds.items():
+            say("")
+            for damage in [damage for damage in found.damage if damage.kind == kind][:MAX_LISTED]:
+                say(f"{kind} {damage.item}: {damage.detail}")
+            if count > MAX_LISTED:
+                say(f"... and {count - MAX_LISTED:,} more, which --json lists")
+            say(f"To mend: {MENDS[kind]}")
+    if kinds:
+        raise CutlineError(f"the workspace is damaged: {counts(kinds)}")
+
+
+@app.command()
+def remove(
+    context: typer.Context,
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="TARGET...",
+            help="A source; or a photo's hash, id, URL or file, or the URL of the page that shows it.",
+        ),
+    ] = None,
+    source: Annotated[
+        list[str] | None, typer.Option(help="A source: its URL, its name, or the name of an import.")
+    ] = None,
+    everywhere: Annotated[
+        bool, typer.Option("--everywhere", help="Also remove a source's photos that other sources have.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first on a terminal.")] = False,
+) -> None:
+    """Take down a photo or a source, and keep it from returning. This cannot be undone."""
+    from ..crawler.sources import load_sources
+    from ..dataset.remove import apply_removal, plan_removal
+
+    if not (targets or source):
+        raise CutlineError("say what to remove: a source, or a photo's hash, id, URL or file")
+    configured = [(each.name, each.url) for each in load_sources(context.obj)]
+    removal = plan_removal(
+        context.obj, targets or (), sources=source or (), everywhere=everywhere, configured=configured
+    )
+    what = f"{len(removal.photos):,} photos and {removal.sightings:,} sightings"
+    what += "".join(f", and the source {name}" for name in sorted(removal.sources))
+    if not dry_run:
+        if not yes and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+            say(f"This removes {what}.")
+            typer.confirm("It cannot be undone. Go on?", abort=True)
+        apply_removal(context.obj, removal)
+    say(f"{'Would remove' if dry_run else 'Removed'} {what}.")
+    if removal.shared:
+        say(f"{len(removal.shared):,} photos stay, because other sources have them too; see --everywhere.")
+    if removal.releases:
+        say(
+            f"Releases never change, so these keep the captions and URLs, but not the photos:"
+            f" {counts(removal.releases)}. Run 'cutline build' for a release without them."
+        )

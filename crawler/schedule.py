@@ -85,7 +85,9 @@ def run_forever(
                     log.warning("Cannot record the run, so a restart will repeat it: %s", error)
             else:
                 failures.append(clock())
-                log.warning("Trying again %s.", "in an hour" if len(failures) < ATTEMPTS_A_DAY else "tomorrow")
+                log.warning(
+                    "Trying again %s.", "in an hour" if len(failures) < ATTEMPTS_A_DAY else "tomorrow"
+                )
 
 
 def _run(command: Sequence[str]) -> bool:

@@ -104,10 +104,11 @@ def _editing(workspace: Workspace) -> Iterator["TOMLDocument"]:
     with FileLock(workspace.cache / "config.lock"):
         workspace.read_config()  # for its errors
         before = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
-        document = tomlkit.parse(before.replace("\r\n", "\n"))
+        text = before.replace("\r\n", "\n").removesuffix("\n") + "\n" * bool(before)
+        document = tomlkit.parse(text)
         yield document
-        after = document.as_string().replace("\n", "\r\n" if "\r\n" in before else "\n")
-        if after != before:
+        if (after := document.as_string()) != text:
+            after = after.replace("\n", "\r\n" if "\r\n" in before else "\n")
             mode = path.stat().st_mode if before else None
             write_atomically(path, after.encode())
             if mode:

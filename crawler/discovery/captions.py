@@ -1,4 +1,4 @@
-"""Captions that a listing carries, told from the headlines and summaries that publishers put in their place."""
+"""Captions that a listing carries, told from the headlines and summaries put in their place."""
 
 import re
 from collections.abc import Iterable

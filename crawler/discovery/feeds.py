@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
-
 from ...dataset.errors import Rejected
 from ..extraction import Photo, extract
 from ..extraction.parsing import Element
@@ -29,14 +27,10 @@ def read_feed(pieces: Iterable[str], root: str, url: str, window: Window) -> Ite
         if name(element).removeprefix("atom:") in ("item", "entry"):
             if link := _entry(element, url, window):
                 yield link
-        elif element.get("rel") in ("next", "prev-archive") and not _in_entry(element):
+        elif element.get("rel") in ("next", "prev-archive"):
             next_page = _address(element, element.get("href"), url)
     if next_page and window.reaches_further_back:
         yield Link(next_page, "listing")
-
-
-def _in_entry(element: Element) -> bool:
-    return next(element.iterancestors("{*}item", "{*}entry"), None) is not None
 
 
 def _entry(entry: Element, feed_url: str, window: Window) -> Link | None:
@@ -111,10 +105,7 @@ def _width(image: Element) -> int:
 def _figures(fields: dict[str, Element], article_url: str) -> Iterator[Photo]:
     """The photos that the entry's HTML marks as captioned. Text that only follows an image is the story."""
     for key in ("content:encoded", "content", "description", "summary"):
-        if (field := fields.get(key)) is None:
-            continue
-        markup = etree.tostring(field, encoding="unicode", with_tail=False) if len(field) else field.text
-        if markup and _FIGURE.search(markup):
+        if _FIGURE.search(markup := text(fields, key)):
             try:
                 page = extract(f"<html><body><article>{markup}</article></body></html>", article_url)
             except Rejected:

@@ -11,7 +11,7 @@ from .links import Discovery, Link, Window, resolved
 
 MIN_HEADLINE_WORDS = 4
 MIN_HEADLINE_IDEOGRAPHS = 8
-MIN_PROSE_CHARACTERS = 500
+MIN_PROSE_BYTES = 500
 MIN_SECTION_LINKS = 5
 MAX_TEASER_LINKS = 3  # the story, its section and its author
 
@@ -52,39 +52,43 @@ def read_page(tree: Element, url: str, window: Window) -> Discovery:
 
 def _is_article(tree: Element, url: str, stories: int, feeds: int) -> bool:
     """Sections too claim to be articles, and articles too link to many others, so no one sign decides."""
-    has_prose = _longest_prose(tree) >= MIN_PROSE_CHARACTERS
+    has_prose = _longest_prose(tree) >= MIN_PROSE_BYTES
     has_content = has_prose or bool(
         tree.xpath("boolean(//body//*[self::img or self::amp-img][not(ancestor::a)])")
     )
+    has_figure = tree.find(".//figcaption") is not None
     if urls.is_home(url):
-        return not stories and not feeds and (has_prose or tree.find(".//figcaption") is not None)
+        return not stories and not feeds and (has_prose or has_figure)
     declared = _declares_article(tree)
-    signs = declared + has_prose + (urls.may_be_story(url) and urls.is_story(url))
+    signs = declared + has_prose + (urls.may_be_story(url) and urls.is_story(url)) + urls.is_dated(url)
     if stories >= MIN_SECTION_LINKS:
         return signs >= 2
     if signs and (has_content or declared):
         return True
-    return has_content and not stories and (not feeds or tree.find(".//figcaption") is not None)
+    return has_content and not stories and (not feeds or has_figure)
 
 
 def _declares_article(tree: Element) -> bool:
     data = " ".join(tree.xpath("//script[@type='application/ld+json']/text()"))
-    if _LIST_TYPE.search(data):
-        return False
-    return 0 < len(_ARTICLE_TYPE.findall(data)) < MIN_SECTION_LINKS or bool(
-        tree.xpath(
-            "//meta[@property='article:published_time' or (@property='og:type' and @content='article')]"
-        )
-    )
+    articles = len(_ARTICLE_TYPE.findall(data))
+    if _LIST_TYPE.search(data) or articles >= MIN_SECTION_LINKS:
+        return articles == 1
+    metas = {
+        (meta.get("property") or meta.get("name") or "").lower(): meta.get("content", "").lower()
+        for meta in tree.iter("meta")
+    }
+    return bool(articles) or "article:published_time" in metas or metas.get("og:type") == "article"
 
 
 def _longest_prose(tree: Element) -> int:
-    """The most text in sibling paragraphs. A section's summaries each sit in a teaser of their own."""
-    lengths: Counter[Element | None] = Counter()
-    for paragraph in tree.xpath("//p[not(ancestor::a or ancestor::footer or ancestor::nav)]"):
-        lengths[paragraph.getparent()] += len(paragraph.xpath("normalize-space()")) - sum(
-            len(_text(anchor)) for anchor in paragraph.iter("a")
-        )
+    """The most text in sibling paragraphs. A section's summaries each sit in a teaser of their own.
+
+    It is counted in UTF-8 bytes, by which an ideograph weighs about as much as it says.
+    """
+    lengths: Counter[Element] = Counter()
+    for piece in tree.xpath("(//p|//br)[not(ancestor::a or ancestor::footer or ancestor::nav)]"):
+        own = [piece.tail] if piece.tag == "br" else [piece.text, *(child.tail for child in piece)]
+        lengths[piece.getparent()] += len(" ".join("".join(filter(None, own)).split()).encode())
     return max(lengths.values(), default=0)
 
 

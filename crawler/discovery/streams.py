@@ -19,9 +19,14 @@ PIECE_BYTES = 1 << 16
 MAX_LISTING_BYTES = 256_000_000  # unpacked; the sitemap protocol allows 50 MB
 MAX_ENTRY_CHARACTERS = 4_000_000
 
-# A CDATA section, to be left alone, or an ampersand that starts none of XML's own references.
-_STRAY_AMPERSAND = re.compile(
-    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});)(\w{1,32};)?", re.S
+_HTML_TAGS = (
+    "a|b|br|center|div|em|figcaption|figure|font|h[1-6r]|i|iframe|img|li|ol|p|span|strong|table|t[dhr]|ul"
+)
+_SLIP = re.compile(
+    r"<!\[CDATA\[.*?(?:\]\]>|\Z)"  # no slip, and left alone
+    rf"|<(?=/?(?i:{_HTML_TAGS})[\s/>])"  # HTML, whose tags need not be closed
+    r"|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});)(\w{1,32};)?",  # no reference of XML's own
+    re.S,
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 # Publishers misspell namespace URIs, so each is known by one part of it.
@@ -70,16 +75,13 @@ def lines(pieces: Iterable[str]) -> Iterator[str]:
 
 
 def elements(pieces: Iterable[str], root: str, wanted: Iterable[str]) -> Iterator[Element]:
-    """Each complete element with a `wanted` name, which is discarded once the next is asked for.
+    """Each outermost element with a `wanted` name, which is discarded once the next is asked for.
 
     `pieces` start at the `root` element. The parser therefore sees no DTD, and no entity can be defined.
     """
+    tags = [f"{{*}}{name}" for name in wanted]
     parser = etree.XMLPullParser(
-        tag=[f"{{*}}{name}" for name in wanted],
-        recover=True,
-        resolve_entities=False,
-        remove_comments=True,
-        remove_pis=True,
+        tag=tags, recover=True, resolve_entities=False, remove_comments=True, remove_pis=True
     )
     unread, closed = 0, False
     for piece in _well_formed(pieces):
@@ -87,17 +89,18 @@ def elements(pieces: Iterable[str], root: str, wanted: Iterable[str]) -> Iterato
         unread += len(piece)
         closed = closed or f"</{root}" in piece
         for _, element in parser.read_events():
-            yield element
-            parent = element.getparent()
-            if parent is not None and name(parent) not in ("item", "entry", "atom:entry"):
+            if next(element.iterancestors(tags), None) is None:
+                yield element
                 element.clear()
-                del parent[: parent.index(element)]
-            unread = 0
+                while element.getprevious() is not None:
+                    del element.getparent()[0]
+                unread = 0
         _check_entry_size(unread)
-        if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.feed_error_log):
-            raise Rejected("damaged-listing", "its elements are nested too deeply")
     if not closed:
         raise Rejected("damaged-listing", f"it ends before </{root}>")
+    for error in parser.feed_error_log:
+        if error.type_name in ("ERR_TAG_NAME_MISMATCH", "ERR_RESOURCE_LIMIT"):  # entries were lost
+            raise Rejected("damaged-listing", error.message)
 
 
 def _well_formed(pieces: Iterable[str]) -> Iterator[str]:
@@ -109,11 +112,11 @@ def _well_formed(pieces: Iterable[str]) -> Iterator[str]:
         end = open_section if open_section >= 0 else text.rfind(">") + 1
         text, rest = _CONTROL.sub(" ", text[:end]), text[end:]
         _check_entry_size(len(rest))
-        yield _STRAY_AMPERSAND.sub(_escaped, text) if "&" in text else text
+        yield _SLIP.sub(_escaped, text)
 
 
 def _escaped(match: re.Match[str]) -> str:
-    if match[0].startswith("<"):
+    if match[0].startswith("<!"):
         return match[0]
     return html.escape(html.entities.html5.get(match[1] or "", match[0]))
 

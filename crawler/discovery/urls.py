@@ -20,11 +20,11 @@ _NOT_A_PAGE = re.compile(
 # Path segments that publishing systems use whatever the site's language.
 _NOT_A_STORY = re.compile(
     r"/(?:tags?|topics?|authors?|profiles?|search|login|logout|signin|account|subscribe|cdn-cgi)(?:[/?]|$)"
-    r"|/(?:page/\d+|categor(?:y|ies)/[^/]+)/?(?:\?|$)|[?&](?:paged?|share|replytocom)=",
+    r"|/(?:page/\d+|20\d\d/\d\d(?:/\d\d)?|categor(?:y|ies)/[^/]+)/?(?:\?|$)|[?&](?:paged?|share|replytocom)=",
     re.I,
 )
 _FEED = re.compile(r"(?:[./](?:rss|atom|rdf|xml)|/feed)/?$", re.I)
-_IDENTIFIER = re.compile(r"\d{5}|(?=[a-z]*\d[a-z]*\d)(?<![a-z\d])[a-z\d]{8}", re.I)
+_IDENTIFIER = re.compile(r"\d{5}|(?<![a-z\d])(?=[a-z]*\d+[a-z]+\d)[a-z\d]{7}", re.I)
 _QUERY_IDENTIFIER = re.compile(r"(?:^|&)(?:p|\w*id|idxno)=\d+", re.I)
 MIN_SLUG_WORDS = 4
 
@@ -58,21 +58,24 @@ def is_feed(url: str) -> bool:
 
 
 def may_be_story(url: str) -> bool:
-    """False for files, front pages, and the pages that list tags, authors or further results."""
+    """False for files, front pages, and the pages that list tags, authors, months or further results."""
     parts = urlsplit(url)
     return not (is_home(url) or _NOT_A_PAGE.search(parts.path) or _NOT_A_STORY.search(url))
 
 
+def is_dated(url: str) -> bool:
+    """Whether a URL is filed under a date with more after it, unlike the list of that month or day."""
+    return bool(_ARTICLE_DATE.search(re.sub(r"(?:/\d\d?|/page/\d+|/index\.\w+)?/?$", "", urlsplit(url).path)))
+
+
 def is_story(url: str) -> bool:
-    """Whether a URL has what names one story: a long slug, an identifier, or a date with more after it."""
+    """Whether a URL has what names one story: a date, a long slug or an identifier."""
     parts = urlsplit(url)
-    path = unquote(parts.path).rstrip("/")
-    last_segments = path.split("/")[-2:]
-    return bool(
-        _ARTICLE_DATE.search(re.sub(r"/\d\d$", "", path))
-        or _QUERY_IDENTIFIER.search(parts.query)
+    return (
+        is_dated(url)
+        or bool(_QUERY_IDENTIFIER.search(parts.query))
         or any(
             _IDENTIFIER.search(segment) or len(re.split(r"[-_+ ]+", segment)) >= MIN_SLUG_WORDS
-            for segment in last_segments
+            for segment in unquote(parts.path).rstrip("/").split("/")[-2:]
         )
     )
