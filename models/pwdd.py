@@ -6,99 +6,157 @@ Figure 2 gives each word w one representative region r* and feature weights a*. 
     P(r | w) = exp(-Σ_k a*_k (r_k - r*_k)²)        P(w | I) ∝ max_{r in I} P(r | w) P(w)
 """
 
+import logging
+from collections.abc import Iterator
 from typing import ClassVar, Self
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy.optimize import minimize
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from .bags import bounds, spread, unpack
 from .base import Grid, Labels, as_counts
-from .diverse_density import Concept, Instances, log_misses
+from .density import in_threads
+from .diverse_density import Bags, Concept
 
-BATCH = 128
+BATCH = 32  # photos scored at once
+NEVER = -1e30  # log P(w) of a word that no training photo has
+
+log = logging.getLogger(__name__)
 
 
 class PWDD(BaseEstimator):
-    tuning_grid: ClassVar[Grid] = {"weight": (0.25, 0.5, 1.0)}
+    """Learns one region for each word, and scores a photo by its region nearest to that one.
+
+    weighted: False leaves out steps 3 and 4, which is the paper's "without feature selection".
+    weight: the equal feature weight of step 2, on features of unit variance.
+    steps: the most iterations of the gradient search.
+    reach: the factor by which that search may raise or lower a weight.
+    prior_power: P(w) is proportional to the word's number of photos to this power: 0 is uniform.
+
+    After `fit`, with a row for each term:
+    representatives_: (terms, 2) training photo and region, or -1 for a word that no photo has.
+    centres_, weights_: (terms, features) r* and a*, for features standardised by `mean_` and `scale_`.
+    """
+
+    query_parameters: ClassVar[tuple[str, ...]] = ("prior_power",)
+    tuning_grid: ClassVar[Grid] = {"prior_power": (0.0, 0.5, 1.0)}
 
     def __init__(
-        self, *, weighted: bool = True, weight: float = 0.5, steps: int = 20, reach: float = 10.0
+        self,
+        *,
+        weighted: bool = True,
+        weight: float = 0.25,
+        steps: int = 20,
+        reach: float = 30.0,
+        prior_power: float = 0.0,
     ) -> None:
         self.weighted = weighted
         self.weight = weight
         self.steps = steps
         self.reach = reach
+        self.prior_power = prior_power
 
     def fit(self, regions: np.ndarray, labels: Labels) -> Self:
         """`regions`: (photos, slots, features), NaN in empty slots. `labels`: (photos, terms) counts."""
+        self._check_parameters()
         points, present = unpack(regions)
-        bags = as_counts(labels, len(present)).tocsc()
-        self.mean_, self.scale_ = spread(points)
-        points = ((points - self.mean_) / self.scale_).astype(np.float32)
-        everything, starts = Instances(points), bounds(present)
-        equal = np.full(points.shape[1], float(self.weight))
+        counts = as_counts(labels, len(present))
+        by_word = counts.tocsc()
+        sizes = np.diff(by_word.indptr)
+        mean, scale = spread(points)
+        bags = Bags(((points - mean) / scale).astype(np.float32), bounds(present))
+        weights = np.full((len(sizes), len(mean)), float(self.weight))
 
-        def learn(word: int) -> tuple[int, np.ndarray]:
-            photos = bags.indices[bags.indptr[word] : bags.indptr[word + 1]]  # step 1
-            members = np.concatenate([np.arange(starts[photo], starts[photo + 1]) for photo in photos])
-            concept = Concept(points, everything, members, bounds(present[photos]))
-            best = int(concept.densities(equal, misses[members]).argmax())  # step 2
-            if not self.weighted:
-                return members[best], equal
-            weights = self._search(concept, best, equal)  # step 3
-            return members[concept.densest(weights, best)], weights  # step 4
-
-        sizes = np.diff(bags.indptr)
+        log.info("PWDD: comparing %d regions with each other", len(points))
+        chosen = bags.densest(counts, weights[0])  # steps 1 and 2
         words = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]  # the slowest first
-        with threadpool_limits(1), Parallel(n_jobs=-1, require="sharedmem") as run:
-            parts = np.split(points, range(BATCH, len(points), BATCH))
-            misses = np.concatenate(run(delayed(log_misses)(part, equal, everything) for part in parts))
-            chosen, weights = map(np.array, zip(*run(delayed(learn)(word) for word in words), strict=True))
 
-        self.prior_ = sizes / sizes.sum()
-        self.representatives_ = np.full((len(sizes), 2), -1)
-        self.representatives_[words] = np.argwhere(present)[chosen]
-        self.centres_, self.weights_ = np.zeros((len(sizes), len(equal))), np.tile(equal, (len(sizes), 1))
-        self.centres_[words], self.weights_[words] = points[chosen], weights
+        def refine(part: slice) -> None:
+            for word in words[part]:
+                concept = Concept(bags, by_word.indices[by_word.indptr[word] : by_word.indptr[word + 1]])
+                weights[word] = self._best_weights(concept, chosen[word])  # step 3
+                chosen[word] = concept.densest(weights[word], chosen[word])  # step 4
+
+        if self.weighted:
+            log.info("PWDD: searching for the feature weights of %d words", len(words))
+            with threadpool_limits(1):  # each word has a thread to itself
+                in_threads(refine, len(words), 1)
+
+        seen = sizes[:, None] > 0
+        self.mean_, self.scale_, self.photo_counts_, self.weights_ = mean, scale, sizes, weights
+        self.representatives_ = np.where(seen, np.argwhere(present)[chosen], -1)
+        self.centres_ = np.where(seen, bags.points[chosen].astype(np.float64), 0.0)
         return self
 
-    def _search(self, concept: Concept, candidate: int, equal: np.ndarray) -> np.ndarray:
-        def cost(logs: np.ndarray) -> tuple[float, np.ndarray]:
-            weights = equal * np.exp(logs)
-            value, gradient = concept.slope(candidate, weights)
-            return -value, -gradient * weights
-
-        limits = [(-np.log(self.reach), np.log(self.reach))] * len(equal)
-        found = minimize(
-            cost,
-            np.zeros(len(equal)),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=limits,
-            options={"maxiter": self.steps, "ftol": 1e-5},
-        )
-        return equal * np.exp(found.x)
-
     def predict_scores(self, regions: np.ndarray) -> np.ndarray:
-        return softmax(self._log_joint(regions), axis=1)
+        """(photos, terms): P(word | photo), which may round to 0 or 1. `predict_ranking` does not."""
+        scores = self._table(regions)
+        for batch, joint in self._log_joints(regions):
+            scores[batch] = softmax(joint.max(axis=1), axis=1)
+        return scores
 
     def predict_ranking(self, regions: np.ndarray) -> np.ndarray:
-        from scipy.special import log_softmax
+        """(photos, terms): the log-odds of `predict_scores`, in the same order along both axes."""
+        odds = self._table(regions)
+        for batch, joint in self._log_joints(regions):
+            logs = joint.max(axis=1)
+            top = np.arange(len(logs)), logs.argmax(axis=1)
+            best, logs[top] = logs[top], NEVER
+            others = np.asarray(logsumexp(logs, axis=1))
+            logs -= np.logaddexp(best, others)[
+                :, None
+            ]  # log P, which only for the top word can exceed log 1/2
+            logs -= np.log1p(-np.exp(logs))
+            logs[top] = best - others
+            odds[batch] = logs
+        return odds
 
-        return log_softmax(self._log_joint(regions), axis=1)
+    def predict_regions(self, regions: np.ndarray) -> np.ndarray:
+        """(photos, terms): the region that earns each word its score."""
+        slots = self._table(regions, np.intp)
+        for batch, joint in self._log_joints(regions):
+            slots[batch] = joint.argmax(axis=1)
+        return slots
 
-    def _log_joint(self, regions: np.ndarray) -> np.ndarray:
+    def _best_weights(self, concept: Concept, instance: int) -> np.ndarray:
+        """Climb log DD by L-BFGS, in the logarithms of the weights so that they stay positive."""
+
+        def cost(logs: np.ndarray) -> tuple[float, np.ndarray]:
+            weights = self.weight * np.exp(logs)
+            value, gradient = concept.slope(instance, weights)
+            return -value, -gradient * weights
+
+        start = np.zeros(concept.candidates.shape[1])
+        limits = [(-np.log(self.reach), np.log(self.reach))] * len(start)
+        options = {"maxiter": self.steps, "ftol": 1e-5}
+        found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=limits, options=options)
+        return self.weight * np.exp(found.x)
+
+    def _table(self, regions: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         check_is_fitted(self)
-        points, present = unpack(regions, len(self.mean_))
-        points = (points - self.mean_) / self.scale_
-        distances = np.square(points) @ self.weights_.T - 2 * points @ (self.weights_ * self.centres_).T
-        nearest = np.minimum.reduceat(distances, bounds(present)[:-1]) + (
-            self.weights_ * self.centres_**2
-        ).sum(1)
-        with np.errstate(divide="ignore"):
-            return np.log(self.prior_) - nearest
+        self._check_parameters()
+        return np.empty((len(unpack(regions, len(self.mean_))[1]), len(self.centres_)), dtype)
+
+    def _log_joints(self, regions: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """For each batch of photos, (photos, slots, terms): log P(r | w) P(w), up to a constant."""
+        seen = self.photo_counts_ > 0
+        log_prior = np.where(seen, self.prior_power * np.log(np.maximum(self.photo_counts_, 1)), NEVER)
+        constants = log_prior - (self.weights_ * self.centres_**2).sum(axis=1)
+        expanded = np.column_stack([-self.weights_, 2 * self.weights_ * self.centres_, constants]).T
+        for start in range(0, len(regions), BATCH):
+            batch = slice(start, start + BATCH)
+            points = (np.asarray(regions[batch], np.float32) - self.mean_) / self.scale_
+            powers = np.concatenate([points**2, points, np.ones((*points.shape[:2], 1))], axis=2)
+            joint = (powers.reshape(-1, len(expanded)) @ expanded).reshape(*points.shape[:2], -1)
+            joint[np.isnan(points[..., 0])] = -np.inf
+            yield batch, joint
+
+    def _check_parameters(self) -> None:
+        limits = {"weight": (1e-6, 1e6), "steps": (1, 1e6), "reach": (1, 1e6), "prior_power": (0, 10)}
+        for name, (low, high) in limits.items():
+            if not low <= getattr(self, name) <= high:
+                raise ValueError(f"{name} must be from {low:g} to {high:g}, not {getattr(self, name)!r}")
