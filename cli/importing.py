@@ -54,7 +54,7 @@ def import_(
     A manifest is a CSV, TSV, JSON Lines, Parquet or xlsx table of image paths or URLs, with captions or
     keywords. A folder's photos need XMP, IPTC or EXIF captions. Importing twice adds nothing.
     """
-    from ..crawler.warc_records import is_warc
+    from ..crawler.warc_framing import is_warc
     from ..dataset.importing import import_path
 
     if is_warc(path):
@@ -95,8 +95,8 @@ def _import_warc(workspace: Path, path: Path, delay: float | None, allow: list[s
 
 
 def _field_and_name(option: str) -> tuple[str, str]:
-    field, _, name = option.partition("=")
-    if not name:
+    field, equals, name = option.partition("=")
+    if not equals:
         raise CutlineError(f"--column takes FIELD=NAME, as in caption=Legende, not '{option}'")
     return field.strip().lower().replace("-", "_"), name
 

@@ -16,7 +16,8 @@ NAMES = {
     "image": "image imagepath imagefile imagefilename imgpath imgfile photopath photofile filepath filename"
     " path file localpath img photo picture imagename photoname",
     "image_url": "imageurl imgurl photourl pictureurl imagelink imglink photolink imagesrc imgsrc mediaurl"
-    " contenturl src url link",
+    " contenturl src",
+    "url": "url link",  # of the photo or of its page
     "page_url": "pageurl articleurl storyurl sourceurl weburl articlelink pagelink permalink",
     "caption": "caption imagecaption photocaption captiontext captions cutline captionabstract"
     " imagedescription description text",
@@ -76,21 +77,19 @@ def _key(name: object) -> str:
 
 def _columns(cells: Cells, chosen: Mapping[str, str]) -> dict[str, int]:
     keys = [_key(cell) for cell in cells]
-    columns = {field: keys.index(_key(name)) for field, name in chosen.items() if _key(name) in keys}
+    columns = {field: keys.index(_key(name)) for field, name in chosen.items() if name and _key(name) in keys}
     free = {key: index for index, key in reversed(list(enumerate(keys))) if index not in columns.values()}
     for field, names in NAMES.items():
         if field not in chosen and (name := next((n for n in names.split() if n in free), None)):
             columns[field] = free.pop(name)
-    if "image_url" in columns and (page := next((n for n in ("url", "link") if n in free), None)):
-        columns.setdefault("page_url", free[page])  # beside a column of image URLs, this is the article's
     return columns
 
 
 def _lack(header: Header, chosen: Mapping[str, str]) -> str:
     has = header.columns.keys()
-    if absent := [name for field, name in chosen.items() if field not in has]:
+    if absent := [name for field, name in chosen.items() if name and field not in has]:
         return f"no column '{absent[0]}'"
-    if not has & {"image", "image_url"}:
+    if not has & {"image", "image_url", "url"}:
         return "no column of image paths or URLs; call it 'image', or name it with --column image=NAME"
     if not has & {"caption", "keywords"}:
         return "no column of captions or keywords; call it 'caption', or name it with --column caption=NAME"

@@ -11,8 +11,13 @@ from dateutil import parser
 from ..errors import CutlineError
 
 ORDERS = ("dmy", "mdy", "ymd")
+MAX_CHARACTERS = 100
+FIRST_YEAR = 1800  # of photography; programs write the year 1 for an unknown date
 
-_SHORT = re.compile(r"(?<![\d:./-])(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)(?![\d:])")
+# Three short numbers, unless a whole year came before them: in '2024-03-05 10.30.00' they are a time.
+_SHORT = re.compile(r"((?:(?!\d{4}).)*?)(?<![\d:./-])(\d\d?)[-/., ]+(\d\d?)[-/., ]+(\d{4}|\d\d)(?![\d:])")
+# The parser reads 'GMT+1' as POSIX does, an hour behind, and fails on a zone's name in brackets.
+_ZONE_NOISE = re.compile(r"(GMT|UTC)(?=[+-]\d)|\(.*\)$")
 _EXIF = re.compile(r"^(\d{4}):(\d\d):(\d\d)")
 _NUMBER = re.compile(r"\d{5}(\.\d+)?|\d{9,10}(\.\d+)?|\d{13}")
 _HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
@@ -28,7 +33,7 @@ def read_date(text: str, orders: tuple[str, ...] = ORDERS) -> datetime | None:
             time.astimezone(UTC)  # raises for an impossible offset
     except (ValueError, OverflowError):
         return None
-    return time
+    return time if time and time.year >= FIRST_YEAR else None
 
 
 def _number(value: float) -> datetime:
@@ -38,14 +43,16 @@ def _number(value: float) -> datetime:
 
 
 def _spelled(text: str, orders: tuple[str, ...]) -> datetime | None:
-    if not 0 < len(text) <= 100:
+    if not 0 < len(text) <= MAX_CHARACTERS:
         return None
-    text = _EXIF.sub(r"\1-\2-\3", text)
-    if short := _SHORT.search(text):
+    if len(text) == 6 and text.isdigit():  # which could be in any order
+        return None
+    text = _EXIF.sub(r"\1-\2-\3", _ZONE_NOISE.sub("", text))
+    if short := _SHORT.match(text):
         days = set(_days(short, orders).values())
         if len(days) != 1:
             return None
-        text = text.replace(short[0], days.pop().isoformat())
+        text = short[1] + days.pop().isoformat() + text[short.end() :]
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     # The parser fills gaps from its default, so a date is whole only if two defaults give the same.
@@ -55,7 +62,7 @@ def _spelled(text: str, orders: tuple[str, ...]) -> datetime | None:
     )
     if first != second:
         return None
-    return first if str(first.year) in text else first.replace(year=_past_year(first.year % 100))
+    return first if f"{first.year:04}" in text else first.replace(year=_past_year(first.year % 100))
 
 
 def _offset(name: str | None, seconds: int | None) -> int | None:
@@ -72,7 +79,7 @@ def _days(short: re.Match[str], orders: tuple[str, ...]) -> dict[str, date]:
     """The day that three short numbers give, in each of `orders` in which they give one."""
     days: dict[str, date] = {}
     for order in orders:
-        parts = dict(zip(order, short.group(1, 3, 4), strict=True))
+        parts = dict(zip(order, short.group(2, 3, 4), strict=True))
         if len(parts["y"]) > 1:
             year = int(parts["y"]) if len(parts["y"]) == 4 else _past_year(int(parts["y"]))
             with suppress(ValueError):
@@ -88,7 +95,7 @@ class OrderOfDates:
         self._doubts: dict[frozenset[str], str] = {}  # the first date on which two orders differ
 
     def observe(self, text: str, where: str) -> None:
-        if not (short := _SHORT.search(text)):
+        if not (short := _SHORT.match(text[:MAX_CHARACTERS])):
             return
         if days := _days(short, ORDERS):
             self._possible &= days.keys()
@@ -100,9 +107,14 @@ class OrderOfDates:
                     f"choose with --date-order {one} or --date-order {other}",
                 )
 
-    def settle(self) -> tuple[str, ...]:
-        """The orders to try. Raises if any date could then be read in two ways."""
+    def settle(self, given: str | None = None) -> tuple[str, ...]:
+        """The orders to try. Raises if a date could then be read in two ways, or the file belies `given`."""
         orders = tuple(order for order in ORDERS if order in self._possible) or ORDERS
+        if given:
+            if given not in orders:
+                why = "the file's dates can only be" if given in ORDERS else "use"
+                raise CutlineError(f"--date-order {given} does not fit: {why} {' or '.join(orders)}")
+            return (given,)
         for pair, doubt in self._doubts.items():
             if pair <= set(orders):
                 raise CutlineError(doubt)

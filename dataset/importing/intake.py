@@ -1,16 +1,21 @@
 """Taking photos into the archive: files are checked and written on threads, and rows land in batches."""
 
+import hashlib
 import os
+import sqlite3
 import stat
+import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
 from ..archive import Archive, Sighting, StoredFile, check_caption
 from ..errors import Rejected
+from ..images import PhotoInfo
 from ..progress import task
 from ..wanted import want
 
@@ -42,6 +47,7 @@ class Entry:
 
     item: str
     read: Callable[[], tuple[Sighting, bytes | None]] | None
+    info: PhotoInfo | None = None  # of a photo that another archive has checked
 
 
 Outcome = tuple[Sighting, StoredFile | None] | Rejected | None
@@ -67,8 +73,8 @@ def take_in(archive: Archive, source: str, entries: Iterable[Entry], total: int)
     report = ImportReport(source)
     # This run's reasons replace the last one's. Those for URLs are the crawler's.
     archive.db.execute("DELETE FROM rejections WHERE source = ? AND item NOT LIKE 'http%://%'", (source,))
-    with task("Importing photos", total) as advance:
-        for batch in _stored(archive, iter(entries)):
+    with task("Importing photos", total) as advance, closing(_stored(archive, iter(entries))) as batches:
+        for batch in batches:
             with archive.transaction():
                 for item, outcome in batch:
                     try:
@@ -82,8 +88,17 @@ def take_in(archive: Archive, source: str, entries: Iterable[Entry], total: int)
     return report
 
 
-def _stored(archive: Archive, entries: Iterator[Entry]) -> Iterator[list[tuple[str, Outcome]]]:
+def _stored(archive: Archive, entries: Iterator[Entry]) -> Generator[list[tuple[str, Outcome]]]:
     """Batches of outcomes. The threads work on the next batch while this one is recorded."""
+
+    def known(data: bytes) -> PhotoInfo | None:
+        """Decoding is most of the work, and a file that the archive has needs none."""
+        sha256 = hashlib.sha256(data).hexdigest()
+        with turn:
+            row = reader.execute(
+                "SELECT format, width, height FROM files WHERE sha256 = ?", (sha256,)
+            ).fetchone()
+        return row and PhotoInfo(*row)
 
     def store(entry: Entry) -> tuple[str, Outcome]:
         if entry.read is None:
@@ -91,11 +106,15 @@ def _stored(archive: Archive, entries: Iterator[Entry]) -> Iterator[list[tuple[s
         try:
             sighting, data = entry.read()
             check_caption(sighting)
-            return entry.item, (sighting, None if data is None else archive.store(data))
+            file = None if data is None else archive.store(data, entry.info or known(data))
+            return entry.item, (sighting, file)
         except Rejected as error:
             return entry.item, Rejected(error.reason, error.detail)  # its traceback would hold the bytes
 
-    pool = ThreadPoolExecutor(THREADS)
+    reader = sqlite3.connect(
+        archive.workspace.archive / "archive.sqlite", timeout=120, check_same_thread=False
+    )
+    pool, turn = ThreadPoolExecutor(THREADS), threading.Lock()
     try:
         running: list[Future[tuple[str, Outcome]]] = []
         while (following := [pool.submit(store, entry) for entry in islice(entries, BATCH)]) or running:
@@ -103,6 +122,7 @@ def _stored(archive: Archive, entries: Iterator[Entry]) -> Iterator[list[tuple[s
             running = following
     finally:
         pool.shutdown(cancel_futures=True)
+        reader.close()
 
 
 def _record(archive: Archive, outcome: Outcome, report: ImportReport) -> None:

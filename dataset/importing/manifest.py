@@ -14,7 +14,8 @@ from ..archive import Sighting
 from ..errors import CutlineError, Rejected
 from ..urls import web_url
 from .columns import Header, find_headers
-from .dates import ORDERS, OrderOfDates, read_date
+from .dates import OrderOfDates, read_date
+from .folder import SUFFIXES
 from .intake import Entry, read_file
 from .tables import Cells, readings
 from .text import as_text
@@ -44,9 +45,6 @@ class Manifest:
         date_order: str | None,
         encoding: str | None,
     ) -> None:
-        given = (date_order or "").lower()
-        if given and given not in ORDERS:
-            raise CutlineError(f"--date-order is one of {', '.join(ORDERS)}, not '{date_order}'")
         self._folder = folder
         self._headers = find_headers(path.name, readings(path, encoding), columns)
         self._unreadable_dates: list[str] = []
@@ -65,7 +63,7 @@ class Manifest:
                 f"none of the photos in {path.name} is in {self._folder} (the first is '{first[:200]}'); "
                 "name their folder with --images"
             )
-        self._orders = (given,) if given else dates.settle()
+        self._orders = dates.settle(date_order and date_order.lower())
 
     def entries(self, source: str) -> Iterator[Entry]:
         for where, record in self._records():
@@ -156,7 +154,13 @@ def _filled(cell: object) -> bool:
 def _record(header: Header, cells: Cells) -> Record | Rejected:
     if header.table.unit == "line" and any(map(_filled, cells[len(header.cells) :])):
         return Rejected("bad-row", f"{len(cells)} cells under {len(header.cells)} columns; check its quotes")
-    return {field: cells[index] for field, index in header.columns.items() if index < len(cells)}
+    record = {field: cells[index] for field, index in header.columns.items() if index < len(cells)}
+    if url := record.pop("url", None):
+        # It is the photo's if the table names photos in no other way, or if it ends like a photo's.
+        alone = not header.columns.keys() & {"image", "image_url"}
+        of_photo = alone or str(url).partition("?")[0].lower().endswith(tuple(SUFFIXES))
+        record.setdefault("image_url" if of_photo else "page_url", url)
+    return record
 
 
 def _text(record: Record, field: str) -> str:
@@ -198,10 +202,7 @@ def _keywords(cell: object) -> tuple[str, ...]:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             cell = ast.literal_eval(cell.strip())
     if not isinstance(cell, list | tuple):
-        text = (
-            ""
-            if as_text(cell).casefold() in _NOTHING
-            else str(cell if isinstance(cell, str) else as_text(cell))
-        )
-        cell = text.split(next((mark for mark in ";|\n" if mark in text), ","))
+        text = cell if isinstance(cell, str) else as_text(cell)
+        separator = next((mark for mark in ";|\n" if mark in text), ",")
+        cell = [] if text.strip().casefold() in _NOTHING else text.split(separator)
     return tuple(filter(None, map(as_text, cell)))

@@ -11,6 +11,7 @@ from functools import partial
 
 from ..archive import FORMAT_VERSION, Archive, Sighting, photo_path
 from ..errors import CutlineError, Rejected
+from ..images import PhotoInfo
 from ..workspace import Workspace
 from .intake import Entry, ImportReport, read_file, take_in
 
@@ -75,7 +76,7 @@ def _carry_marks(archive: Archive, theirs: sqlite3.Connection) -> list[str]:
 
 def _entries(archive: Archive, other: Workspace, theirs: sqlite3.Connection) -> Iterator[Entry]:
     removed = {value for db in (archive.db, theirs) for (value,) in db.execute("SELECT value FROM removed")}
-    for row in theirs.execute("SELECT * FROM sightings ORDER BY row"):
+    for row in theirs.execute("SELECT * FROM sightings LEFT JOIN files USING (sha256) ORDER BY row"):
         item = f"row {row['row']} ({row['sha256']})"
         known = archive.db.execute(
             "SELECT sha256 FROM sightings WHERE identity = ?", (row["identity"],)
@@ -83,7 +84,8 @@ def _entries(archive: Archive, other: Workspace, theirs: sqlite3.Connection) -> 
         if known and archive.path(known[0]).exists():
             yield Entry(item, None)
         else:
-            yield Entry(item, partial(_read, other, row, removed))
+            info = row["format"] and PhotoInfo(row["format"], row["width"], row["height"])
+            yield Entry(item, partial(_read, other, row, removed), info)
 
 
 def _read(other: Workspace, row: sqlite3.Row, removed: set[str]) -> tuple[Sighting, bytes]:

@@ -17,6 +17,7 @@ from ..spreadsheet import from_cell
 from .text import encoding_of
 
 MAX_TEXT_BYTES = 2 << 30  # of a text manifest, or of an unpacked workbook
+MAX_JSON_KEYS = 1_000
 DELIMITERS = ",\t;|"
 
 Cells = Sequence[Any]
@@ -48,7 +49,7 @@ def readings(path: Path, encoding: str | None = None) -> list[list[Table]]:
     assumed = "" if encoding else encoding_of(path)
     lines = partial(_lines, path, encoding or assumed)
     start = next((line.strip() for line in lines() if line.strip()), "")
-    if start.startswith("{") or (start.startswith("[") and path.suffix.lower().startswith(".json")):
+    if start.startswith("{") or (start and path.suffix.lower() in (".jsonl", ".ndjson", ".json")):
         return [[_json_table(path, lines, array=start.startswith("["))]]
     return [[Table(partial(_delimited, lines, delimiter), "line", assumed)] for delimiter in DELIMITERS]
 
@@ -97,10 +98,9 @@ def _delimited(lines: Callable[[], Iterator[str]], delimiter: str) -> Iterator[R
 
 def _json_table(path: Path, lines: Callable[[], Iterator[str]], array: bool) -> Table:
     """Objects may lack keys, so the header holds the keys of them all."""
-    if array:
-        items = _json("".join(lines()))
-        if isinstance(items, Rejected):
-            raise CutlineError(f"{path.name} is not valid JSON: {items.detail}")
+    items = _json("".join(lines())) if array else []
+    if isinstance(items, Rejected):
+        raise CutlineError(f"{path.name} is not valid JSON: {items.detail}")
 
     def objects() -> Iterable[tuple[int, Any]]:
         if array:
@@ -108,6 +108,12 @@ def _json_table(path: Path, lines: Callable[[], Iterator[str]], array: bool) -> 
         return ((number, _json(line)) for number, line in enumerate(lines(), 1) if line.strip())
 
     keys = list({key: None for _, item in objects() if isinstance(item, dict) for key in item})
+    if not keys:
+        raise CutlineError(f"{path.name} holds neither a JSON object on each line nor a list of objects")
+    if len(keys) > MAX_JSON_KEYS:
+        raise CutlineError(
+            f"{path.name} has over {MAX_JSON_KEYS:,} different keys; give each photo an object"
+        )
 
     def rows() -> Iterator[Row]:
         yield 0, keys

@@ -15,7 +15,7 @@ def encoding_of(path: Path) -> str:
     with path.open("rb") as file:
         start = file.read(_SAMPLE_BYTES)
     whole_lines = start if len(start) < _SAMPLE_BYTES else start.rpartition(b"\n")[0]
-    return UnicodeDammit(whole_lines, user_encodings=_USUAL).original_encoding or "utf-8"
+    return UnicodeDammit(whole_lines or b" ", user_encodings=_USUAL).original_encoding or "utf-8"
 
 
 def as_text(value: object) -> str:
@@ -25,7 +25,7 @@ def as_text(value: object) -> str:
     if isinstance(value, list | tuple):
         return " ".join(filter(None, map(as_text, value)))
     if isinstance(value, bytes):
-        value = UnicodeDammit(value, user_encodings=_USUAL).unicode_markup or ""
+        value = UnicodeDammit(value or b" ", user_encodings=_USUAL).unicode_markup or ""
     elif isinstance(value, float) and value.is_integer():
         value = int(value)
     text = str(value).replace("\0", " ").encode(errors="replace").decode()  # JSON allows lone surrogates

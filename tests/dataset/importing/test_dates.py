@@ -30,6 +30,7 @@ def read_column(*texts):
         "Tue, 05 Mar 2024 01:00:00 +0100",
         "Mar. 4, 2024 7:00 PM EST",
         "2024-03-05T00:00:00.000Z",
+        "Tue Mar 05 2024 01:00:00 GMT+0100 (Central European Time)",
         "45356",
         "1709596800",
         "1709596800000",
@@ -48,6 +49,8 @@ def test_spellings_of_one_day(text):
         "March 5",
         "10:30",
         "soon",
+        "160918",
+        "01022011",
         "2024-02-30",
         "0000:00:00",
         "9" * 400,
@@ -70,7 +73,14 @@ def test_a_two_digit_year_is_in_the_past():
 
 
 @pytest.mark.parametrize(
-    "column", [["03/04/2024"], ["3-4-24"], ["18/09/16"], ["25/04/2024", "04/25/2024", "03/04/2024"]]
+    "column",
+    [
+        ["03/04/2024"],
+        ["3-4-24"],
+        ["10:30 3/4 2024"],
+        ["18/09/16"],
+        ["25/04/2024", "04/25/2024", "03/04/2024"],
+    ],
 )
 def test_doubt_is_an_error(column):
     with pytest.raises(CutlineError, match="--date-order"):

@@ -136,6 +136,16 @@ def test_keywords_however_they_are_joined(desk, cell):
     assert photos["keywords"][0] == ["night sky", "sea"]
 
 
+def test_a_column_called_url_is_of_the_photo_or_of_its_page(desk):
+    rows = "images/0.jpg,https://a.example/story,a\nimages/1.jpg,https://me:key@a.example/1.JPG?w=9,b\n"
+    report, photos = imported(desk, "file,url,caption\n" + rows + "gone.jpg,https://a.example/2.png,c\n")
+    assert list(photos["page_url"]) == ["https://a.example/story", ""]
+    assert list(photos["image_url"]) == ["", "https://a.example/1.JPG?w=9"]
+    assert report.queued == 1
+    report, _ = imported(desk, "url,caption\nhttps://a.example/photo/3,d\nhttps://,e\n")
+    assert (report.queued, report.rejected) == (1, {"bad-url": 1})
+
+
 def test_photos_inside_a_parquet_file(desk):
     table = pd.DataFrame({"image": [{"bytes": photo_bytes(5), "path": None}], "labels": [["sea", "sky"]]})
     _, photos = imported(desk, table.to_parquet(), "hub.parquet")
@@ -156,7 +166,9 @@ AMBIGUOUS = "image,caption,date\nimages/0.jpg,A pier.,03/04/2024\n"
     ("content", "options", "message"),
     [
         (AMBIGUOUS, {}, "line 2: '03/04/2024' could be 03 April 2024 or 04 March 2024.*--date-order dmy"),
-        (AMBIGUOUS, {"date_order": "british"}, "dmy, mdy"),
+        (AMBIGUOUS, {"date_order": "british"}, "use dmy or mdy"),
+        (AMBIGUOUS + "images/1.jpg,A ferry.,25/04/2024\n", {"date_order": "mdy"}, "can only be dmy"),
+        ('{\n"photos": []\n}', {}, "JSON object on each line"),
         ("", {}, "is empty"),
         ("image,caption\n", {}, "no rows"),
         ("pic,caption\nimages/0.jpg,A pier.\n", {}, "--column image=NAME.*pic, caption"),
@@ -180,8 +192,8 @@ def test_refused_input_names_the_cause_and_leaves_no_workspace(desk, content, op
 
 
 def test_options_settle_what_the_file_does_not(desk):
-    text = "pic;legende;date\n0.jpg;Паром у причала;03/04/2024\n".encode("cp1251")
-    columns = {"image": "Pic", "caption": "legende"}
+    text = "pic;legende;date;set\n0.jpg;Паром у причала;03/04/2024;Ferries\n".encode("cp1251")
+    columns = {"image": "Pic", "caption": "legende", "split": ""}
     _, photos = imported(
         desk, text, columns=columns, images=desk / "images", date_order="dmy", encoding="cp1251"
     )

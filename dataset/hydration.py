@@ -1,0 +1,129 @@
+"""Taking a URL-only export into a workspace, and counting how much of it could be fetched."""
+
+import json
+import os
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .archive import Archive, Sighting
+from .errors import CutlineError, Rejected
+from .exporting.card import FORMAT_VERSION, RECORD
+from .exporting.selection import taken_down
+from .exporting.writers import RELEASE
+from .progress import task
+from .releases import Release, install
+from .releases.manifest import MANIFEST, SPLITS
+from .releases.release import file_sha256
+from .urls import web_url
+from .wanted import want
+from .workspace import WorkspaceLike
+
+BATCH = 1_000
+
+
+@dataclass(frozen=True)
+class Coverage:
+    photos: dict[str, int]  # in each split of the release
+    present: dict[str, int]  # of those, in the archive
+    absent: Counter[str]  # the others, by reason
+
+
+class Hydration:
+    """A shared release, checked and installed in `workspace`, with its absent photos queued.
+
+    `cutline.crawler.fetch_wanted(workspace, source=hydration.source)` then fetches them. The URLs are a
+    stranger's, so they do not count as named by the user, and do not reach private addresses.
+    """
+
+    def __init__(
+        self, workspace: WorkspaceLike, folder: str | os.PathLike[str], name: str | None = None
+    ) -> None:
+        self.release = install(Release(_release_in(Path(folder).expanduser()), workspace), workspace, name)
+        self.source = f"release {self.release.name}"
+        self.queued = 0
+        self._refused: dict[str, str] = {}  # a reason for each id that was not queued
+        with Archive(workspace, create=True) as archive:
+            self._queue(archive)
+
+    def _queue(self, archive: Archive) -> None:
+        photos = self.release.photos.assign(taken_down=taken_down(self.release))
+        with task("Checking for photos", len(photos)) as advance, ThreadPoolExecutor(os.cpu_count()) as pool:
+            for start in range(0, len(photos), BATCH):
+                batch = photos[start : start + BATCH].to_dict("records")
+                hashes = list({row["sha256"] for row in batch})
+                intact = dict(
+                    zip(hashes, pool.map(lambda sha256: _intact(archive, sha256), hashes), strict=True)
+                )
+                with archive.transaction():
+                    for row in batch:
+                        try:
+                            if row["taken_down"]:
+                                raise Rejected("removed")
+                            if not (intact[row["sha256"]] and _recorded(archive, row["sha256"])):
+                                self.queued += want(archive, self._sighting(row), sha256=row["sha256"])
+                        except Rejected as error:
+                            self._refused[row["id"]] = error.reason
+                advance(len(batch))
+
+    def _sighting(self, row: dict[Any, Any]) -> Sighting:
+        """It has no split: that belongs to the release, and would decide the user's own later builds."""
+        if not row["image_url"]:
+            raise Rejected("no-url")
+        return Sighting(
+            source=self.source,
+            **{name: row[name] for name in ("image_url", "page_url", "caption", "credit")},
+            keywords=tuple(filter(None, row["keywords"])),
+            published=None if pd.isna(row["published"]) else row["published"].to_pydatetime(),
+            published_source="" if pd.isna(row["published"]) else "release",
+        )
+
+    def coverage(self) -> Coverage:
+        """Which photos the archive holds now, and why it lacks the others."""
+        photos, present, absent = self.release.photos, Counter[str](), Counter[str]()
+        with Archive(self.release.workspace) as archive:
+            query = "SELECT url, reason FROM urls WHERE source = ? AND state != 'done'"
+            failures = dict(archive.db.execute(query, (self.source,)))
+            for id, split, sha256, url in photos[["id", "split", "sha256", "image_url"]].to_numpy():
+                if archive.path(sha256).exists():
+                    present[split] += 1
+                else:
+                    absent[self._refused.get(id) or failures.get(web_url(url)) or "not-tried"] += 1
+        totals = Counter(photos["split"])
+        splits = [split for split in SPLITS if totals[split]]
+        return Coverage(
+            {split: totals[split] for split in splits}, {split: present[split] for split in splits}, absent
+        )
+
+
+def _release_in(folder: Path) -> Path:
+    """The release inside an export, or `folder` itself if it is a release."""
+    if (record := folder / RECORD).is_file():
+        with suppress(ValueError, KeyError, TypeError, RecursionError), record.open("rb") as file:
+            if (version := json.loads(file.read(1 << 20))["export_format"]) > FORMAT_VERSION:
+                raise CutlineError(
+                    f"{record} has format {version}, but this Cutline reads {FORMAT_VERSION}; upgrade Cutline"
+                )
+    for path in (folder / RELEASE, folder):
+        if (path / MANIFEST).is_file():
+            return path
+    raise CutlineError(f"{folder} is not a folder written by 'cutline export --format urls'")
+
+
+def _intact(archive: Archive, sha256: str) -> bool:
+    """Whether the photo is there. A file that fails its hash is set aside, so that it is fetched again."""
+    path = archive.path(sha256)
+    if not path.exists():
+        return False
+    if not (intact := file_sha256(path) == sha256):
+        path.replace(path.with_suffix(".damaged"))
+    return intact
+
+
+def _recorded(archive: Archive, sha256: str) -> bool:
+    return archive.db.execute("SELECT 1 FROM files WHERE sha256 = ?", (sha256,)).fetchone() is not None
