@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from .dates import DATE, MONTHS, SHORT_MONTHS, WEEKDAYS
+from .dates import CALENDAR, DATE, SHORT_MONTHS
 from .lexicon import (
     ABBREVIATIONS,
     FUNCTION_WORDS,
@@ -41,11 +41,10 @@ _BETWEEN = rf"(?: (?:{'|'.join(sorted(PARTICLES))})){{0,2}} |,(?= [JS]r\b) | {_N
 _RUN = re.compile(rf"(?<![\w'’.-]){_WORD}(?:(?:{_BETWEEN}){_WORD})*")
 _PART = re.compile(rf"{_NICKNAME}(?= )|({_WORD})")
 _DATE = re.compile(DATE)
-_CALENDAR = frozenset(name.lower() for name in MONTHS + SHORT_MONTHS + WEEKDAYS)
 _DESCRIPTION = re.compile(
     r"-(?:led|based|backed|born|era|class|style|themed|like|owned|old|[a-z]{8,})$|['’](?:t|re|ve|ll|m)$"
 )
-_LEARNED_WORD = re.compile(r"\w{4,}(?:ment|tion|sion|ence|ity|ist|ian|ics|ure|ogy|omy)")
+_LEARNED_WORD = re.compile(r"\w{4,}(?:ment|tion|sion|ship|ence|ity|ist|ian|ics|ure|ogy|omy)")
 _DIGIT = re.compile(r"\d")
 _TITLE_AFFIX = re.compile(r"^(?:ex|then|co|vice) | (?:elect|designate|in chief|at large)$")
 
@@ -74,9 +73,9 @@ def candidates(sentence: str, dictionary: Dictionary) -> Iterator[Candidate]:
     for run in _runs(sentence):
         first = _name_start(run, dictionary)
         name = run[first:]
-        while name and name[-1].key in TITLES and len(name) > 2 and name[-1].key not in THINGS_OR_SURNAMES:
-            name = name[:-1]
-        if name and _could_be_name(name):
+        if len(name) > 2 and name[-1].key == name[-2].key:
+            name.pop()  # typed twice
+        if _could_be_name(name, dictionary):
             keys = tuple(word.key for word in name)
             yield Candidate(
                 name[0].start, name[-1].end, keys, tuple(w.key for w in run[:first]), run[0].start
@@ -113,7 +112,7 @@ def _runs(sentence: str) -> Iterator[list[_Word]]:
 def _breaks_run(part: re.Match[str], key: str, *, inside: bool, last: bool) -> bool:
     """Dates and small words do, except in names such as April Lee, Theresa May, Will Ito and Thien An."""
     is_first_name = key in GIVEN_NAMES and not last
-    if key in _CALENDAR:
+    if key in CALENDAR or part[0] in SHORT_MONTHS:
         return (
             key.endswith("day")
             or not (inside or is_first_name)
@@ -165,19 +164,25 @@ def _describes(words: list[_Word], dictionary: Dictionary) -> bool:
     last = keys[-1]
     if last in GIVEN_NAMES:
         return False
-    if words[-1].acronym or last in THINGS or last in QUALIFIERS or is_role(last):
+    if words[-1].acronym or last in THINGS or last.split()[-1] in QUALIFIERS or is_role(last):
         return True
     is_place = any(" ".join(keys[first:]) in PLACES for first in range(len(keys)))
-    return is_place or (bool(_LEARNED_WORD.fullmatch(last)) and last in dictionary)
+    return is_place or _is_learned(last, dictionary)
 
 
-def _could_be_name(name: list[_Word]) -> bool:
+def _is_learned(word: str, dictionary: Dictionary) -> bool:
+    """Whether `word` is a noun such as "environment" or "physicist", which hardly anyone is called."""
+    return bool(_LEARNED_WORD.fullmatch(word)) and word in dictionary
+
+
+def _could_be_name(name: list[_Word], dictionary: Dictionary) -> bool:
     keys = [word.key for word in name if word.key not in SUFFIXES]
     if not 0 < len(keys) <= MAX_WORDS or any(word.acronym or word.key in THINGS for word in name):
         return False
     last = keys[-1]
     if len(keys) == 1 or keys[0] not in GIVEN_NAMES:
-        is_description = is_role(last) or last in QUALIFIERS or last.removesuffix("s") in QUALIFIERS
+        is_description = is_role(last) or not QUALIFIERS.isdisjoint((last, last.removesuffix("s")))
+        is_description = is_description or _is_learned(last, dictionary)
         if is_description and last not in THINGS_OR_SURNAMES and last not in GIVEN_NAMES:
             return False
     return any(len(letters) > 1 for key in keys for letters in key.split())

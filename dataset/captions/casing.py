@@ -2,14 +2,19 @@
 
 import re
 
-from .dates import MONTHS, SHORT_MONTHS, WEEKDAYS
+from .dates import CALENDAR, SHORT_CALENDAR
 from .lexicon import (
+    ABBREVIATIONS,
     FUNCTION_WORDS,
     GIVEN_NAMES,
     KNOWN_ALONE,
+    OPENERS,
     PARTICLES,
+    PERSON_VERBS,
     PLACES,
     QUALIFIERS,
+    SHORT_STATES,
+    SHORT_TITLES,
     TITLES,
     Dictionary,
 )
@@ -17,15 +22,22 @@ from .names import SUFFIXES, fold
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]{2,})?")
 _SHOUTED_NAME = re.compile(r"\b([^\W\d_a-z][^\W\d_]+)(?: [A-Z]\.)?(?:[ -][A-ZÀ-Þ][A-ZÀ-Þ'’]{2,}\b)+")
-_CALENDAR = frozenset(name.lower() for name in MONTHS + SHORT_MONTHS + WEEKDAYS)
-_PROPER = GIVEN_NAMES | KNOWN_ALONE | PLACES | QUALIFIERS | SUFFIXES | TITLES | _CALENDAR
+_LOWER_CASE = re.compile("[a-z]+")
+_UPPER_CASE = re.compile("[A-Z]{2,}")
+_STOP = re.compile(r"[.!?][\"”’]? [\"“‘]?$")
+_SHORT = ABBREVIATIONS | SHORT_CALENDAR | SHORT_STATES | SHORT_TITLES
+_PROPER = CALENDAR | GIVEN_NAMES | KNOWN_ALONE | PLACES | QUALIFIERS | SUFFIXES | TITLES
+
+
+def is_shouted(text: str) -> bool:
+    """Whether `text` is in capitals, but for a stray word or two."""
+    capitals = len(_UPPER_CASE.findall(text))
+    return capitals > 0 and capitals > 4 * len(_LOWER_CASE.findall(text))
 
 
 def recase(text: str, dictionary: Dictionary) -> str:
     """`text`, of the same length, with capitals only on what may be names."""
-    words = text.split()
-    shouted = 2 * sum(word.isupper() and len(word) > 1 for word in words) > len(words)
-    if shouted or _is_headline(words, dictionary):
+    if is_shouted(text) or _is_headline(text.split(), dictionary):
         cased = _by_dictionary(text, dictionary)
     else:
         cased = _SHOUTED_NAME.sub(_as_name, text)
@@ -56,26 +68,26 @@ def _capitalised(word: str) -> str:
 
 
 def _by_dictionary(text: str, dictionary: Dictionary) -> str:
-    """A word keeps its capital if it is a known name, is in no dictionary, or follows a first name."""
-    pieces, end, name_length, expects_surname = [], 0, 0, False
+    """A word keeps its capital if it starts a sentence, is a known name or none, or follows a first name."""
+    pieces, end, previous, in_name, expects_surname = [], 0, "", False, False
     for found in _WORD.finditer(text):
         word, gap, key = found[0], text[end : found.start()], fold(found[0])
-        joined = gap in (" ", "-") or (gap == ". " and expects_surname)
-        is_initial = len(word) == 1 and text.startswith(".", found.end())
-        if gap in ("'", "’") and end:
-            proper = False
-        elif is_initial or not end or word == "US" or (gap.endswith(". ") and key in FUNCTION_WORDS):
+        dotted = text.startswith(".", found.end())
+        is_initial = dotted and len(word) == 1
+        after_short = len(previous) == 1 or previous in _SHORT
+        joined = gap in (" ", "-") or (gap == ". " and after_short)
+        starts = not end or (bool(_STOP.search(gap)) and (not after_short or key in OPENERS))
+        if starts or is_initial or word == "US" or (dotted and key in _SHORT):
             proper = True
-        elif key in FUNCTION_WORDS or key in PARTICLES:
+        elif key in FUNCTION_WORDS or key in PARTICLES or key in PERSON_VERBS or gap in ("'", "’"):
             proper = False
         else:
             proper = (expects_surname and joined) or key in _PROPER or key not in dictionary
         if key not in PARTICLES:
-            is_name = proper and key not in TITLES and key not in QUALIFIERS and key not in FUNCTION_WORDS
-            name_length = (name_length * joined + (not is_initial)) * (is_name or is_initial)
-            is_first_name = key in GIVEN_NAMES or (key not in dictionary and key not in _PROPER)
-            starts_name = name_length == 1 and is_first_name
-            expects_surname = starts_name or (is_initial and gap != ".")
+            is_name = proper and (key in GIVEN_NAMES or (key not in dictionary and key not in _PROPER))
+            is_first_name = is_name and not (in_name and joined)
+            expects_surname = is_first_name or (is_initial and gap != ".")
+            in_name = is_name or is_initial
         pieces += [gap, _capitalised(word) if proper else word.lower()]
-        end = found.end()
+        end, previous = found.end(), key
     return "".join(pieces) + text[end:]

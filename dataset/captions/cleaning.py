@@ -3,6 +3,7 @@
 import re
 
 from ..credits import split_credit
+from .casing import is_shouted
 from .dates import DATE, NUMERIC_DATE, WEEKDAY
 from .lexicon import GIVEN_NAMES, OPENERS, PLACES, Dictionary
 from .names import fold
@@ -19,7 +20,8 @@ _STARTS = r"(?=[\"“'‘(\[*]|[A-ZÀ-Þ\d])"
 _OPENINGS = [
     re.compile(pattern)
     for pattern in [
-        rf"{_CAPITALS}{{0,60}}?\bFILES?(?: PHOTOS?| PICTURE)?(?: ?(?:\*+|\)|-+|[–—:,.]) ?)+",
+        r"\W{0,4}FILES?(?: PHOTOS?| PICTURE)?(?: ?[*)\]–—:,.-] ?)+",
+        rf"{_CAPITALS}{{1,60}}?\bFILES?(?: PHOTOS?)?{_DASH}",
         r"FILES?(?: PHOTOS?| PICTURE)? (?=\S*[a-z\d]|A )",
         rf"(?i:files?(?: photo| picture| image)?|archive(?: photo)?|handout|topshots?|update|caption){_STOP}",
         r"(?i:original caption):? |epa(?:select)? ?(?:epa)?\d{6,} |-+ |[,:;.] (?!\.)",
@@ -36,16 +38,17 @@ _OPENINGS = [
 ]
 _LABEL = re.compile(rf"({_PLACE}){_STOP}{_STARTS}")
 _SLUG = re.compile(rf"({_CAPITALS}{{3,90}}?)(?:{_DASH}|: | \d{{6}} ){_STARTS}")
-_KICKER = re.compile(r"(?:(?:[A-Z\d][A-Z\d'’&,?!]+|vs?\.?) ){1,20}(?=([A-Z][a-z]+|A\b|“))")
+_KICKER = re.compile(r"(?:(?:[A-Z\d][A-Z\d'’&,?!-]+|vs?\.?) ){1,20}(?=([A-Z][a-z]+|A\b|“))")
 _FIELD = re.compile(r"(.{1,110}?)(?: [-–] ?|[-–] )")
 _FIELD_END = re.compile(rf"({_PLACE}, )?{DATE}(?:\.|,|{_STOP})? ?")
 _VENUE = re.compile(rf"{_PLACE}, [A-Z][a-z]+\. (?=[A-Z])")
 _PROSE_WORD = re.compile(r"(?<![\w'’-])(?!(?:vs?|of|and|the|de|del|la|da|do|di|du|des|al|el)\b)[a-z]+")
 
 _NOTE = (
-    r"ORG XMIT|Previous UID|TPX IMAGES|ATTENTION EDITORS|EDITOR'?’?S'? NOTE|EDS?\.? NOTE|EDS:|NOTE TO (?:USER|EDITORS)"
-    r"|(?:IMAGE )?RESTRICTED TO EDITORIAL|(?:FOR )?EDITORIAL USE ONLY|MANDATORY CREDIT|TO GO WITH|TO MATCH "
-    r"|NO (?:RE)?SALES|NO ARCHIV|THIS (?:IMAGE|PICTURE) (?:WAS|HAS BEEN) (?:PROVIDED|SUPPLIED)|SEARCH [\"“]"
+    r"ORG XMIT|Previous UID|TPX IMAGES|ATTENTION EDITORS|EDITOR'?’?S'? NOTE|EDS?\.? NOTE|EDS:"
+    r"|NOTE TO (?:USER|EDITORS)|(?:IMAGE )?RESTRICTED TO EDITORIAL|(?:FOR )?EDITORIAL USE ONLY"
+    r"|MANDATORY CREDIT|TO GO WITH (?:AFP|STORY)|TO MATCH (?:FEATURE|STORY)|NO (?:RE)?SALES|NO ARCHIV"
+    r"|THIS (?:IMAGE|PICTURE) (?:WAS|HAS BEEN) (?:PROVIDED|SUPPLIED)|SEARCH [\"“]"
 )
 _ASIDES = re.compile(
     rf" ?(?:\((?:(?i:{_NOTE}|eds?[.:]|editors?:)|[^()]{{0,40}}Tags:)[^()]*\)|\*{{2,}}[^*]{{1,300}}\*{{2,}}"
@@ -56,7 +59,8 @@ _ENDINGS = re.compile(
     r"|(?<=[.)] )(?i:ran(?: on)?):? \d\d?[/-].*"
 )
 _DESK_SENTENCE = re.compile(
-    rf"\W*(?:(?:(?i:(?:picture|photo|image) )?(?i:taken|shot|made|published)(?: on)? )?(?:{DATE}|{WEEKDAY})\W*$"
+    r"\W*(?:(?i:(?:picture |photo |image )?(?:taken|shot|made|published),?(?: on)? )?"
+    rf"(?:{DATE}|{WEEKDAY})\W*$"
     r"|(?i:please (?:shoot|credit|note)|ref(?:er)? to (?:photo|galler|video)|use this|this is for the"
     r"|editorial use only|no use with|no archive|no sales|click (?:here|to)))"
 )
@@ -82,7 +86,7 @@ def is_desk_note(sentence: str, caption: str) -> bool:
     """Whether a sentence is a bare date, an instruction, or capitals and codes in an ordinary caption."""
     if _DESK_SENTENCE.match(sentence) or not any(map(str.isalpha, sentence)):
         return True
-    if sentence[0] in "\"“'‘" or caption.isupper() or caption.startswith(sentence):
+    if sentence[0] in "\"“'‘" or caption.startswith(sentence) or is_shouted(caption):
         return False
     return not _LOWER_CASE_WORD.search(sentence) and (sentence.isupper() or bool(_CODE.search(sentence)))
 
@@ -109,7 +113,7 @@ def _is_slug(capitals: str, text: str) -> bool:
     words = fold(capitals).split()
     if not words or (words[0] in GIVEN_NAMES and len(words) <= 3 and fold(capitals) not in PLACES):
         return False
-    if text.isupper():
+    if is_shouted(text[len(capitals) :]):
         return len(words) <= 4 and words[0] not in OPENERS
     return len(words) > 1 or len(words[0]) > 4 or not text.startswith(":", len(capitals))
 
@@ -117,11 +121,13 @@ def _is_slug(capitals: str, text: str) -> bool:
 def _is_kicker(found: re.Match[str], dictionary: Dictionary) -> bool:
     """Capitals that run straight into the caption ("BIG DAY Ann Lee at home") and are not its subject."""
     words = fold(found[0]).split()
-    if words[0] in GIVEN_NAMES and len(words) <= 3:
+    if is_shouted(found.string[found.end() :]) or (words[0] in GIVEN_NAMES and len(words) <= 3):
         return False
     if found[1].lower() in OPENERS or len(words) > 3:
         return len(found[0]) > 5
-    return len(found[0]) > 7 and all(word in dictionary for word in words) and max(map(len, words)) > 4
+    longest = max(map(len, words))
+    is_plain = all(word in dictionary for word in words) and (longest > 4 or len(words) > 2)
+    return longest > 8 or (is_plain and len(found[0]) > 7)
 
 
 def _header(text: str) -> int:
@@ -139,7 +145,7 @@ def _header(text: str) -> int:
             dated = date.end()
     if dated:
         return dated if not text[dated : dated + 1].islower() else 0
-    if fields < 3 or titled < position:
+    if fields < 3 or titled < position or is_shouted(text):
         return 0
     venue = _VENUE.match(text, position)
     return venue.end() if venue else position

@@ -1,9 +1,12 @@
 """Patterns for dates as English captions write them. They find dates and never read their value."""
 
-MONTHS = "January February March April May June July August September October November December".split()
-WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
-SHORT_MONTHS = "Jan Feb Mar Apr Jun Jul Aug Sept Sep Oct Nov Dec".split()
-SHORT_WEEKDAYS = "Mon Tues Tue Wed Thurs Thur Thu Fri Sat Sun".split()
+MONTHS = [
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+]
+WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+SHORT_MONTHS = ["Jan", "Feb", "Mar", "Apr", "Jun", "Jul", "Aug", "Sept", "Sep", "Oct", "Nov", "Dec"]
+SHORT_WEEKDAYS = ["Mon", "Tues", "Tue", "Wed", "Thurs", "Thur", "Thu", "Fri", "Sat", "Sun"]
 
 
 def _any_of(full: list[str], short: list[str]) -> str:
@@ -19,3 +22,6 @@ DATE = (
     rf"(?:(?:{WEEKDAY},? )?(?:{MONTH},? ?{DAY}(?:,? ?{YEAR})?|{DAY} {MONTH}(?:,? {YEAR})?"
     rf"|(?:{MONTH},?|(?i:circa)) {YEAR}|{NUMERIC_DATE}))"
 )
+
+CALENDAR = frozenset(name.lower() for name in MONTHS + WEEKDAYS)
+SHORT_CALENDAR = frozenset(name.lower() for name in SHORT_MONTHS + SHORT_WEEKDAYS)

@@ -18,6 +18,7 @@ from .lexicon import (
     THINGS,
     THINGS_OR_SURNAMES,
     TITLES,
+    WEAK_TITLES,
     Dictionary,
     is_role,
 )
@@ -30,7 +31,10 @@ _DETERMINERS = frozenset({"the", "a", "an", "this", "its", "their"})
 _PLACE_PREPOSITIONS = frozenset({"in", "at", "near", "outside", "inside", "across", "into", "around", "via"})
 _COMPANY = frozenset({"with", "by", "alongside", "against", "past"})
 _POSSESSOR = re.compile(r"(?:\w['’´]s|s['’]) $")
-_LIKENESS = re.compile(r"\b(?i:photo|portrait|headshot|statue|death|funeral|son|daughter|wife|trial) of $")
+_INTRODUCTION = re.compile(
+    r"(?i)\b(?:(?:photo|portrait|headshot|statue|death|funeral|son|daughter|wife|trial) of"
+    r"|(?:running|defensive|tight) (?:back|end)) $"
+)
 _KIND_OF_THING = re.compile(
     r"\b(?:(?:town|city|village|district|neighbou?rhood|island|province|state|suburb|port|region|capital) of"
     r"|group|band|company|firm|region|restaurant|newspaper|magazine|ship|film|movie|album) $"
@@ -100,7 +104,9 @@ def _before(candidate: Candidate, sentence: str) -> Iterator[float]:
     alone = len(candidate.keys) == 1
     if candidate.lead:
         last = candidate.lead[-1]
-        if is_role(last):
+        if last in WEAK_TITLES and alone:
+            yield 2.5
+        elif is_role(last):
             yield 4 if last in TITLES else 0 if word in _DETERMINERS else 3
         elif not TITLES.isdisjoint(candidate.lead):
             yield 2
@@ -114,7 +120,7 @@ def _before(candidate: Candidate, sentence: str) -> Iterator[float]:
         yield -3
     elif word in _PLACE_PREPOSITIONS:
         yield -2
-    elif _LIKENESS.search(before):
+    elif _INTRODUCTION.search(before):
         yield 1.5
     elif _POSSESSOR.search(before):
         yield 0.5 if alone else 1.5

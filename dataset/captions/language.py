@@ -9,6 +9,7 @@ import re
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from ..errors import CutlineError
+from .lexicon import PARTICLES
 
 # By how much another language must lead, in log-likelihood: without the names, and with them.
 WORDS_MARGIN = 5.0
@@ -17,7 +18,8 @@ TEXT_MARGIN = 12.0
 # Nigerian Pidgin shares English's words, Latin attracts any learned word, and zxx is "not a language".
 _NO_RIVALS = {"pcm", "la", "zxx"}
 _ALIASES = {"nb": "no"}
-_NAME_OR_NUMBER = re.compile(r"(?<![^\s\"“‘(-])(?:[A-ZÀ-Þ\d]|(?:al|el|de|da|van|von|bin)[ -][A-Z])\S* ?")
+_PARTICLE = f"(?:{'|'.join(sorted(PARTICLES))})"
+_NAME_OR_NUMBER = re.compile(rf"(?<![^\s\"“‘(-])[A-ZÀ-Þ\d]\S* ?(?:(?:{_PARTICLE}[ -]){{1,2}}(?=[A-ZÀ-Þ]))?")
 _QUOTATION = re.compile(r"[“\"][^“”\"]{1,120}[”\"]")
 
 

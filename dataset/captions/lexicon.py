@@ -21,6 +21,7 @@ KNOWN_ALONE = _words("known_alone")
 PARTICLES = _words("particles")
 SHORT_TITLES = _words("short_titles")
 TITLES = _words("titles") | (SHORT_TITLES - _words("not_titles"))
+WEAK_TITLES = _words("weak_titles")
 ROLES = _words("roles") | TITLES
 PERSON_VERBS = _words("person_verbs")
 THINGS = _words("things")
@@ -30,6 +31,7 @@ QUALIFIERS = _words("qualifiers")
 SHORT_STATES = _words("short_states")
 PLACES = _words("places") | _words("state_codes") | SHORT_STATES
 ABBREVIATIONS = _words("abbreviations")
+DESK_WORDS = _words("desk_words")
 OPENERS = _words("openers")
 FUNCTION_WORDS = _words("function_words") | OPENERS
 

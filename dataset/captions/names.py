@@ -26,22 +26,27 @@ class FullNames:
     """Joins folded names to the fullest form among `names`: "merkel" and "angela merkel", for instance."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._by_surname: dict[str, list[list[str]]] = defaultdict(list)
+        self._holders: dict[tuple[str, str], list[list[str]]] = defaultdict(list)  # by surname and any word
         self._first_names = set()
         for words in map(str.split, set(names)):
             if len(words) > 1:
-                self._by_surname[_surname(words)].append(words)
                 self._first_names.add(words[0])
+                for word in set(words):
+                    self._holders[_surname(words), word].append(words)
 
     def resolve(self, name: str) -> str:
         """The one longest name that `name` is short for; `name` itself if there is none, or more than one."""
         words = name.split()
         if not words or name in self._first_names:
             return name
-        longer = [other for other in self._by_surname.get(_surname(words), ()) if _is_short(words, other)]
+        holders = self._holders.get((_surname(words), words[0]), ())
+        longer = [other for other in holders if _is_short(words, other)]
         longest = max(longer, key=len, default=words)
-        unambiguous = all(other is longest or _is_short(other, longest) for other in longer)
-        return " ".join(longest) if unambiguous else name
+        if all(other is longest or _is_short(other, longest) for other in longer):
+            return " ".join(longest)
+        # A stray longer name does not keep "ann lee" from "ann b lee".
+        initialled = [other for other in longer if [word for word in other if len(word) > 1] == words]
+        return " ".join(initialled[0]) if len(initialled) == 1 and len(words) > 1 else name
 
 
 def _surname(words: list[str]) -> str:

@@ -6,7 +6,8 @@ from .lexicon import PERSON_VERBS
 
 _WHERE = (
     "left|right|cent(?:er|re)|middle|front|rear|back|top|bottom|foreground|background|above|below|inset"
-    "|pictured|unseen|(?<=seen )here|(?<=shown )here|not (?:seen|shown|visible|in (?:the )?(?:picture|photo|frame))"
+    "|pictured|unseen|(?<=seen )here|(?<=shown )here"
+    "|not (?:seen|shown|visible|in (?:the )?(?:picture|photo|frame))"
 )
 _HOW = (
     "far|near|extreme|upper|lower|from|to|at|on|in|the|and|row|here|not|seen|shown|seated|sitting|standing"
@@ -30,6 +31,7 @@ _BRACKETED = (
 _SET_OFF = rf", (?:{_WORDS}{_CLOTHES}?|[LR])(?=[,;:]|\.?$)"
 # Writers forget the second comma: "Ann Lee, left and Bo Ek, right speaks".
 _UNCLOSED = rf", {_WORDS}(?<! and)(?= and [A-Z]| (?:{'|'.join(sorted(PERSON_VERBS))})\b)"
+_UNCLOSED += r"|, (?:second|third|fourth|fifth|\d(?:nd|rd|th)) from (?:left|right)(?= (?!to )[a-z])"
 
 MARK = re.compile(rf" ?{_BRACKETED}|{_SET_OFF}|{_UNCLOSED}")
 

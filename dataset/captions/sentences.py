@@ -6,13 +6,12 @@ does, a state usually does, and the rest only before a word that nothing but a s
 
 import re
 
-from .dates import DATE, MONTHS, SHORT_MONTHS, SHORT_WEEKDAYS, WEEKDAY
+from .dates import DATE, MONTHS, SHORT_CALENDAR, WEEKDAY
 from .lexicon import ABBREVIATIONS, OPENERS, SHORT_STATES, SHORT_TITLES, TITLES
 
 _END = re.compile(r"(?<![\w.])([\w.]*?)([.!?…]+)([\"”’')\]]*) (?=[\"“‘'`(\[]*(\w+)(\.?))")
 _DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)*[^\W\d]|(?:[^\W\d]\.)+\w+")
 _TIME = re.compile(rf"{DATE}|{WEEKDAY}")
-_CALENDAR = frozenset(word.lower() for word in SHORT_MONTHS + SHORT_WEEKDAYS)
 _ASIDE = re.compile(r"\([^()]{1,80}(?<!\.)\)|(?<![,:] )(?<!^)[“\"]\w[^“”\"]{1,40}[”\"]")
 
 
@@ -44,8 +43,8 @@ def _ends_sentence(end: re.Match[str]) -> bool:
         after_town = end.string.endswith(", ", 0, end.start())
         goes_on = following[0].isdigit() or following.lower() in TITLES or _TIME.match(end.string, end.end())
         return opens or (after_town and not goes_on and not end.string.startswith("(", end.end()))
-    if following[0].isdigit() and (word.isdigit() or word in MONTHS or lower == "no"):
+    if following[0].isdigit() and ((word.isdigit() and len(word) < 3) or word in MONTHS or lower == "no"):
         return len(following) > 4 and lower != "no"
-    if lower in ABBREVIATIONS or (lower in _CALENDAR and word[0].isupper()) or _DOTTED.fullmatch(word):
+    if lower in ABBREVIATIONS or (lower in SHORT_CALENDAR and word[0].isupper()) or _DOTTED.fullmatch(word):
         return opens
     return True

@@ -14,14 +14,14 @@ _REPAIRS = ftfy.TextFixerConfig(
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff\x80-\x9f]")
 
 # Corpora often hold captions that a tokeniser has been through: "U . S . Sen . Ann O ' Hara , D - Ohio ."
-_SPACED_MARK = re.compile(r" [,.](?![.\d])| ['’] s\b")
+_SPACED_MARK = re.compile(r" [,.](?![.\d])| ['’] [sS]\b")
 _TIGHT_MARK = re.compile(r"\w[,.'’-]")
 _UNTOKENISE = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        (r"(?<=[\w.]) (['’´]) (?=(?:s|t|d|m|re|ve|ll)\b)", r"\1"),
+        (r"(?<=[\w.]) (['’´]) (?=(?i:s|t|d|m|re|ve|ll)\b)", r"\1"),
         (r"\b([ODNdl]) (['’]) (?=\w)", r"\1\2"),
-        (r"(?<=s) (['’])(?= )", r"\1"),
+        (r"(?<=[sS]) (['’])(?= )", r"\1"),
         (r"\b([A-Za-z]) \. (?=[A-Za-z] \.)", r"\1."),
         (r"(?<=\d) , (?=\d{3}\b)", ","),
         (r"(?<=\d) ([:/]) (?=\d)", r"\1"),

@@ -7,14 +7,15 @@ from functools import lru_cache
 import Stemmer
 
 from ..errors import CutlineError
-from .dates import DAY, MONTH, MONTHS, SHORT_MONTHS, SHORT_WEEKDAYS, WEEKDAY, WEEKDAYS
+from .dates import CALENDAR, DAY, MONTH, SHORT_CALENDAR, WEEKDAY, WEEKDAYS
+from .lexicon import DESK_WORDS
 from .names import fold
 from .settings import CaptionSettings
 
 # Python's \w leaves out the combining marks that Indic, Arabic and Hebrew words are written with.
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
 _WORD = re.compile(rf"(?:[^\W\d_]\.){{2,}}|{_LETTER}+(?:['’´]{_LETTER}+)*")
-_CLITIC = re.compile(r"(?:n't|'(?:s|d|m|re|ve|ll))$|^(?:[cdjlmnst]|qu|dell|all|nell)'(?=\w{3})")
+_CLITIC = re.compile(r".*n't$|'(?:s|d|m|re|ve|ll)$")
 _NUMBER = re.compile(r"[\W\d]+(?:st|nd|rd|th|s|am|pm)?")
 
 # These are dates only by their capital or their company: protesters march, and the sun sets.
@@ -23,7 +24,6 @@ _DATE_OR_LABEL = re.compile(
     rf"\bMarch\b|{WEEKDAY}(?=,? (?:{MONTH}|{DAY}))|\b(?i:mar(?:ch)?\.?,? (?=\d)|(?<=\d )mar(?:ch)?\b"
     r"|(?:file|archive|handout|pool) (?:photo(?:graph)?|picture|image)s?\b)"
 )
-_DESK_WORDS = "photo photos pictured undated handout getty reuters afp ap a.m. p.m.".split()
 
 
 def stemmer_name(settings: CaptionSettings) -> str:
@@ -51,7 +51,7 @@ class Words:
         self._clean = settings.clean
         self._left_out = set(stop_words)
         if settings.clean:
-            self._left_out.update(_calendar(settings.language), _DESK_WORDS)
+            self._left_out.update(_calendar(settings.language), DESK_WORDS)
         self._entry = lru_cache(maxsize=2**17)(self._look_up)
 
     def __call__(self, sentence: str) -> list[tuple[str, str]]:
@@ -61,9 +61,7 @@ class Words:
         return list(filter(None, map(self._entry, _WORD.findall(sentence))))
 
     def _look_up(self, token: str) -> tuple[str, str] | None:
-        word = "u.s." if token == "US" else token.lower().replace("’", "'").replace("´", "'")
-        if not self._english or word.endswith(("n't", "'s", "'d", "'m", "'re", "'ve", "'ll")):
-            word = "" if word.endswith("n't") else _CLITIC.sub("", word)
+        word = "u.s." if token == "US" else _CLITIC.sub("", token.lower().replace("’", "'").replace("´", "'"))
         too_short = len(word) < 2 and word < "\u2e80"  # one Chinese, Japanese or Korean sign can be a word
         if too_short or word in self._left_out or _NUMBER.fullmatch(word):
             return None
@@ -76,11 +74,10 @@ def stems(query: str, settings: CaptionSettings | None = None) -> list[str]:
     return [stem for _, stem in Words(settings or CaptionSettings())(query)]
 
 
-def _calendar(language: str) -> set[str]:
+def _calendar(language: str) -> Collection[str]:
     """The names of months and weekdays, in lower case."""
     if language == "en":
-        names = MONTHS + SHORT_MONTHS + WEEKDAYS + SHORT_WEEKDAYS + [f"{day}s" for day in WEEKDAYS]
-        return {name.lower() for name in names} - _ALSO_WORDS
+        return (CALENDAR | SHORT_CALENDAR | {f"{day.lower()}s" for day in WEEKDAYS}) - _ALSO_WORDS
     from babel import Locale, localedata
 
     if not localedata.exists(language):

@@ -102,7 +102,7 @@ def score(truth, answers, errors=False):
 def credited(data):
     """(caption, names in its credit), found without the code under test.
 
-    The credit is the file's own column where the caption repeats it, or else a wire's usual signature.
+    The credit is the file's own column where the caption ends with it, or else a wire's usual signature.
     """
     name = r"[A-ZÀ-Þ][\w.'-]*(?: [A-ZÀ-Þ][\w.'-]+){1,2}"
     signature = re.compile(
@@ -113,7 +113,8 @@ def credited(data):
     for row in (row for file in FILES for row in read(data / file)):
         caption = row["caption"]
         names = {"".join(groups) for groups in signature.findall(caption)}
-        names.update(part for part in re.findall(name, row["credit"]) if part.lower() in caption.lower())
+        if row["credit"] and letters(caption).endswith(letters(row["credit"])):
+            names.update(re.findall(name, row["credit"]))
         if names:
             pairs.append((caption, names))
     return pairs
@@ -137,9 +138,7 @@ def main():
     parser.add_argument("--errors", action="store_true", help="print Cutline's mistakes")
     arguments = parser.parse_args()
     truth, pairs = labels(arguments.data, arguments.sample), credited(arguments.data)
-    print(
-        f"{len(truth)} labelled captions, {sum(len(one.people) for one in truth)} people, {len(pairs)} credited"
-    )
+    print(f"{len(truth)} captions with {sum(len(one.people) for one in truth)} people; {len(pairs)} credited")
     for name, system in (("Cutline", ours), ("stock spaCy", stock)):
         errors = arguments.errors and system is ours
         scores = score(truth, system([label.caption for label in truth]), errors)
