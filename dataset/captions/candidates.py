@@ -15,6 +15,7 @@ from .lexicon import (
     PLACES,
     QUALIFIERS,
     ROLES,
+    SHIP_PREFIXES,
     SHORT_TITLES,
     THINGS,
     THINGS_OR_SURNAMES,
@@ -73,9 +74,11 @@ def candidates(sentence: str, dictionary: Dictionary) -> Iterator[Candidate]:
     for run in _runs(sentence):
         first = _name_start(run, dictionary)
         name = run[first:]
+        # Nothing follows "Jr." in a name.
+        name = name[: next((i + 1 for i, word in enumerate(name) if i and word.key in SUFFIXES), None)]
         if len(name) > 2 and name[-1].key == name[-2].key:
             name.pop()  # typed twice
-        if _could_be_name(name, dictionary):
+        if run[max(first - 1, 0)].key not in SHIP_PREFIXES and _could_be_name(name, dictionary):
             keys = tuple(word.key for word in name)
             yield Candidate(
                 name[0].start, name[-1].end, keys, tuple(w.key for w in run[:first]), run[0].start

@@ -24,13 +24,15 @@ _OPENINGS = [
         rf"{_CAPITALS}{{1,60}}?\bFILES?(?: PHOTOS?)?{_DASH}",
         r"FILES?(?: PHOTOS?| PICTURE)? (?=\S*[a-z\d]|A )",
         rf"(?i:files?(?: photo| picture| image)?|archive(?: photo)?|handout|topshots?|update|caption){_STOP}",
-        r"(?i:original caption):? |epa(?:select)? ?(?:epa)?\d{6,} |-+ |[,:;.] (?!\.)",
+        r"(?i:(?:original|image) caption)[:,]? |epa(?:select)? ?(?:epa)?\d{6,} |-+ |[,:;.] (?!\.)",
         r"\([^()]{1,300}\)[:,]? (?![a-z])|\[[^\[\]]{1,300}\] (?![a-z])|\*{2,}[^*]{1,300}\*{2,} ?",
         rf"{DATE}; [^;]{{2,60}}; ",  # Mar 2, 2018; Reno, NV, USA;
         rf"{DATE}(?:{_DASH}|, ){_PLACE}{_STOP}",  # 2 March 2018, Berlin:
         rf"{_PLACE}\.?(?:,? |{_DASH}){DATE}(?: \(\w+\))?,?{_STOP}",  # OSLO, NORWAY - MARCH 2:
         rf"{_NAME}, [A-Z][a-z]{{1,4}}\.,? {DATE}\. (?=[A-Z])",  # Reno, Nev. March 2, 2018.
         rf"{_CAPITALS}{{3,60}}?,? (?=[A-Z]{{3}}){DATE} (?=[A-Z][a-z]|A )",  # RENO, NEV., MARCH 2
+        r"\d{6}-[A-Z]-\w{5,6}-\d{3,4} ",  # the US military's photo numbers
+        rf"(?=[A-Z]{{3}})(?:{_CAPITALS}{{3,60}}|{_PLACE}) \({DATE}\)(?:{_DASH}| ){_STARTS}",
         rf"{_PLACE} \((?:AP|AFP|UPI|CNN|Reuters|Xinhua)\){_STOP}",
         rf"{DATE}(?: photo)?(?:{_STOP}|\. ){_STARTS}",
         rf"(?:{NUMERIC_DATE}|\d{{6,}})(?:{_STOP}| (?=[A-Z\d]))(?:[a-z]{{2,3}}{_DASH})?",

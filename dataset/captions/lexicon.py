@@ -27,6 +27,7 @@ PERSON_VERBS = _words("person_verbs")
 THINGS = _words("things")
 THINGS_OR_SURNAMES = _words("things_or_surnames")
 PLACE_PREFIXES = _words("place_prefixes")
+SHIP_PREFIXES = _words("ship_prefixes")
 QUALIFIERS = _words("qualifiers")
 SHORT_STATES = _words("short_states")
 PLACES = _words("places") | _words("state_codes") | SHORT_STATES

@@ -26,6 +26,7 @@ from tests.dataset.captions import accuracy
         ("Protesters burn an Executive Order near the General Assembly in Jordan.", []),
         ("ANN MCDONNELL OF NORWAY HUGS COACH TOM REED AFTER THE RACE.", ["Ann McDonnell", "Tom Reed"]),
         ("Ann Lee Wins The Race And Thanks Her Fans", ["Ann Lee"]),
+        ("A jet lands on the USS Tom B. Reed.", []),
         ("Singer Ann LEE performs.", ["Ann Lee"]),
     ],
 )

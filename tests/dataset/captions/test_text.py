@@ -37,6 +37,7 @@ def read(caption, **settings):
         "March 2, 2018 - Oslo, Norway - ",
         "(180302) -- OSLO, March 2, 2018 (Xinhua) -- ",
         "epa01234567 ",
+        "180302-N-AB123-0045 RENO, Nev. (March 2, 2018) ",
         "030218 - RENO, NV - ",
         "Fri. March 2, 2018. ",
         "GOAT FARM TOUR - RENO - 030218 ",
