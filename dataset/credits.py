@@ -6,6 +6,7 @@ slashes in brackets or after the last sentence. In doubt, the text stays in the 
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 # Words that introduce a credit when a colon follows them.
 _LABEL_WORDS = """
@@ -16,13 +17,15 @@ _LABEL_WORDS = """
     fotoğraf fotografi fotografija fotka fot fonte fuente imagen imagem immagine ilustración ilustração
     illustrazione ilustrace ilustracija illustratie bild bilder bilde billede bildquelle bildrechte
     bildnachweis fotocredit quelle grafik grafika grafikk grafiikka rechte urheber archivbild archivfoto
-    symbolbild symbolfoto themenbild fotomontage pressefoto pressfoto pressbild arkivfoto arkivbild privatfoto
-    illustrasjon illustrasjonsfoto skjermdump beeld bron kuva kuvat kuvaaja lähde källa kilde mynd ljósmynd
-    zdjęcie źródło zdroj snímek autor forrás kép sursa izvor vir nuotr nuotrauka attēls kaynak görsel sumber
-    gambar ảnh nguồn picha isithombe hoto sawir larawan argazkia llun фото фотография фотограф источник
-    иллюстрация коллаж скриншот джерело світлина снимка снимки източник извор φωτογραφία φωτό φωτο πηγή
-    צילום צילומים קרדיט איור تصوير الصورة المصدر عکس عكس منبع تصویر फोटो फ़ोटो तस्वीर साभार स्रोत ছবি படம்
-    ภาพ 写真 撮影 提供 画像 出典 图 圖 图片 圖片 摄影 攝影 图源 圖源 来源 來源 图片来源 圖片來源 사진 출처 그래픽
+    symbolbild symbolfoto themenbild fotomontage pressefoto pressfoto pressbild arkivfoto arkivbild
+    privatfoto illustrasjon illustrasjonsfoto skjermdump beeld bron kuva kuvat kuvaaja lähde källa kilde
+    mynd ljósmynd zdjęcie źródło zdroj snímek autor forrás kép sursa izvor vir nuotr nuotrauka attēls kaynak
+    görsel sumber gambar ảnh nguồn picha isithombe hoto sawir larawan argazkia llun
+    фото фотография фотограф источник иллюстрация коллаж скриншот джерело світлина снимка снимки източник
+    извор φωτογραφία φωτό φωτο πηγή
+    צילום צילומים קרדיט איור تصوير الصورة المصدر عکس عكس منبع تصویر
+    फोटो फ़ोटो तस्वीर साभार स्रोत ছবি படம் ภาพ
+    写真 撮影 提供 画像 出典 图 圖 图片 圖片 摄影 攝影 图源 圖源 来源 來源 图片来源 圖片來源 사진 출처 그래픽
 """
 # Words that may stand before a label, as in "Mandatory Credit:" and "Crédit photo :".
 _QUALIFIER_WORDS = "mandatory file staff stock archive handout official featured lead header cover main press"
@@ -37,17 +40,18 @@ _LABELS = frozenset(_LABEL_WORDS.split())
 _LEADS = _LABELS | frozenset(_QUALIFIER_WORDS.split())
 _KNOWN = _LEADS | frozenset(_JOINER_WORDS.split())
 
-_AGENCY = re.compile(
-    r"""\b(?:(?i:reuters|(?:the\ )?associated\ press|getty(?:\ ?images)?(?!\ (?:museum|center|villa))|afp
-    |agence\ france.presse|dpa|picture.alliance|imago(?:\ images)?|shutterstock|istock(?:photo)?|alamy
-    |unsplash|pixabay|pexels|freepik|dreamstime|depositphotos|fotolia|123rf|adobe\ ?stock|stock\.adobe
-    |wiki[mp]edia(?:\ commons)?|creative\ commons|public\ domain|flickr|wireimage|filmmagic|nurphoto|zuma(?:\ ?press|\ wire)
-    |action\ images|action\ press|imagn|europa\ press|anadolu(?:\ agency|\ ajansı)?|xinhua|kyodo|yonhap
-    |scanpix|ritzau|lehtikuva|lapresse|folhapress|cuartoscuro|abaca(?:press)?|bestimage|maxppp|backgrid
-    |(?:the\ )?canadian\ press|gallo\ images|pa\ (?:wire|media|images|archive)|epa.efe|риа\ новости|тасс)
-    |AP|EFE|ANSA|ANP|NTB|AAP|UPI|SIPA|TASS|PTI|IANS|SWNS|KEYSTONE|BELGA|ČTK)\b""",
-    re.VERBOSE,
+_AGENCIES = (
+    "reuters|(?:the )?associated press|getty(?: ?images)?(?! (?:museum|center|villa))|afp",
+    "agence france.presse|dpa|picture.alliance|imago(?: images)?|shutterstock|istock(?:photo)?|alamy",
+    "unsplash|pixabay|pexels|freepik|dreamstime|depositphotos|fotolia|123rf|adobe ?stock|stock.adobe",
+    "wiki[mp]edia(?: commons)?|creative commons|public domain|flickr|wireimage|filmmagic|nurphoto",
+    "zuma(?: ?press| wire)|action images|action press|imagn|europa press|anadolu(?: agency| ajansı)?",
+    "xinhua|kyodo|yonhap|scanpix|ritzau|lehtikuva|lapresse|folhapress|cuartoscuro|abaca(?:press)?",
+    "bestimage|maxppp|backgrid|(?:the )?canadian press|gallo images|pa (?:wire|media|images|archive)",
+    "epa.efe|риа новости|тасс",
 )
+_ACRONYMS = "AP|EFE|ANSA|ANP|NTB|AAP|UPI|SIPA|TASS|PTI|IANS|SWNS|KEYSTONE|BELGA|ČTK"
+_AGENCY = re.compile(rf"\b(?:(?i:{'|'.join(_AGENCIES)})|{_ACRONYMS})\b")
 # Agencies whose names are also other things, and so count only alone or beside a slash.
 _SHORT_AGENCY = re.compile(
     r"(?:^|/) ?(?:EPA|PA|APA|AA|TT|CP|PAP|MTI|ANI|DHA|İHA|DR|Bloomberg|Keystone|Belga|Lusa|epd) ?(?:/|$)"
@@ -62,16 +66,16 @@ _ENDS_SENTENCE = re.compile(rf"(?:{_STOP}|[)\]])$")
 _SENTENCE_BREAK = re.compile(r"""(?<=\w{3}|..[\d)”"’»]) ?[.!?]["”’»]? (?=[^\W\d])""")
 # Where a credit with no label may begin: after a sentence, a date or a bar.
 _OPENING = re.compile(rf"(?<! [A-Z])(?<! [A-Z] ){_STOP}(?: [/|–—-])? |(?<=\d\d) (?:- )?| [|•] |。")
-_NOTES = re.compile(r" (?:\d{4}|\(|- |--|\*\*|ORG XMIT)|$")
+_NOTES = re.compile(r" (?:\d{4}|\(|- |--|\*\*|ORG XMIT)")
 _COLON = re.compile(r"[:：=]|(?<=[Ff]ot)\.|(?<=[圖图])[/／]| [-–|/] ")
 _LAST_WORD = re.compile(r"([^\s.,;:|/()（【\[!?。、，“”\"»«—–-]+)[ -]?$")
 _PHRASE = re.compile(
-    r"""(?:©|Ⓒ|ⓒ|📷|📸|\bCredit\.\.\.|(?<!\w)(?<![^(]\ )Dok\.|^\([Cc]\)(?=\w)|\bCopyright(?=\ [A-Z\d©])
-    |\b(?:(?:AP|AFP|File|Staff|Pool|Courtesy|Handout|Submitted|Contributed)\ )?
-      (?i:(?:photo\ )?(?:illustrations?|composite|collage)|photo(?:graph)?(?:s|y)?|pictures?|images?|graphic|footage|foto|screenshot)
-      \ (?i:by|courtesy(?:\ of)?|provided\ by|supplied\ by|credit(?:\ should\ read)?|via|von|door|cortesía)\b
-    |\b(?i:courtesy(?:\ of)?|cortesía(?:\ de)?)\b)""",
-    re.VERBOSE,
+    r"[©Ⓒⓒ📷📸]|^\([Cc]\)(?=\w)|\bCopyright(?= [A-Z\d©])|\bCredit\.\.\.|(?:^|(?<=\())Dok\."
+    r"|\b(?:(?:AP|AFP|File|Staff|Pool|Courtesy|Handout|Submitted|Contributed|Official(?: [A-Z]\w+){1,2}) )?"
+    r"(?i:(?:photo )?(?:illustrations?|composite|collage)|photo(?:graph)?(?:s|y)?|pictures?|images?|graphic"
+    r"|footage|foto|screenshot) "
+    r"(?i:by|courtesy(?: of)?|provided by|supplied by|credit(?: should read)?|via|von|door|cortesía)\b"
+    r"|\b(?i:courtesy(?: of)?|cortesía(?: de)?)\b"
 )
 # Every phrase holds one of these, and most captions hold none, which is much quicker to see.
 _PHRASE_HINTS = (
@@ -98,9 +102,12 @@ _SIGNATURE = re.compile(
 _NAME_AND_SLASH = re.compile(r"(?<= )[A-ZÀ-Þ][\w'’-]+ [A-ZÀ-Þ][\w'’-]+ ?/[^()]{2,80}$")
 _EAST_ASIAN = re.compile(
     r"(?:^|(?<=[\s、。，＝（(.]))(?:[^\s、。，＝（()]{1,16}(?:撮影|提供|供图|供圖|[摄攝])"
-    r"|(?:\w{0,8}[记記]者 ?)?\w{2,4}[ /／](?:[摄攝]影?|기자)|(?:ロイター|共同|時事|AP|ＡＰ|AFP|ＡＦＰ|・)+|연합뉴스|뉴시스|뉴스1)$"
+    r"|(?:\w{0,8}[记記]者 ?)?\w{2,4}[ /／](?:[摄攝]影?|기자)"
+    r"|(?:ロイター|共同|時事|AP|ＡＰ|AFP|ＡＦＰ|・)+|연합뉴스|뉴시스|뉴스1)$"
 )
 _SEPARATORS = " |/•·–—-,:、，＝="
+
+_MAX_TRIES = 8  # places tried for each kind of credit
 
 Span = tuple[int, int]
 
@@ -149,7 +156,7 @@ def is_names(text: str) -> bool:
 
 def _credit_spans(text: str) -> Iterator[Span]:
     brackets = list(_BRACKETS.finditer(text))
-    yield from (match.span() for match in brackets if _is_bracketed_credit(text, match))
+    yield from (match.span() for match in brackets[-_MAX_TRIES:] if _is_bracketed_credit(text, match))
     inside = {index for match in brackets for index in range(*match.span())}
     for spans in (_labelled(text), _signed(text), _unlabelled(text)):
         if span := next((span for span in spans if span[0] not in inside), None):
@@ -180,7 +187,7 @@ def _starts_sentence(text: str, index: int) -> bool:
 def _credit_end(text: str, start: int) -> int:
     """Where a credit that begins at `start` gives way to a sentence or to a desk's notes."""
     window = text[start : start + 300]
-    for stop in _SENTENCE_BREAK.finditer(window):
+    for stop in islice(_SENTENCE_BREAK.finditer(window), 3):
         if _is_prose(window[stop.end() :]):
             return start + stop.start()
     notes = re.search(
@@ -190,7 +197,7 @@ def _credit_end(text: str, start: int) -> int:
 
 
 def _labelled(text: str) -> Iterator[Span]:
-    for start, end, certain in sorted(_labels(text)):
+    for start, end, certain in sorted(islice(_labels(text), _MAX_TRIES)):
         stop = _credit_end(text, end)
         credit = text[end:stop].strip()
         words, strays = _count(credit)
@@ -208,7 +215,7 @@ def _labelled(text: str) -> Iterator[Span]:
 
 
 def _signed(text: str) -> Iterator[Span]:
-    for match in _SIGNATURE.finditer(text):
+    for match in islice(_SIGNATURE.finditer(text), _MAX_TRIES):
         stop = _credit_end(text, match.end())
         if _count(text[match.end() : stop])[1] <= 2:
             yield match.start(), stop
@@ -217,14 +224,12 @@ def _signed(text: str) -> Iterator[Span]:
 
 
 def _unlabelled(text: str) -> Iterator[Span]:
-    for start in (0, *(match.end() for match in _OPENING.finditer(text))):
+    openings = [0, *(match.end() for match in _OPENING.finditer(text))]
+    for start in openings[:2] + openings[2:][-_MAX_TRIES:]:
         window = text[start : start + 160]
-        for notes in _NOTES.finditer(window):
-            credit = window[: notes.start()]
-            if _is_credit(credit, alone=start == 0) and (not notes[0] or "/" in credit):
-                whole = _count(window)[1] == 0 and _is_credit(window)
-                yield start, start + len(window if whole else credit)
-            break
+        credit = _NOTES.split(window, maxsplit=1)[0]
+        if (credit == window or "/" in credit) and _is_credit(credit, alone=start == 0):
+            yield start, start + len(window if ":" not in window and _is_credit(window) else credit)
     named = "/" in text and _NAME_AND_SLASH.search(text, max(len(text) - 120, 0))
     if named and _has_agency(named[0]) and _is_credit(named[0]):
         yield named.span()

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
-from .parsing import Element
+from .parsing import Element, attributes
 
 MAX_WIDTH = 2560  # a wider version is taken only when there is no other
-MAX_URL_LENGTH = 4000
+MAX_URL_LENGTH = 2048
+_MAX_VERSIONS = 40
 IMAGE_FILE = re.compile(r"(?i)\.(?:jpe?g|png|webp|avif|gif)(?:$|[?&#/])")
 
 _PLAIN_URL = re.compile(r"https?://[a-z0-9][a-z0-9.-]*/[!$-~]*")  # needs no resolving
@@ -21,7 +23,7 @@ _LOW_QUALITY = re.compile(r"low|thumb|placeholder|blur|lqip|fallback|error|small
 _SRCSET_ENTRY = re.compile(r"[\s,]*(\S+?)(?:,+(?:\s|$)|$|\s+(?:(\d{1,5}(?:\.\d+)?)([wx]))?[^,]*)")
 _BACKGROUND = re.compile(r"background(?:-image)?:[^;(]{0,40}url\(\s*['\"]?([^'\")]+)")
 _WIDTH = re.compile(
-    r"(?:[?&/,;_-](?:w|width|wid|resize|fit)[=_:-]?|[/_-](?=\d{2,4}x\d{2,4}))(\d{2,4})(?![\da-f])"
+    r"(?:[?&/,;:_-](?:w|width|wid|resize|fit|max/)[=_:-]?|[/_-](?=\d{2,4}x\d{2,4}))(\d{2,4})(?![\da-f])"
 )
 _TEMPLATE = re.compile(r"(?i)\{\{?(?:width|w|size)\}\}?|%7Bwidth%7D")
 _NOT_A_PHOTO = re.compile(
@@ -31,9 +33,7 @@ _NOT_A_PHOTO = re.compile(
     r"|/(?:blank|pixel|transparent|trans|empty|gr[ae]y|loading|loader|spinner|lazy|clear|dummy|avatar|logo"
     r"|fallback)(?:[_-]?(?:[\dx]{1,9}|image|img))?\.(?:gif|png|jpg)"
 )
-_SIZE_SEGMENT = re.compile(
-    r"(?<=/)(?:\d{1,4}x\d{0,4}|[wsh]_?\d{2,4}|\d{2,4}w|[^/]{0,80}\b(?:w|h|q|width|height)[_=]\d[^/]{0,80})/"
-)
+_SIZE_FOLDER = re.compile(r"\d{1,4}x\d{0,4}|[wsh]_?\d{2,4}|\d{2,4}w|.{0,80}\b(?:w|h|q|width|height)[_=]\d.*")
 _SIZE_SUFFIX = re.compile(
     r"(?:[-_]\d{2,4}x\d{2,4}|-scaled|@\dx|[=_-]w\d{2,4}(?:_[\w.]{1,40})?|=s\d{2,4}|\.(?:jpe?g|png|webp|avif|gif)){1,4}$"
 )
@@ -76,25 +76,28 @@ def photo_url(url: str, base: str) -> str | None:
 def best_url(image: Element, base: str) -> str | None:
     """The widest version of `image` up to `MAX_WIDTH`, from all that it and its `<picture>` offer."""
     versions = list(_versions(image))
+    picture = image if image.tag == "picture" else next(image.iterancestors("picture"), None)
+    if picture is not None and len(picture) <= _MAX_VERSIONS:
+        for source in islice(picture.iter("source"), _MAX_VERSIONS):
+            if not re.search("svg|jxl|hei[cf]|video", source.get("type", "")):
+                versions += _versions(source, trust=-2 if "max-width" in source.get("media", "") else 0)
+    url = _best(versions, base)
     parent = image.getparent()
-    if parent is not None and parent.tag == "noscript":
-        parent = parent.getparent()
-    for wrapper in () if parent is None else (parent, *parent.iterancestors("picture"))[:2]:
-        if wrapper.tag in ("picture", "source"):
-            for source in wrapper.iter("source"):
-                if not re.search("svg|jxl|hei[cf]|video", source.get("type", "")):
-                    versions += _versions(source, trust=-2 if "max-width" in source.get("media", "") else 0)
-    versions.sort(key=_rank, reverse=True)
-    url = next(filter(None, (photo_url(version.url, base) for version in versions)), None)
-    if not url and parent is not None:
-        # A script fills the image from its wrapper, or from an element beside it.
-        others = (version.url for other in (parent, *parent[:8]) for version in _versions(other))
-        url = next(filter(None, (photo_url(other, base) for other in others)), None)
-    if url and parent is not None and parent.tag == "a" and 0 < stated_width(url) < 800:
+    if parent is None or len(parent[:_MAX_VERSIONS]) == _MAX_VERSIONS:
+        return url
+    if not url:  # a script fills the image from its wrapper, or from an element beside it
+        others = (other for other in (parent, *parent) if other.tag != "img" and isinstance(other.tag, str))
+        return _best([version for other in others for version in _versions(other)], base)
+    if parent.tag == "a" and 0 < stated_width(url) < 800:
         original = photo_url(parent.get("href", ""), base)
         if original and IMAGE_FILE.search(original) and identity(original) == identity(url):
             return original
     return url
+
+
+def _best(versions: list[_Version], base: str) -> str | None:
+    ranked = sorted(versions, key=_rank, reverse=True)[:_MAX_VERSIONS]
+    return next(filter(None, (photo_url(version.url, base) for version in ranked)), None)
 
 
 def _rank(version: _Version) -> tuple[float, int]:
@@ -103,12 +106,12 @@ def _rank(version: _Version) -> tuple[float, int]:
 
 
 def _versions(element: Element, trust: int = 1) -> Iterator[_Version]:
-    attributes = element.items()[:100]
-    has_set = element.tag == "source" or any(name.endswith("srcset") for name, _ in attributes)
-    is_lazy = any(_LAZY.fullmatch(name) and "/" in value for name, value in attributes)
-    for name, value in attributes:
+    pairs = attributes(element)
+    has_set = element.tag == "source" or any(name.endswith("srcset") for name, _ in pairs)
+    is_lazy = any(_LAZY.fullmatch(name) and "/" in value for name, value in pairs)
+    for name, value in pairs:
         if name.endswith(("srcset", "src-set")):
-            for url, number, unit in _SRCSET_ENTRY.findall(value[:20_000]):
+            for url, number, unit in _SRCSET_ENTRY.findall(value[:20_000].strip(", \t\r\n"))[:_MAX_VERSIONS]:
                 width = float(number) if unit == "w" else stated_width(url) or 700 * float(number or 0)
                 yield _Version(url, width, trust + name.startswith("data"))
         elif name == "src" and element.tag in ("script", "iframe", "video", "audio"):
@@ -136,7 +139,10 @@ def identity(url: str) -> str:
     if not query:
         address, _, query = address.partition("&")
     kept = [pair for pair in query.split("&") if pair and not _SIZE_PARAMETER.match(pair)]
-    return "?".join([_SIZE_SUFFIX.sub("", _SIZE_SEGMENT.sub("", address)), *sorted(kept)])
+    *folders, name = address.split("/")
+    folders = [folder for folder in folders if not (folder and _SIZE_FOLDER.fullmatch(folder))]
+    name = name[:-100] + _SIZE_SUFFIX.sub("", name[-100:])
+    return "?".join(["/".join([*folders, name]), *sorted(kept)])
 
 
 def file_name(url: str) -> str:

@@ -7,10 +7,10 @@ from itertools import islice
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 
 from .addresses import IMAGE_FILE
-from .parsing import Element
+from .parsing import Element, attributes
 
 MAX_ELEMENTS = 200_000
-_MAX_PAINTED = 500
+_MAX_FRAMES = 4000
 _PLAIN_TAGS = frozenset(("div", "span", "a", "li", "p", "path", "svg"))
 _IMAGE_NAME = re.compile("im(?:a?g)|picture|photo")
 _LAZY_ATTRIBUTES = etree.XPath("descendant::*/@data-src | descendant::div/@style[contains(., 'url(')]")
@@ -30,7 +30,7 @@ class Landmarks:
 
 
 def find_landmarks(root: Element) -> Landmarks:
-    found = Landmarks()
+    found, frames = Landmarks(), 0
     for element in islice(root.iter("*"), MAX_ELEMENTS):
         tag = element.tag
         if tag in _PLAIN_TAGS:
@@ -48,14 +48,15 @@ def find_landmarks(root: Element) -> Landmarks:
         elif tag == "base":
             found.base = found.base or element.get("href", "")
         elif tag in ("figure", "picture", "figcaption") or ("-" in tag and _IMAGE_NAME.search(tag)):
-            found.images += _stand_in(element)
+            frames += 1
+            found.images += _stand_in(element) if frames <= _MAX_FRAMES else []
     found.images = list(dict.fromkeys(found.images))
     return found
 
 
 def painted_elements(root: Element) -> list[Element]:
     """Plain elements that a script or a style fills with an image."""
-    named = (attribute.getparent() for attribute in _LAZY_ATTRIBUTES(root)[:_MAX_PAINTED])
+    named = (attribute.getparent() for attribute in _LAZY_ATTRIBUTES(root)[:_MAX_FRAMES])
     return [part for part in named if part.tag in _PLAIN_TAGS and _stand_in(part) == [part]]
 
 
@@ -68,7 +69,7 @@ def _stand_in(element: Element) -> list[Element]:
     if any(part.tag in (*_IMAGE_TAGS, "video", "iframe") for part in inside):
         return []
     for part in inside:
-        for name, value in part.items():
+        for name, value in attributes(part):
             is_source = "src" in name and ("-" in part.tag or part.tag == "source")
             if is_source or (
                 name != "poster" and IMAGE_FILE.search(value[-500:].replace(")", "?").replace("'", "?"))

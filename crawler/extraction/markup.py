@@ -12,10 +12,10 @@ from . import roles
 from .addresses import MAX_URL_LENGTH, best_url, file_name, identity, stated_width
 from .neighbours import Neighbours, Surroundings
 from .outline import Outline
-from .parsing import Element
+from .parsing import Element, attributes
 from .photo import Photo, folded
 from .selectors import Selectors, select
-from .wording import INLINE, Block, Wording, clean, is_control_text, read_blocks, read_text
+from .wording import INLINE, Block, Wording, clean, is_control_text, read_attributes, read_blocks
 
 MAX_IMAGES = 2000
 _MAX_SHARING = 4  # photos under one caption
@@ -24,8 +24,6 @@ _MIN_WIDTH = 120
 _PHOTO_PAGE = re.compile(
     r"/(?:photo|foto|image|img|picture|attachment)s?/(?:[^?#]*/)?([A-Za-z]*\d{5,})\b[^/]*/?$"
 )
-_CAPTION_ATTRIBUTES = ("data-caption", "data-image-caption", "data-img-caption", "data-sub-html", "caption")
-_CREDIT_ATTRIBUTES = ("data-credit", "data-image-credit", "data-copyright", "data-photographer", "credit")
 
 
 class _Group(NamedTuple):
@@ -46,6 +44,7 @@ class Markup:
         self._images = [image for image in images if not _is_icon(image)][:MAX_IMAGES]
         self._neighbours = Neighbours(self._images, outline.spine - self._chosen, self._role)
         self._readings: dict[tuple[Block, ...], Wording] = {}
+        self._statements: dict[Element, Wording] = {}
 
     def photos(self) -> Iterator[Photo]:
         """Every image that is not plainly something else. Its caption may be empty."""
@@ -79,6 +78,8 @@ class Markup:
             return [replace(photo, caption=caption, credit=credit) for photo, (caption, credit) in pairs]
         if len(files) > _MAX_SHARING or (len(files) > 1 and len(wordings) > 2):
             return []
+        if len(files) > 1 and all(map(_is_slide, group.photos)):
+            return list(files.values())[:1]  # a script swaps the one caption as the slides turn
         # Photos side by side have their own alt texts or are marked up alike. Stand-ins, blurred or for
         # another screen, are marked up differently.
         shown = [image for image in group.photos if image.getparent().tag != "noscript"]
@@ -88,7 +89,7 @@ class Markup:
         )
         if alike or len({photo.alt for photo in photos if photo.alt}) > 1:
             return list(files.values())
-        return [max(photos, key=lambda photo: (bool(photo.alt), _width_asked(photo)))]
+        return [max(reversed(photos), key=lambda photo: (bool(photo.alt), _width_asked(photo)))]
 
     def _selected_role(self, element: Element) -> int:
         if element in self._credits:
@@ -107,29 +108,29 @@ class Markup:
         return self._outline.is_foreign(image)
 
     def _link_away(self, image: Element) -> Element | None:
+        """The link around `image`, if it opens another page and not a larger view."""
         link = None if self._selectors.photo else next(image.iterancestors("a"), None)
-        if link is None or not self._outline.leads_away(link):
+        if link is None or not (target := self._outline.destination(link)):
             return None
         if not self._outline.is_in_article(link):
             return link
-        viewer = _PHOTO_PAGE.search(link.get("href", "")[-200:])
-        if viewer and any(viewer[1] in value for value in image.values()[:20]):
+        viewer = _PHOTO_PAGE.search(target[-200:])
+        if viewer and any(viewer[1] in value for _, value in attributes(image)):
             return None
-        is_larger_view = identity(link.get("href")[:MAX_URL_LENGTH]) == identity(
-            image.get("src", "")[:MAX_URL_LENGTH]
-        )
-        return None if is_larger_view else link
+        return None if identity(target) == identity(image.get("src", "")[:MAX_URL_LENGTH]) else link
 
     def _is_teaser(self, link: Element) -> bool:
         """Whether a linked image comes with a headline or a name that leads to the same page."""
-        if not self._outline.is_in_article(link) or "author" in link.get("rel", ""):
+        outline = self._outline
+        if not outline.is_in_article(link) or "author" in link.get("rel", ""):
             return True
-        scopes = [
-            link,
-            *(each for each in islice(link.iterancestors(), 3) if each not in self._outline.spine),
-        ]
-        twins = (other for other in islice(scopes[-1].iter("a"), 30) if other.get("href") == link.get("href"))
-        return not all(is_control_text(self._neighbours.text(other)) for other in twins)
+        scopes = [link, *(each for each in islice(link.iterancestors(), 3) if each not in outline.spine)]
+        texts = (
+            other
+            for other in islice(scopes[-1].iter("a"), 30)
+            if not is_control_text(self._neighbours.text(other))
+        )
+        return outline.destination(link) in map(outline.destination, texts)
 
     def _read(self, blocks: list[Block]) -> Wording:
         key = tuple(blocks)
@@ -152,7 +153,7 @@ class Markup:
             if not caption and is_likely and self._is_loose_caption(image, near.unmarked, loose.caption):
                 caption = loose.caption
         if not (caption and credit):
-            stated = _stated_wording(image)
+            stated = self._stated(image)
             caption = caption or ("" if self._selectors.caption else stated.caption)
             credit = credit or stated.credit
         if caption and not credit:
@@ -160,9 +161,17 @@ class Markup:
             credit = next(filter(None, hints), "")
         return Wording(caption, credit)
 
+    def _stated(self, image: Element) -> Wording:
+        elements = (image, *islice(image.iterancestors(), 3))
+        for element in elements:
+            if element not in self._statements:
+                self._statements[element] = read_attributes(element)
+        captions, credits = zip(*(self._statements[element] for element in elements), strict=True)
+        return Wording(next(filter(None, captions), ""), next(filter(None, credits), ""))
+
     def _is_in_other_link(self, image: Element, captions: list[Element]) -> bool:
         link = next((link for caption in captions for link in caption.iterancestors("a")), None)
-        return link is not None and link not in image.iterancestors("a") and self._outline.leads_away(link)
+        return link is not None and link not in image.iterancestors("a") and self._outline.destination(link)
 
     def _described_by(self, image: Element) -> list[Element]:
         """The caption that an image names by its id, wherever that stands."""
@@ -178,7 +187,8 @@ class Markup:
         if self._selectors.caption or self._selectors.photo:
             return not self._selectors.caption
         is_phrase = " " in caption or not caption.isascii()
-        if not is_phrase or not self._outline.is_in_article(image) or 0 < _width(image) < 250:
+        is_minor = 0 < _width(image) < 250 or "logo" in image.get("src", "").lower()
+        if is_minor or not is_phrase or not self._outline.is_in_article(image):
             return False
         parts = (
             part for block in blocks if not isinstance(block, str) for part in islice(block.iter("*"), 40)
@@ -193,7 +203,7 @@ class Markup:
         """The texts of the links to other pages in `blocks`. A teaser's text is mostly such a link."""
         elements = (block for block in blocks if not isinstance(block, str) and not self._selectors.photo)
         links = islice(chain.from_iterable(block.iter("a") for block in elements), 20)
-        return [clean("".join(link.itertext())) for link in links if self._outline.leads_away(link)]
+        return [clean("".join(link.itertext())) for link in links if self._outline.destination(link)]
 
 
 def _file(photo: Photo) -> str:
@@ -209,6 +219,13 @@ def _width(image: Element) -> int:
     return int(width[1]) if width else 0
 
 
+def _is_slide(image: Element) -> bool:
+    return any(
+        each.tag == "li" or "slide" in each.get("class", "").lower()
+        for each in islice(image.iterancestors(), 3)
+    )
+
+
 def _is_large(image: Element) -> bool:
     return _width(image) >= 500 or next(image.iterancestors("picture"), None) is not None
 
@@ -218,24 +235,11 @@ def _is_icon(image: Element) -> bool:
     if 4 < _width(image) < _MIN_WIDTH:
         return image.get("layout") not in ("responsive", "fill") and image.get("height") != "9"
     parent = image.getparent()
-    sized = parent[0] if parent is not None and parent.tag in ("picture", "source") else image
+    sized = (
+        next(parent.iter("source"), image)
+        if parent is not None and parent.tag in ("picture", "source")
+        else image
+    )
     if re.fullmatch(r"(?:[1-9]|1[01])[0-9]px", sized.get("sizes", "")):
         return True
     return image.get("src", "").endswith(".svg") and len(image.attrib) < 4
-
-
-def _stated_wording(image: Element) -> Wording:
-    """The wording in the attributes of an image or its wrappers, where lightboxes look for it."""
-    caption = credit = ""
-    for element in (image, *islice(image.iterancestors(), 3)):
-        for name in element.keys()[:100]:
-            if name in _CAPTION_ATTRIBUTES and " " in element.get(name):
-                caption = caption or element.get(name)
-            elif name in _CREDIT_ATTRIBUTES:
-                credit = credit or element.get(name)
-            elif name == "itemtype" and element.get(name).endswith("ImageObject"):
-                metas = islice(element.iterchildren("meta"), 20)
-                stated = {meta.get("itemprop"): meta.get("content", "") for meta in metas}
-                caption = caption or stated.get("caption", "")
-                credit = credit or stated.get("creditText") or stated.get("copyrightHolder") or ""
-    return read_text(caption, credit) if caption or credit else Wording()

@@ -52,7 +52,7 @@ class Neighbours:
         self._add_marked(near, self._marked(image) if len(image) else [])  # a custom element's own
         # The parser nests each <source> in the one before it.
         for parent in islice(
-            image.iterancestors(), _MAX_CLIMB + len(list(image.iterancestors("source"))[:30])
+            image.iterancestors(), _MAX_CLIMB + len(list(islice(image.iterancestors("source"), 30)))
         ):
             had_caption = bool(near.captions)
             level = self._level(node, parent)
@@ -68,7 +68,7 @@ class Neighbours:
                 near.framed = True
             if not level.closed or had_caption or (near.captions and near.credits):
                 break
-            if parent.tag in ("li", "article"):
+            if parent.tag == "article":
                 break
             node = parent
         return near
@@ -101,7 +101,7 @@ class Neighbours:
         earlier = islice(node.itersiblings(preceding=True), 4 * _MAX_SIBLINGS)
         before = [sibling for sibling in earlier if sibling.tag not in ("source", "meta", "link")]
         level = _Level(closed=parent not in self._spine and len(before) <= _MAX_SIBLINGS)
-        level.unmarked += _loose(parent.text) + _loose(node.tail)
+        level.unmarked += (_loose(parent.text) if level.closed else []) + _loose(node.tail)
         self._look_after(node, parent, level)
         if level.closed:
             self._look_before(before, level)
@@ -113,7 +113,8 @@ class Neighbours:
         for count, sibling in enumerate(node.itersiblings()):
             if sibling in self._holders and not self._is_caption_with_icon(sibling):
                 # Images with no text between them are versions of one photo, or share a caption.
-                if self.text(sibling) or level.marked or level.unmarked:
+                in_story = not level.closed and sibling.tag != "noscript"
+                if in_story or self.text(sibling) or level.marked or level.unmarked:
                     level.closed = False
                     if parent.tag != "figure":
                         return
@@ -124,8 +125,8 @@ class Neighbours:
                 level.unmarked.append(sibling)
                 passed += 1
             level.unmarked += _loose(sibling.tail)
-            in_story = passed and not level.closed and (sibling.tag == "p" or level.marked)
-            if in_story or passed > 3 or count == _MAX_SIBLINGS:
+            story_goes_on = passed and not level.closed and (sibling.tag == "p" or level.marked)
+            if story_goes_on or passed > 3 or count == _MAX_SIBLINGS:
                 level.closed = False
                 return
 

@@ -19,6 +19,7 @@ class Outline:
         self.root, self.base = root, base
         self._path = _path(url)
         self._roles: dict[Element, int] = {}
+        self._destinations: dict[Element, str] = {}
         lengths: Counter[Element] = Counter()
         for paragraph in islice(root.iter("p"), _MAX_PARAGRAPHS):
             length = len(paragraph.text or "") or (len(paragraph) and len(paragraph[0].text or ""))
@@ -55,16 +56,18 @@ class Outline:
     def is_in_article(self, element: Element) -> bool:
         return self.article in element.iterancestors(self.article.tag)
 
-    def leads_away(self, link: Element) -> bool:
-        """Whether `link` opens another page, and not a larger view of a photo."""
-        href = link.get("href", "")
-        if href.startswith(("#", "?", "javascript:")) or IMAGE_FILE.search(href[-300:]):
-            return False
-        target = absolute(href, self.base)
-        return bool(target) and not (self._path and f"{_path(target)}/".startswith(f"{self._path}/"))
+    def destination(self, link: Element) -> str:
+        """The other page that `link` opens. Empty if it stays on this page, or shows an image file."""
+        if link not in self._destinations:
+            href = link.get("href", "")
+            is_here = href.startswith(("#", "?")) or IMAGE_FILE.search(href[-300:])
+            target = "" if is_here else absolute(href, self.base) or ""
+            is_below = self._path and f"{_path(target)}/".startswith(f"{self._path}/")
+            self._destinations[link] = "" if is_below else target
+        return self._destinations[link]
 
     def _has_teaser_link(self, element: Element) -> bool:
-        links = [link for link in islice(element.iter("a"), 3) if self.leads_away(link)]
+        links = [link for link in islice(element.iter("a"), 3) if self.destination(link)]
         if links and element.find(".//figcaption") is not None:
             return any(link.find(".//img") is not None or _is_heading(link.getparent()) for link in links)
         return bool(links)
@@ -103,7 +106,7 @@ class Outline:
             return not (inside and (is_inset or role & roles.FRAME or self._body in element.iterancestors()))
         if element.tag == "article" and (not inside or self.article.tag != "article"):
             links = (link for title in element.iter("h1", "h2", "h3", "h4") for link in title.iter("a"))
-            return any(map(self.leads_away, islice(links, 1))) or (
+            return any(map(self.destination, islice(links, 1))) or (
                 not inside and self.article.tag == "article"
             )
         return False

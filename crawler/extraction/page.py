@@ -23,11 +23,11 @@ _SHELL_TEXT_LENGTH = 200
 
 @dataclass(frozen=True)
 class Page:
-    """`published_source` is one of selector, json-ld, meta, time, microdata, url, text and script, or empty."""
+    """What `extract` found."""
 
     photos: list[Photo]
     published: datetime | None
-    published_source: str
+    published_source: str  # selector, json-ld, meta, time, microdata, url, text, script, or empty
     directives: frozenset[str]  # robots meta directives to all robots or to Cutline, in lower case
     tdm_reserved: bool | None  # None if the page does not say
     is_shell: bool  # scripts and next to no text: worth fetching again
@@ -70,9 +70,7 @@ def extract(
         published=published,
         published_source=source,
         directives=_directives(landmarks),
-        tdm_reserved={"1": True, "0": False}.get(
-            max(map(str.strip, landmarks.metas.get("tdm-reservation", [""])))
-        ),
+        tdm_reserved=_tdm_reserved(landmarks),
         is_shell=not photos and not outline.prose_length and bool(landmarks.scripts) and _is_blank(root),
     )
 
@@ -106,6 +104,11 @@ def _unshown(stated: Iterable[Photo], shown: list[Photo], summaries: set[str]) -
 def _directives(landmarks: Landmarks) -> frozenset[str]:
     content = ",".join(landmarks.metas.get("robots", []) + landmarks.metas.get("cutline", []))
     return frozenset(re.findall(r"[^\s,;]+", re.sub(r":\s+", ":", content.lower())))
+
+
+def _tdm_reserved(landmarks: Landmarks) -> bool | None:
+    values = {value.strip() for value in landmarks.metas.get("tdm-reservation", [])} & {"0", "1"}
+    return "1" in values if values else None
 
 
 def _is_blank(root: Element) -> bool:

@@ -1,5 +1,6 @@
 """From a page's bytes to its tree."""
 
+import re
 from typing import Any, TypeAlias
 
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
@@ -10,6 +11,10 @@ from ...dataset.errors import Rejected
 Element: TypeAlias = Any  # lxml publishes no types
 
 MAX_PAGE_BYTES = 32 * 2**20
+MAX_ATTRIBUTES = 100  # an element with more is not read: lxml lists them in quadratic time
+
+_STRIDE = 25_000
+_GIANT_TAG = re.compile(r"""<[a-zA-Z][\w-]*+(?:\s++[\w:.-]++(?:=(?:"[^"]*+"|'[^']*+'|[^\s>"']++))?){3000}""")
 
 
 def parse_html(html: str | bytes, encoding: str | None = None) -> Element:
@@ -21,7 +26,20 @@ def parse_html(html: str | bytes, encoding: str | None = None) -> Element:
         if isinstance(html, str)
         else html_to_unicode(encoding and f"text/html; charset={encoding}", html)[1]
     )
+    _refuse_giant_tags(text)
     # Without `huge_tree`, a page ends at its 256th unclosed tag.
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, collect_ids=False, huge_tree=True)
     root = etree.fromstring(text.encode(errors="replace") or b"<html>", parser)
     return etree.Element("html") if root is None else root
+
+
+def attributes(element: Element) -> list[tuple[str, str]]:
+    return element.items() if len(element.attrib) <= MAX_ATTRIBUTES else []
+
+
+def _refuse_giant_tags(text: str) -> None:
+    """The parser's time is quadratic in a tag's attributes. Such a tag is long, so a few probes meet it."""
+    for end in range(_STRIDE, len(text), _STRIDE):
+        start = text.rfind("<", end - _STRIDE, end)
+        if start >= 0 and _GIANT_TAG.match(text, start, start + 50 * _STRIDE):
+            raise Rejected("page-too-large", "a tag has thousands of attributes")

@@ -145,7 +145,7 @@ def _is_modification(element: Element) -> bool:
 
 
 def _is_teased(element: Element, outline: Outline) -> bool:
-    """Whether `element` dates another story or a comment. A byline is not the article's text, but dates it."""
+    """Whether `element` dates another story or a comment."""
     for ancestor in islice(element.iterancestors(), 12):
         if ancestor in outline.spine:
             break

@@ -44,7 +44,7 @@ _BY_WORD = {
 }
 _TAGS = {
     "figcaption": CAPTION,
-    **dict.fromkeys(("figure", "table", "dl"), FRAME),
+    **dict.fromkeys(("figure", "dl"), FRAME),
     "aside": MARGIN,
     "footer": MARGIN,
     "nav": FURNITURE,

@@ -8,27 +8,36 @@ from typing import NamedTuple, TypeAlias
 
 from ...dataset.credits import bare_credit, is_names, split_credit
 from . import roles
-from .parsing import Element, parse_html
+from .parsing import Element, attributes, parse_html
 
 MAX_CAPTION_LENGTH = 3000
-_MAX_ELEMENTS = 150
+_MAX_ELEMENTS = 200
 _MAX_DEPTH = 12
 
 INLINE = frozenset(("a", "b", "i", "u", "em", "strong", "sub", "sup", "abbr", "mark", "font", "q", "wbr"))
+_CAPTION_ATTRIBUTES = ("data-caption", "data-image-caption", "data-img-caption", "data-sub-html", "caption")
+_CREDIT_ATTRIBUTES = (
+    "data-credit",
+    "data-image-credit",
+    "data-copyright",
+    "data-photographer",
+    "credit",
+    "creditText",
+    "copyrightHolder",
+)
 _UNPRINTED = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ud800-\udfff]")
-_COUNTER = (
-    r"(?:(?:image|photo|picture|slide|bild|foto)\s)?\d{1,3}\s?(?:/|of|von|de|sur|di|van|av|af|из)\s?\d{1,3}"
+_COUNTER = r"(?:(?:image|photo|picture|slide|bild|foto) )?\d{1,3} ?(?:/|of|von|de|sur|di|van|av|из) ?\d{1,3}"
+_CONTROL_PHRASES = (
+    _COUNTER,
+    r"\d{1,3}|untitled|null|undefined|loading|(?:img|dsc)[_ -]?\d+|\S+\.(?:jpe?g|png)",
+    r"(?:image |photo |media |video |hide |show |toggle )?caption|(?:file |stock )?(?:photo|image|foto|bild)",
+    r"(?:read|show|see|view) (?:more|less|all|gallery|photos)|more|less|close|next|prev(?:ious)?|share",
+    r"(?:click|tap) (?:here |image |photo )?(?:to|for) [\w ]{4,24}|buy (?:this )?photo|buy now",
+    r"(?:open|view) (?:this )?(?:image|photo) in \w+|(?:view )?full ?screen|enlarge(?: this)?(?: image)?",
+    r"zoom|expand|(?:bild )?vergrößern|großansicht|ampliar|agrandir|(?:story|article) continues [\w ]{4,30}",
+    r"advertisement|advert|ad|sponsored|anzeige|werbung|publicidade?|publicité|pubblicità|reklama?",
 )
-_CONTROL_TEXT = re.compile(
-    rf"""(?ix)\W*(?:{_COUNTER}|\d{{1,3}}|(?:image|photo|media|video)?\ ?caption|(?:hide|show|toggle)\ caption
-    |(?:read|show|see|view)\ (?:more|less|all|gallery|photos)|more|less|close|next|prev(?:ious)?|share|zoom
-    |(?:click|tap)\ (?:here\ |image\ |photo\ )?(?:to|for)\ [\w ]{{4,24}}|enlarge(?:\ this)?(?:\ image)?|expand
-    |(?:open|view)\ (?:this\ )?(?:image|photo)\ in\ \w+|(?:view\ )?full\ ?screen|buy\ (?:this\ )?photo|buy\ now
-    |advertisement|advert|ad|sponsored|anzeige|werbung|publicidad|publicité|publicidade|pubblicità|reklama?
-    |(?:story|article)\ continues\ [\w ]{{4,30}}|loading|(?:bild\ )?vergrößern|großansicht|ampliar|agrandir
-    |(?:file|stock)?\ ?(?:photo|image|foto|bild)|untitled|null|undefined|(?:img|dsc)[_ -]?\d+|\S+\.(?:jpe?g|png)
-    )?\W*"""
-)
+_CONTROL_TEXT = re.compile(rf"(?i)\W*(?:(?:{'|'.join(_CONTROL_PHRASES)})\W*)?")
 _LEADING_CONTROL = re.compile(rf"(?i)^(?:(?:(?:image|photo) )?caption ?[:,]|enlarge /|{_COUNTER} ?[:|–—-]) +")
 _BYLINE = re.compile(r"(?:By|Von|Par|Por|Door|Av|Af) (\S+ \S+(?: \S+)?)")
 _SENTENCE_END = re.compile(r"""[.!?。)]["”’»“]?$""")
@@ -63,20 +72,33 @@ def is_control_text(text: str) -> bool:
 
 def read_text(caption: str, credit: str = "") -> Wording:
     """The wording of an attribute or of a value in script data, which may hold markup."""
-    caption, credit = (text[: 4 * MAX_CAPTION_LENGTH] for text in (caption, credit))
+    caption, credit = caption[: 4 * MAX_CAPTION_LENGTH], credit[:MAX_CAPTION_LENGTH]
     wording = read_blocks([parse_html(caption) if "<" in caption else caption], roles.role_of)
     credit = "".join(parse_html(credit).itertext()) if "<" in credit else credit
     return Wording(wording.caption, bare_credit(clean(credit)[:300]) or wording.credit)
+
+
+def read_attributes(element: Element) -> Wording:
+    """The wording that an image or its wrapper states for a lightbox, or as schema.org microdata."""
+    stated = dict(attributes(element))
+    if stated.get("itemtype", "").endswith("ImageObject"):
+        metas = islice(element.iterchildren("meta"), 20)
+        stated |= {meta.get("itemprop"): meta.get("content", "") for meta in metas}
+    caption = next((stated[name] for name in _CAPTION_ATTRIBUTES if " " in stated.get(name, "")), "")
+    credit = next((stated[name] for name in _CREDIT_ATTRIBUTES if stated.get(name)), "")
+    return read_text(caption, credit) if caption or credit else Wording()
 
 
 def read_blocks(blocks: Iterable[Block], role: Role) -> Wording:
     """The wording of the elements and the loose text that stand beside one photo."""
     pieces: list[_Piece] = []
     for block in blocks:
-        found = [_Piece(block, 0, False)] if isinstance(block, str) else _pieces(block, role, 0, 0)
-        pieces += islice(found, _MAX_ELEMENTS)
-    pieces = [piece._replace(text=text) for piece in pieces if (text := clean(piece.text))]
-    if sum(len(piece.text) for piece in pieces) > 2 * MAX_CAPTION_LENGTH:
+        if isinstance(block, str):
+            pieces.append(_Piece(block, 0, False))
+        elif next(islice(block.iter(), _MAX_ELEMENTS, None), None) is None:
+            pieces += _pieces(block, role, 0, 0)
+    pieces = [piece._replace(text=text) for piece in pieces if (text := clean(piece.text[:50_000]))]
+    if len(pieces) > _MAX_ELEMENTS or sum(len(piece.text) for piece in pieces) > 2 * MAX_CAPTION_LENGTH:
         return Wording()
     credits = [piece.text for piece in pieces if piece.role & (roles.CREDIT | roles.BYLINE)]
     pieces = [piece for piece in pieces if not piece.role & (roles.CREDIT | roles.BYLINE)]
@@ -120,9 +142,8 @@ def _pieces(element: Element, role_of: Role, inherited: int, depth: int) -> Iter
     elif role & (roles.CAPTION | roles.DESCRIPTION):
         inherited = roles.CAPTION
     run, alone = element.text or "", True
-    for child in islice(element, _MAX_ELEMENTS):
-        inner = list(islice(_pieces(child, role_of, inherited, depth + 1), _MAX_ELEMENTS))
-        inner = inner if isinstance(child.tag, str) else []
+    for child in element:
+        inner = list(_pieces(child, role_of, inherited, depth + 1))
         is_last = child.getnext() is None and not (child.tail or "").strip(" .\n\t")
         in_sentence = (run.strip() or (child.tail or "").strip()) and not (is_last and _closes(run))
         plain = all(piece.role == inherited for piece in inner)

@@ -1,0 +1,116 @@
+from datetime import UTC, datetime, timedelta, timezone
+from email.utils import format_datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cutline.crawler.extraction import extract, parse_date
+
+NOW = datetime(2025, 6, 1, 12, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("2024-03-05T10:00:00+02:00", "2024-03-05T10:00:00+02:00"),
+        (" 2024-03-05 10:00:00 +0200 ", "2024-03-05T10:00:00+02:00"),
+        ("2024-03-05", "2024-03-05T00:00:00+00:00"),
+        ("20240305", "2024-03-05T00:00:00+00:00"),
+        ("1709632800000", "2024-03-05T10:00:00+00:00"),
+        ("Tue, 05 Mar 2024 10:00:00 EST", "2024-03-05T10:00:00-05:00"),
+        ("Tue Mar 05 2024 10:00:00 GMT+0100", "2024-03-05T10:00:00+01:00"),
+        ("March 5th, 2024 at 3:15 PM", "2024-03-05T15:15:00+00:00"),
+        ("05.03.2024", "2024-03-05T00:00:00+00:00"),
+        ("25/03/2024", "2024-03-25T00:00:00+00:00"),
+        ("2024年3月5日 10:00", "2024-03-05T10:00:00+00:00"),
+        ("5. März 2024", "2024-03-05T00:00:00+00:00"),
+        ("2025-06-01T20:30:00", "2025-06-01T20:30:00+09:00"),
+    ],
+)
+def test_spellings(text, expected):
+    assert parse_date(text, NOW).isoformat() == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", "2024", "2024-03", "March 2024", "5 March", "10:00", "yesterday", "03/04/2024", "2024-02-30"),
+        *("2025-06-01T13:00:00Z", "2025-06-03", "9999-12-31T23:59:59-12:00", "2024-03-05 10:00 +9900"),
+        *("1970-01-01T00:00:00Z", "0001-01-01T00:00:00", "9" * 5000),
+    ],
+)
+def test_partial_ambiguous_future_and_unset_dates_are_none(text):
+    assert parse_date(text, NOW) is None
+
+
+def test_the_language_settles_the_order_of_day_and_month():
+    assert parse_date("03/04/2024", language="en-US").month == 3
+    assert parse_date("03/04/2024", language="fr").month == 4
+
+
+@given(st.datetimes(datetime(1995, 1, 1), datetime(2025, 1, 1)), st.integers(-48, 56))
+def test_a_written_time_is_read_back_with_its_offset(moment, quarters):
+    moment = moment.replace(microsecond=0, tzinfo=timezone(timedelta(minutes=15 * quarters)))
+    for text in (moment.isoformat(), format_datetime(moment)):
+        assert parse_date(text, NOW).isoformat() == moment.isoformat()
+
+
+@given(st.lists(st.sampled_from(["2024", "03", "5", "-", "/", ".", " ", ":", "T", "Z", "+", "May", "99"])))
+def test_no_text_gives_a_naive_or_future_time(pieces):
+    moment = parse_date("".join(pieces), NOW, language="en")
+    assert moment is None or moment <= NOW
+
+
+def linked(date):
+    return (
+        f'<script type="application/ld+json">{{"@type": "NewsArticle", "datePublished": "{date}"}}</script>'
+    )
+
+
+def meta(date, name="article:published_time"):
+    return f'<meta property="{name}" content="{date}">'
+
+
+@pytest.mark.parametrize(
+    ("html", "expected", "source"),
+    [
+        (meta("2024-03-09") + linked("2024-03-05T10:00+02:00"), "2024-03-05T10:00:00+02:00", "json-ld"),
+        (linked("2024-03-05") + meta("2024-03-05T10:00+02:00"), "2024-03-05T10:00:00+02:00", "meta"),
+        (linked("2031-01-01") + meta("2024-03-05", "DC.date.issued"), "2024-03-05", "meta"),
+        (
+            '<time class="updated" datetime="2024-04-01"></time><time datetime="2024-03-05">',
+            "2024-03-05",
+            "time",
+        ),
+        ('<span itemprop="datePublished" content="2024-03-05"></span>', "2024-03-05", "microdata"),
+        ('<h1>Harbour</h1><p class="byline">By Ola Berg, March 5, 2024</p>', "2024-03-05", "text"),
+        ('<script>page = {"publishDate": "2024-03-05"}</script>', "2024-03-05", "script"),
+    ],
+)
+def test_where_a_page_states_its_date(html, expected, source):
+    page = extract(html, "https://news.example/harbour", now=NOW)
+    assert page.published.isoformat().startswith(expected)
+    assert page.published_source == source
+
+
+def test_a_url_gives_a_whole_date_only():
+    assert extract("", "https://news.example/2024/mar/05/harbour").published == datetime(
+        2024, 3, 5, tzinfo=UTC
+    )
+    assert extract("", "https://news.example/2024/03/harbour").published is None
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        meta("2024-03-05", "article:modified_time"),
+        '<h1>Harbour</h1><p class="date">Updated March 5, 2024</p>',
+        '<h1>Harbour</h1><div class="related"><time datetime="2024-03-05"></time></div>',
+        '<p class="date">March 5, 2024</p><h1>Harbour</h1>',
+        '<script>list = [{"publishDate": "2024-03-05"}, {"publishDate": "2024-03-06"}]</script>',
+    ],
+)
+def test_other_dates_on_a_page_are_not_its_own(html):
+    page = extract(html, "https://news.example/harbour", now=NOW)
+    assert (page.published, page.published_source) == (None, "")

@@ -1,0 +1,56 @@
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import lxml.html
+import pytest
+from lxml import etree
+
+from cutline.crawler.extraction import Selectors, extract
+from cutline.dataset.errors import CutlineError
+from cutline.dataset.workspace import validated
+
+URL = "https://news.example/coast/harbour"
+PAGES = sorted((Path(__file__).parent / "pages").glob("*.html"))
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
+def test_each_pattern_gives_its_expected_photos(path):
+    expected = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+    assert [asdict(photo) for photo in extract(path.read_bytes(), URL).photos] == expected
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
+def test_a_callers_tree_gives_the_same_and_is_left_unchanged(path):
+    html = path.read_text(encoding="utf-8")
+    root = lxml.html.fromstring(
+        html.replace("<img ", "<!-- note --><img ").replace("</figc", "<!-- x --></figc")
+    )
+    before = etree.tostring(root)
+    assert extract(root, URL) == extract(html, URL)
+    assert etree.tostring(root) == before
+
+
+ODD_PAGE = """
+<h1>Harbour reopens</h1><b class="when">3 March 2024</b><time datetime="2024-01-01"></time>
+<div class="related one"><a href="/other"><img src="/ferry.jpg"></a><h4>A ferry at dawn</h4><u>ines</u></div>
+<div class="two"><figure><img src="/gulls.jpg"><figcaption>Gulls at dusk</figcaption></figure></div>
+"""
+
+
+def read(**selectors):
+    page = extract(ODD_PAGE, URL, selectors=Selectors(**selectors))
+    return [(photo.caption, photo.credit) for photo in page.photos], str(page.published.date())
+
+
+def test_each_selector_replaces_one_rule():
+    assert read() == ([("Gulls at dusk", "")], "2024-01-01")
+    assert read(published="b.when") == ([("Gulls at dusk", "")], "2024-03-03")
+    assert read(exclude=".two") == ([], "2024-01-01")
+    assert read(photo=".one", caption="h4", credit="u") == ([("A ferry at dawn", "ines")], "2024-01-01")
+
+
+@pytest.mark.parametrize("values", [{"caption": "p["}, {"photo": ""}, {"credit": "a|b"}, {"captions": "p"}])
+def test_a_bad_selector_is_named(values):
+    with pytest.raises(CutlineError, match=next(iter(values))):
+        validated(Selectors, values, "selector")
