@@ -1,4 +1,4 @@
-"""What happens to a photo when it is sent again, with random strength. Each alteration gives a file's bytes."""
+"""What happens to a photo that is sent again, at a random strength. Each gives a file's bytes."""
 
 import io
 from collections.abc import Callable

@@ -36,7 +36,7 @@ def make_archive(
 ) -> Workspace:
     """A workspace with `photos` distinct photos over four weeks, and one more day at the same rate.
 
-    Besides those, one photo in RESENT_EVERY is sent again, cropped. The workspace is made once and then reused.
+    Besides those, one photo in RESENT_EVERY is sent again, cropped. A second call reuses the workspace.
     """
     workspace = Workspace(root)
     recipe = json.dumps(
@@ -72,7 +72,7 @@ def make_archive(
 
 
 def _layer(path: Path, size: tuple[int, int]) -> np.ndarray:
-    """A photo with its tones spread out, so that neither half of a blend hides the other, at half brightness."""
+    """A photo at half brightness, its tones spread out so that neither half of a blend hides the other."""
     image = ImageOps.fit(Image.fromarray(open_photo(path)), size)
     return np.asarray(ImageOps.autocontrast(image)) // 2
 

@@ -1,4 +1,4 @@
-"""Releases: immutable datasets made from the archive. The public names, in `__init__.pyi`, load on first use."""
+"""Immutable datasets made from the archive. The public names, in `__init__.pyi`, load on first use."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""From archive rows and settings to the content of a release. Nothing here depends on the order of the rows."""
+"""From archive rows and settings to the content of a release, whatever the order of the rows."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -65,13 +65,13 @@ def _by_time(
     _group_photos(workspace, selection)
 
     rows = select.in_order_of_appearance(selection.rows)
-    days, is_copy = days_of(rows), rows.duplicated("group").to_numpy()
-    starts = split_starts(days[~is_copy], last, settings)
-    selection.rows = rows = rows.assign(id=select.photo_ids(rows), split=split_of(days, starts))
-    copies = _copies(rows)
-    selection.exclude(rows.index.isin(copies.index[copies["identical"]]), "duplicate")
-    selection.exclude(selection.rows.index.isin(copies.index), "near-duplicate")
-    return starts, copies
+    selection.rows = rows = rows.assign(id=select.photo_ids(rows))
+    selection.exclude(selection.rows.duplicated("sha256"), "duplicate")
+    selection.exclude(selection.rows.duplicated("group"), "near-duplicate")
+    starts = split_starts(days_of(selection.rows), last, settings)
+    rows = rows.assign(split=split_of(days_of(rows), starts))
+    selection.rows = rows.loc[selection.rows.index]
+    return starts, _copies(rows)
 
 
 def _as_given(

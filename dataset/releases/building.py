@@ -33,8 +33,9 @@ def build(workspace: WorkspaceLike, name: str | None = None, **settings: Any) ->
     workspace = Workspace(workspace)
     if name is not None:
         check_name(name)
-    manifest, files = _prepare(workspace, build_settings(workspace, settings), cutoff=None)
-    with locked(workspace):
+    chosen = build_settings(workspace, settings)
+    with Archive(workspace) as archive, locked(workspace):
+        manifest, files = _prepare(archive, chosen, archive.cutoff())
         names = release_names(workspace)
         newest = load(workspace, names[-1]) if names else None
         if name is None and newest and newest.fingerprint == manifest.fingerprint and not newest.verify():
@@ -51,38 +52,33 @@ def build(workspace: WorkspaceLike, name: str | None = None, **settings: Any) ->
 def regenerate(workspace: WorkspaceLike, old: str | os.PathLike[str], name: str | None = None) -> Release:
     """Make a release again from the settings and cut-off in its manifest, and check that it is the same.
 
-    `old` is a release's name, its folder or its manifest.json. The release keeps its place in the order of time.
+    `old` is a release's name, its folder or its manifest.json. It keeps its date of creation.
     """
     workspace = Workspace(workspace)
-    recorded = read_manifest(Path(old) if Path(old).exists() else workspace.releases / old)
+    recorded = read_manifest(workspace.releases / old if (workspace.releases / old).exists() else Path(old))
     name = check_name(recorded.name if name is None else name)
     values = dict(recorded.settings)
     if str(values.get("spacy_model")).startswith("folder:"):
         values["spacy_model"] = build_settings(workspace, {}).spacy_model
-    manifest, files = _prepare(
-        workspace, validated(BuildSettings, values, "recorded setting"), recorded.cutoff
-    )
-    if manifest.fingerprint != recorded.fingerprint:
-        raise CutlineError(f"'{recorded.name}' does not come out the same: {_difference(recorded, manifest)}")
-    with locked(workspace):
+    settings = validated(BuildSettings, values, "recorded setting")
+    with Archive(workspace) as archive, locked(workspace):
+        if recorded.cutoff > archive.cutoff():
+            raise CutlineError(f"'{recorded.name}' was made from rows that this archive does not have")
+        manifest, files = _prepare(archive, settings, recorded.cutoff)
+        if manifest.fingerprint != recorded.fingerprint:
+            raise CutlineError(
+                f"'{recorded.name}' does not come out the same: {_difference(recorded, manifest)}"
+            )
         return already_written(workspace, name, manifest.fingerprint) or write_release(
             workspace, manifest.model_copy(update={"name": name, "created": recorded.created}), files
         )
 
 
-def _prepare(
-    workspace: Workspace, settings: BuildSettings, cutoff: int | None
-) -> tuple[Manifest, dict[str, bytes]]:
+def _prepare(archive: Archive, settings: BuildSettings, cutoff: int) -> tuple[Manifest, dict[str, bytes]]:
     """The manifest, still to be named, and the files of the release of the archive's rows up to `cutoff`."""
-    with Archive(workspace) as archive:
-        if cutoff is not None and cutoff > archive.cutoff():
-            raise CutlineError(
-                f"the release was made from {cutoff:,} rows, more than this archive has ever had"
-            )
-        cutoff = archive.cutoff() if cutoff is None else cutoff
-        rows = archive.photos(cutoff)
-        refused = dict(archive.db.execute("SELECT reason, count(*) FROM rejections GROUP BY reason"))
-    made = assemble(workspace, rows, settings)
+    workspace = archive.workspace
+    refused = dict(archive.db.execute("SELECT reason, count(*) FROM rejections GROUP BY reason"))
+    made = assemble(workspace, archive.photos(cutoff), settings)
     crossing = made.copies["split"] != made.copies["first_split"]
     manifest = Manifest(
         name="unnamed",

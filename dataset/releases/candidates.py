@@ -9,7 +9,7 @@ import numpy as np
 
 from .keypoints import SPOTS
 
-TABLES = 6
+TABLES = 4
 KEY_BITS = 24
 STEADY_BITS = 40  # keys are drawn from the lowest frequencies, which alterations change least
 NEIGHBOURS = 8  # bounds the work on a pattern that many photos share, such as an agency's logo
@@ -18,7 +18,7 @@ MAX_MATCH_BITS = 17
 MAX_SHIFT = 0.3  # of a spot, as a fraction of the side
 MAX_ZOOM = 1.6
 TOLERANCE = 0.03
-MIN_AGREEING = 4
+MIN_AGREEING = 5
 CHUNK = 2_000
 
 

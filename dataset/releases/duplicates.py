@@ -1,4 +1,4 @@
-"""Grouping the archive's files into photos: a group is one photo, with its resized, cropped and marked copies."""
+"""Grouping the archive's files: a group is one photo, with its resized, cropped and marked copies."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..archive import photo_path
 from ..cache import cached
-from ..errors import Rejected
+from ..errors import CutlineError, Rejected
 from ..workspace import Workspace
 from .candidates import candidate_pairs
 from .keypoints import SPOT, SPOTS, VERSION, signature, thumbnail
@@ -88,11 +88,11 @@ def _sign(workspace: Workspace, hashes: Sequence[str]) -> list[bytes]:
     values = []
     for sha256 in hashes:
         path = photo_path(workspace, sha256)
-        stamp, data = _stamp(path.stat()), path.read_bytes()
         try:
+            stamp, data = _stamp(path.stat()), path.read_bytes()
             sound = hashlib.sha256(data).hexdigest() == sha256
             values.append(stamp + signature(thumbnail(data)).tobytes() if sound else b"")
-        except Rejected:
+        except (Rejected, OSError):
             values.append(b"")
     return values
 
@@ -100,7 +100,10 @@ def _sign(workspace: Workspace, hashes: Sequence[str]) -> list[bytes]:
 def _compare(workspace: Workspace, pairs: Sequence[Pair]) -> list[bytes]:
     verdicts = []
     for a, b, spots_a, spots_b in pairs:
-        greys = thumbnail(photo_path(workspace, a)), thumbnail(photo_path(workspace, b))
+        try:
+            greys = thumbnail(photo_path(workspace, a)), thumbnail(photo_path(workspace, b))
+        except Rejected as error:
+            raise CutlineError(f"the photo {a} or {b} has changed ({error}); run 'cutline verify'") from error
         same = same_photo(*greys, np.frombuffer(spots_a, SPOT), np.frombuffer(spots_b, SPOT))
         verdicts.append(b"same" if same else b"")
     return verdicts

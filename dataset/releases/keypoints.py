@@ -11,7 +11,7 @@ from PIL import Image
 
 from ..images import PhotoSource, open_photo
 
-VERSION = 2
+VERSION = 3
 SIDE = 80  # a thumbnail has the area of a square with this side
 SPOTS = 32  # the first stands for the whole photo
 SIGMAS = (1.25 * 2 ** (np.arange(7) / 3)).astype(np.float32)
@@ -22,6 +22,7 @@ MIN_RESPONSE = 0.25
 # x and y are fractions of the photo's sides, and size is a fraction of SIDE. An unused spot has size 0.
 SPOT = np.dtype([("code", "<u8"), ("x", "<f2"), ("y", "<f2"), ("size", "<f2")])
 
+_CUBE = np.indices((3, 3, 3)).reshape(3, -1).T - 1
 _OFFSETS = ((np.arange(SAMPLES) + 0.5) * 2 / SAMPLES - 1).astype(np.float32)
 _COSINES = np.cos(np.pi * np.arange(SAMPLES)[:, None] * (_OFFSETS + 1) / 2).astype(np.float32)
 _FREQUENCIES = np.argsort(np.hypot(*np.indices((SAMPLES, SAMPLES))), axis=None, kind="stable")[1:65]
@@ -67,34 +68,45 @@ def _samplers(centres: np.ndarray, reaches: np.ndarray, length: int) -> np.ndarr
     return gaussian_rows(positions, reaches[:, None] * (1.1 / SAMPLES), length)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=128)
 def _blurs(length: int) -> np.ndarray:
     return gaussian_rows(np.arange(0.5, length)[None], SIGMAS[:, None], length)
+
+
+def _responses(grey: np.ndarray) -> np.ndarray:
+    """The size of the Hessian's determinant, (scales, height, width), and zero along the border."""
+    height, width = grey.shape
+    responses = np.zeros((len(SIGMAS), height, width), np.float32)
+    # On a flattened picture each neighbour is one contiguous slice, which NumPy handles several times faster.
+    start, stop = width + 1, grey.size - width - 1
+    for response, down, across, sigma in zip(responses, _blurs(height), _blurs(width), SIGMAS, strict=True):
+        line = (down @ grey @ across.T).ravel()
+        twice = 2 * line[start:stop]
+        dyy = line[start - width : stop - width] + line[start + width : stop + width] - twice
+        dxx = line[start - 1 : stop - 1] + line[start + 1 : stop + 1] - twice
+        dy = line[2 * width :] - line[: -2 * width]
+        dxy = (dy[2:] - dy[:-2]) * 0.25
+        response.ravel()[start:stop] = np.abs(dxx * dyy - dxy * dxy) * sigma**4
+    responses[:, :, (0, -1)] = 0
+    return responses
 
 
 def _peaks(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The y, x and sigma of the strongest spots, preferring those that a crop would keep."""
     height, width = grey.shape
-    blurred = _blurs(height) @ grey @ _blurs(width).mT  # (scales, height, width)
-    twice = 2 * blurred[:, 1:-1, 1:-1]
-    dyy = blurred[:, 2:, 1:-1] + blurred[:, :-2, 1:-1] - twice
-    dxx = blurred[:, 1:-1, 2:] + blurred[:, 1:-1, :-2] - twice
-    dy = blurred[:, 2:] - blurred[:, :-2]
-    dxy = (dy[:, :, 2:] - dy[:, :, :-2]) * 0.25
-    response = np.abs(dxx * dyy - dxy * dxy) * (SIGMAS**4)[:, None, None]
-
-    best = np.maximum(np.maximum(response[2:], response[:-2]), response[1:-1])
-    best = np.maximum(np.maximum(best[:, 2:], best[:, :-2]), best[:, 1:-1])
-    best = np.maximum(np.maximum(best[:, :, 2:], best[:, :, :-2]), best[:, :, 1:-1])
-    found = np.flatnonzero(response[1:-1, 1:-1, 1:-1] >= np.maximum(best, MIN_RESPONSE))
-    at = np.array(np.unravel_index(found, best.shape)) + 1  # (3, peaks): scale, y, x
+    line, steps = _responses(grey).ravel(), np.array([[grey.size], [width], [1]])
+    inner = line[grey.size : -grey.size]
+    is_peak = inner >= MIN_RESPONSE
+    for step in (*steps[:, 0], *-steps[:, 0]):
+        is_peak &= inner >= line[grey.size + step :][: len(inner)]
+    index = np.flatnonzero(is_peak) + grey.size
+    index = index[line[index] >= line.take(_CUBE @ steps + index).max(axis=0)]
 
     # The top of a parabola through each peak and its two neighbours, along each axis.
-    index = np.ravel_multi_index(tuple(at), response.shape)
-    steps = (np.array(response.strides) // response.itemsize)[:, None]
-    before, peak, after = response.take(index - steps), response.take(index), response.take(index + steps)
+    before, peak, after = line[index - steps], line[index], line[index + steps]
+    at = np.array(np.unravel_index(index, (len(SIGMAS), height, width)))
     level, y, x = at + (after - before) / (2 * (2 * peak - before - after) + 1e-9)
-    y, x, sigma = y + 1.5, x + 1.5, SIGMAS[0] * 2 ** (level / 3)
+    y, x, sigma = y + 0.5, x + 0.5, SIGMAS[0] * 2 ** (level / 3)
 
     reach = REACH * sigma
     margin = np.minimum(

@@ -104,7 +104,7 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def release_names(workspace: WorkspaceLike) -> list[str]:
-    """The names of the workspace's releases, oldest first. One with a damaged manifest is reported and skipped."""
+    """The workspace's releases, oldest first. One with a damaged manifest is reported and skipped."""
     found = []
     for path in Workspace(workspace).releases.glob(f"*/{MANIFEST}"):
         if re.fullmatch(NAME, path.parent.name):

@@ -28,12 +28,8 @@ class Release:
         self.path = Path(path).resolve()
         self.workspace = Workspace(workspace)
         self.manifest = read_manifest(self.file(MANIFEST))
-        folder = Path(path)
-        self.name = (
-            folder.name
-            if folder.parent.resolve() == self.workspace.releases.resolve()
-            else self.manifest.name
-        )
+        installed = Path(path).absolute().parent.resolve() == self.workspace.releases.resolve()
+        self.name = Path(path).absolute().name if installed else self.manifest.name
         self.fingerprint = self.manifest.fingerprint
         self.vocabularies = list(self.manifest.vocabularies)
 
@@ -67,7 +63,7 @@ class Release:
         return labels if counts else labels.sign()
 
     def verify(self) -> list[str]:
-        """What is wrong with the folder: its files against the manifest, and its tables against the fingerprint."""
+        """What is wrong: its files against the manifest, its tables against the fingerprint."""
         problems = []
         for name, expected in self.manifest.files.items():
             try:
@@ -92,6 +88,9 @@ class Release:
         return path
 
     def _check_tables(self) -> None:
+        stated = {name: split.photos for name, split in self.manifest.splits.items()}
+        if stated != {split: (self.photos["split"] == split).sum() for split in SPLITS}:
+            raise self._damaged(MANIFEST, "does not give the sizes that the splits have")
         for name in self.vocabularies:
             self._occurrences(name)
         content = Content(

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import CutlineError
+from .manifest import SPLITS
 from .settings import CUTS, BuildSettings
 from .splits import TooLittleData
 
@@ -36,6 +37,7 @@ FIRST_PHOTOGRAPH = pd.Timestamp("1826-01-01", tz="UTC")
 UNIX_EPOCH = pd.Timestamp(0, tz="UTC")  # what software writes when it has no date
 TIME_ZONE_SLACK = pd.Timedelta(days=1)
 ID_DIGITS = 20
+STRAY_FILES = 5  # a manifest may list this many files, or one in 20, in two splits: that is a leak to audit
 FILE = ["sha256", "file_name", "image_url"]
 
 
@@ -115,20 +117,35 @@ def keep_dated(selection: Selection) -> None:
 
 def keep_given(selection: Selection) -> None:
     """Keep the rows of one given split. Two accounts of the same files are never blended."""
-    selection.exclude(selection.rows["split"] == "", "no-split")
-    rows = selection.rows.assign(labels=selection.rows["keywords"].map(json.dumps))
-    files = {str(source): set(hashes) for source, hashes in rows.groupby("source")["sha256"]}
-    for one, other in itertools.combinations(files, 2):
+    selection.exclude(~selection.rows["split"].isin(SPLITS), "no-split")
+    rows = selection.rows.assign(keywords=selection.rows["keywords"].map(json.dumps))
+    rows = rows.loc[:, ["source", *FILE, "split", "caption", "keywords"]]
+    sources = {str(source): part.drop(columns="source") for source, part in rows.groupby("source")}
+    files = {source: set(part["sha256"].tolist()) for source, part in sources.items()}
+    for one, other in itertools.combinations(sources, 2):
         # A few shared photos are a leak between the parts of one set, such as train.csv and test.csv.
-        if len(files[one] & files[other]) * 2 > min(len(files[one]), len(files[other])):
+        same_photos = 2 * len(files[one] & files[other]) > min(len(files[one]), len(files[other]))
+        if same_photos and not pd.concat([sources[one], sources[other]]).duplicated(keep=False).all():
             raise CutlineError(f"{one} and {other} give splits of the same photos; choose one with --source")
-    versions = rows.drop_duplicates([*FILE, "split", "caption", "labels"])
-    if len(clashes := versions.loc[versions.duplicated([*FILE, "split", "caption"])]):
-        row = clashes.iloc[0]
-        raise CutlineError(
-            f"{row['source']} lists {row['file_name'] or row['image_url']} twice with different keywords;"
-            " import one version of it under a new file name, and choose that with --source"
+
+    # The archive keeps the old rows of a manifest that was edited and imported again.
+    rows = rows.drop_duplicates([*FILE, "split", "caption", "keywords"])
+    places = rows.drop_duplicates([*FILE, "split"])
+    relabelled, moved = (
+        rows.loc[rows.duplicated([*FILE, "split", "caption"])],
+        places.loc[places.duplicated(FILE)],
+    )
+    if len(relabelled) or len(moved) > max(STRAY_FILES, len(places) // 20):
+        row = (relabelled if len(relabelled) else moved).iloc[0]
+        problem = (
+            "with different keywords" if len(relabelled) else f"in two splits, like {len(moved) - 1:,} others"
         )
+        raise CutlineError(
+            f"{row['source']} lists {row['file_name'] or row['image_url']} {problem}; if it was edited and"
+            " imported again, import it under a new file name, and choose that with --source"
+        )
+    if repeats := len(rows) - len(places):
+        selection.notes.append(f"Rows that give a file a further caption, each kept as a photo: {repeats:,}.")
 
 
 def in_order_of_appearance(rows: pd.DataFrame) -> pd.DataFrame:
@@ -162,7 +179,7 @@ def row_ids(rows: pd.DataFrame) -> list[str]:
         rows["image_url"],
         strict=True,
     )
-    suffixes = (hashlib.sha256(json.dumps(row).encode()).hexdigest()[:8] for row in said)
+    suffixes = (_short_hash(row) for row in said)
     return [f"{photo}-{suffix}" for photo, suffix in zip(photo_ids(rows), suffixes, strict=True)]
 
 
@@ -182,11 +199,12 @@ def public_file_name(name: str) -> str:
 
 
 def public_source(source: str) -> str:
-    """A source's name as it may be shared: without a URL's password or query, which may hold a key."""
+    """A source's name as it may be shared: without a URL's password, and with a hash for its query."""
     if not source.startswith(("http://", "https://")):
         return public_file_name(source)
     parts = urlsplit(source)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    query = f"#{_short_hash(parts.query)}" if parts.query else parts.fragment and f"#{parts.fragment}"
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}{query}"
 
 
 def _aliases(source: str) -> set[str]:
@@ -195,6 +213,10 @@ def _aliases(source: str) -> set[str]:
         return {public_source(source), host, host.removeprefix("www.")}
     path = PureWindowsPath(source)
     return {path.name, path.stem}
+
+
+def _short_hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]
 
 
 def _some(sources: list[str]) -> str:

@@ -3,13 +3,14 @@
 import hashlib
 import io
 import itertools
+import logging
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from ..errors import CutlineError
 from ..files import PARTIAL, write_atomically
@@ -17,12 +18,20 @@ from ..workspace import Workspace, WorkspaceLike
 from .manifest import MANIFEST, Manifest, check_name
 from .release import Release
 
+log = logging.getLogger(__name__)
+
 
 @contextmanager
 def locked(workspace: Workspace) -> Iterator[None]:
-    """Be the only process that chooses a name and writes a release."""
+    """Be the only process that makes a release. A second build waits, and then finds the work cached."""
     workspace.archive.mkdir(parents=True, exist_ok=True)
-    with FileLock(workspace.archive / "releases.lock"):
+    lock = FileLock(workspace.archive / "releases.lock")
+    try:
+        held = lock.acquire(timeout=1)
+    except Timeout:
+        log.info("Waiting for another build in this workspace.")
+        held = lock.acquire()
+    with held:
         yield
 
 
@@ -39,7 +48,7 @@ def already_written(workspace: Workspace, name: str, fingerprint: str) -> Releas
     release = Release(workspace.releases / name, workspace)
     if release.fingerprint != fingerprint:
         raise CutlineError(
-            f"the release '{name}' exists with other content, and a release never changes; choose another name"
+            f"the release '{name}' exists with other content, and never changes; choose another name"
         )
     if problems := release.verify():
         raise CutlineError(f"{problems[0]}; move the folder of '{name}' away, or choose another name")
