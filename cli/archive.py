@@ -98,12 +98,12 @@ def remove(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first on a terminal.")] = False,
 ) -> None:
     """Take down a photo or a source, and keep it from returning. This cannot be undone."""
-    from ..crawler.sources import load_sources
+    from ..crawler.source_entries import read_entries
     from ..dataset.remove import apply_removal, plan_removal
 
     if not (targets or source):
         raise CutlineError("say what to remove: a source, or a photo's hash, id, URL or file")
-    configured = [(each.name, each.url) for each in load_sources(context.obj)]
+    configured = [(each.name, each.url) for each in read_entries(context.obj)]
     removal = plan_removal(
         context.obj, targets or (), sources=source or (), everywhere=everywhere, configured=configured
     )

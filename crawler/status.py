@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..dataset.archive import Archive
 from ..dataset.workspace import WorkspaceLike
-from .sources import load_sources
+from .source_entries import read_entries
 
 COLLAPSED_SHARE = 0.2  # of the usual yield
 BASELINE_LENGTH = 14  # crawls, or days with a crawl
@@ -55,7 +55,7 @@ def status(workspace: WorkspaceLike, *, days: int = 7, now: datetime | None = No
     """Each source's photos in the last `days` days, its drops, and what is wrong with it."""
     now = (now or datetime.now(UTC)).astimezone(UTC)
     edges = [(now - timedelta(days=back)).date().isoformat() for back in range(days - 1, -2, -1)]
-    configured = {source.url: source.name for source in load_sources(workspace)}
+    configured = {source.url: source.name for source in read_entries(workspace)}
     with Archive(workspace, create=bool(configured)) as archive:
         db = archive.db
         db.execute("BEGIN")  # one view of the archive, even during a crawl

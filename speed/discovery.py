@@ -13,20 +13,20 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import feedparser
-from scrapy.utils.gz import gunzip
-from scrapy.utils.sitemap import Sitemap
+from scrapy.utils._sitemap import Sitemap
 
 from cutline.crawler.discovery import discover
 from speed.timing import timed
 
 SITE = "https://quay.example"
-START = datetime(2020, 1, 1, tzinfo=UTC)
+START = datetime(2015, 1, 1, tzinfo=UTC)
+STEP = timedelta(minutes=10)
 
 
 def synthetic_sitemap(urls: int) -> bytes:
     entries = "".join(
         f"<url><loc>{SITE}/news/pilots-argue-about-the-tides-{n}</loc>"
-        f"<lastmod>{(START + timedelta(minutes=n)).isoformat()}</lastmod></url>\n"
+        f"<lastmod>{(START + n * STEP).isoformat()}</lastmod></url>\n"
         for n in range(urls)
     )
     return gzip.compress(
@@ -34,19 +34,19 @@ def synthetic_sitemap(urls: int) -> bytes:
     )
 
 
-def ours(body: bytes) -> int:
-    return sum(1 for _ in discover(body, SITE, since=START).links)
+def ours(body: bytes, since: datetime) -> int:
+    return sum(1 for _ in discover(body, SITE, since=since).links)
 
 
-def scrapys(body: bytes) -> int:
+def scrapys(body: bytes, since: datetime) -> int:
     """With the filter by date that Scrapy's manual suggests."""
-    return sum(datetime.fromisoformat(entry["lastmod"]) >= START for entry in Sitemap(gunzip(body)))
+    return sum(datetime.fromisoformat(entry["lastmod"]) >= since for entry in Sitemap(gzip.decompress(body)))
 
 
-def measured(read: Callable[[bytes], int], body: bytes) -> tuple[float, float]:
+def measured(read: Callable[[bytes, datetime], int], body: bytes, since: datetime) -> tuple[float, float]:
     """CPU seconds, and megabytes of memory beyond what the process held before."""
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    seconds = timed(lambda: read(body)).cpu
+    seconds = timed(lambda: read(body, since)).cpu
     return seconds, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e3
 
 
@@ -66,9 +66,11 @@ def main() -> None:
     # A fresh process for each step, since peak memory never falls.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         body = pool.submit(synthetic_sitemap, arguments.urls).result()
-        for name, read in (("Scrapy", scrapys), ("Cutline", ours)):
-            seconds, megabytes = pool.submit(measured, read, body).result()
-            print(f"sitemap of {arguments.urls:,} URLs: {name} {seconds:.2f} s, {megabytes:.0f} MB more")
+        for kept in (100, 1):
+            since = START + arguments.urls * (100 - kept) // 100 * STEP
+            for name, read in (("Scrapy", scrapys), ("Cutline", ours)):
+                seconds, megabytes = pool.submit(measured, read, body, since).result()
+                print(f"{arguments.urls:,} URLs, {kept}% recent: {name} {seconds:.2f} s, {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -23,14 +23,16 @@ FILE_BYTES = 200_000
 _ROWS = f"""
 CREATE TEMP TABLE numbers AS
     WITH RECURSIVE up(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM up WHERE n + 1 < {{photos}})
-    SELECT n, printf('%064x', n) AS hash, 'https://news' || n % {SOURCES} || '.example/' AS source,
-        strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now', -(n / {SOURCES} % {DAYS}) || ' days') AS time FROM up;
+    SELECT n, printf('%064x', n) AS hash, 'https://news' || (n % {SOURCES}) || '.example/' AS source,
+        strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now',
+            '-' || (n / {SOURCES} % {DAYS}) || ' days') AS time FROM up;
 INSERT INTO files SELECT hash, {FILE_BYTES}, 'JPEG', 1200, 800 FROM numbers;
 INSERT INTO sightings (identity, sha256, source, image_url, page_url, file_name, caption, credit, alt,
     keywords, split, published_source, first_seen)
     SELECT n, hash, source, source || hash, source || n, '', hash || hash, '', '', '[]', '', '', time
     FROM numbers;
-INSERT INTO rejections SELECT source, source || n, 'reason-' || n % 7, '', time FROM numbers WHERE n % 3 = 0;
+INSERT INTO rejections SELECT source, source || n, 'reason-' || (n % 7), '', time FROM numbers
+    WHERE n % 3 = 0;
 INSERT INTO runs (source, started_at, finished_at, failure, articles, photos, waiting, drops)
     SELECT source, time, time, '', count(*), count(*), 0, json_object() FROM numbers GROUP BY source, time;
 """

@@ -12,23 +12,25 @@ from ..extraction.photo import folded
 
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|&#?\w+;")
 _FILE_NAME = re.compile(r"https?://\S+|\S+\.(?:jpe?g|png|gif|webp|avif)|[A-Za-z]{2,5}[_-]?\d{3,}", re.I)
+MAX_FIELD_CHARACTERS = 20_000  # with its markup; of a summary, only the start matters
 MIN_SHARED_LETTERS = 30  # a shortened summary is known by this long a start
 
 
 def plain_text(fragment: str) -> str:
     """The words of a field, which may hold HTML or have been encoded twice."""
+    fragment = fragment[:MAX_FIELD_CHARACTERS]
     if _MARKUP.search(fragment):
         soup = BeautifulSoup(f"<div>{fragment}</div>", "lxml")
         for gap in soup.find_all(("br", "p", "div", "li")):
-            gap.insert_before(" ")
-            gap.insert_after(" ")
+            gap.insert(0, " ")
+            gap.append(" ")
         fragment = soup.get_text()
     return " ".join(fix_encoding(fragment).split())
 
 
 def captioned(image_url: str | None, caption: str, credit: str = "") -> Photo | None:
     """The photo, if it has a URL and its caption is more than a credit or a file name."""
-    if not (image_url and caption):
+    if not image_url or not 0 < len(caption) <= MAX_FIELD_CHARACTERS:
         return None
     caption, credit_in_caption = split_credit(plain_text(caption))
     credit = bare_credit(plain_text(credit)) or credit_in_caption

@@ -23,7 +23,7 @@ _FIGURE = re.compile(r"<figcaption|class=[^<>]{0,200}caption", re.I)
 def read_feed(pieces: Iterable[str], root: str, url: str, window: Window) -> Iterator[Link]:
     """A link for each entry, and one for the next page if the window reaches past this one."""
     next_page = None
-    for element in elements(pieces, root, ("item", "entry", "link")):
+    for element in elements(pieces, root, ("item", "entry", "link"), holds_html=True):
         if name(element).removeprefix("atom:") in ("item", "entry"):
             if link := _entry(element, url, window):
                 yield link

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from functools import cached_property
 from typing import Literal
 
 from ..extraction import Photo, parse_date
@@ -13,6 +14,7 @@ from .urls import end_of_period
 
 Kind = Literal["feed", "sitemap", "index", "section", "article"]
 
+_ISO_DAY = re.compile(r"20\d\d-[01]\d-[0-3]\d")
 _PLAIN_URL = re.compile(r"https?://[a-z0-9.-]+/[!$-~]{0,1000}")
 
 
@@ -61,16 +63,25 @@ class Window:
         if url is None:
             self.dropped["no-link"] += 1
             return None
-        link = Link(url, kind, self._date(published), self._date(modified))
-        if self.since and self._is_before(self.since, link, published if link.published else modified):
-            self.dropped["before-since"] += 1
-            return None
-        return link
+        stated = published or modified
+        if not (stated[:10] < self._surely_old and _ISO_DAY.match(stated)):
+            link = Link(url, kind, self._date(published), self._date(modified))
+            if not self.since or not self._is_before(
+                self.since, link, published if link.published else modified
+            ):
+                return link
+        self.dropped["before-since"] += 1
+        return None
 
     @property
     def reaches_further_back(self) -> bool:
         """Whether the listing's next page may still hold entries from after `since`."""
         return self.since is not None and not self.dropped["before-since"]
+
+    @cached_property
+    def _surely_old(self) -> str:
+        """The day before which an ISO date is old at any offset. Most of a large sitemap is not parsed."""
+        return date.fromordinal(max(self.since.toordinal() - 2, 1)).isoformat() if self.since else ""
 
     def _date(self, text: str) -> datetime | None:
         return parse_date(text, now=self.now) if text else None

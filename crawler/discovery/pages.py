@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 
 from ...dataset.errors import Rejected
 from ..extraction.parsing import Element
@@ -22,8 +24,8 @@ _LIST_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"CollectionPage"')
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5")
 _CHROME = (
-    "//nav//a | //*[@role='navigation' or @role='contentinfo' or @role='banner']//a"
-    " | //footer[not(ancestor::article)]//a"
+    "ancestor::*[self::nav or self::footer[not(ancestor::article)]"
+    " or @role='navigation' or @role='contentinfo' or @role='banner']"
 )
 
 
@@ -40,10 +42,12 @@ def read_page(tree: Element, url: str, window: Window) -> Discovery:
 
     def links() -> Iterator[Link]:
         yield from (Link(feed, "listing") for feed in feeds)
+        time_in = cache(_teaser_time)
         for story, anchor in stories.items():
-            if link := window.admit(story, modified=_teaser_time(anchor)):
+            teaser = next(anchor.iterancestors("article", "li"), anchor)
+            if link := window.admit(story, modified=time_in(teaser)):
                 yield link
-        next_page = resolved(tree.xpath("string((//link|//a)[@rel='next']/@href)"), base)
+        next_page = resolved(tree.xpath("string(//*[@rel='next']/@href)"), base)
         if next_page and stories and urls.same_site(next_page, url) and window.reaches_further_back:
             yield Link(next_page, "listing")
 
@@ -53,8 +57,8 @@ def read_page(tree: Element, url: str, window: Window) -> Discovery:
 def _is_article(tree: Element, url: str, stories: int, feeds: int) -> bool:
     """Sections too claim to be articles, and articles too link to many others, so no one sign decides."""
     has_prose = _longest_prose(tree) >= MIN_PROSE_BYTES
-    has_content = has_prose or bool(
-        tree.xpath("boolean(//body//*[self::img or self::amp-img][not(ancestor::a)])")
+    has_content = has_prose or any(
+        next(image.iterancestors("a"), None) is None for image in tree.iter("img", "amp-img")
     )
     has_figure = tree.find(".//figcaption") is not None
     if urls.is_home(url):
@@ -86,7 +90,9 @@ def _longest_prose(tree: Element) -> int:
     It is counted in UTF-8 bytes, by which an ideograph weighs about as much as it says.
     """
     lengths: Counter[Element] = Counter()
-    for piece in tree.xpath("(//p|//br)[not(ancestor::a or ancestor::footer or ancestor::nav)]"):
+    for piece in tree.iter("p", "br"):
+        if next(piece.iterancestors("a", "footer", "nav"), None) is not None:
+            continue
         own = [piece.tail] if piece.tag == "br" else [piece.text, *(child.tail for child in piece)]
         lengths[piece.getparent()] += len(" ".join("".join(filter(None, own)).split()).encode())
     return max(lengths.values(), default=0)
@@ -111,7 +117,6 @@ def _feeds(tree: Element, url: str, base: str) -> list[str]:
 
 def _stories(tree: Element, url: str, base: str) -> dict[str, Element]:
     """The first anchor for each link that looks like one of this site's articles, in page order."""
-    chrome = set(tree.xpath(_CHROME))
     stories: dict[str, Element] = {}
     for anchor in tree.iter("a"):
         target = resolved(anchor.get("href"), base)
@@ -124,7 +129,7 @@ def _stories(tree: Element, url: str, base: str) -> dict[str, Element]:
             continue
         if not urls.same_site(target, url) or not urls.may_be_story(target) or urls.is_feed(target):
             continue
-        if anchor in chrome:
+        if anchor.xpath(_CHROME):
             is_story = urls.is_story(target) and _is_headline(anchor)
         else:
             is_story = urls.is_story(target) or _is_headline(anchor) or _is_numbered(anchor, target)
@@ -155,9 +160,9 @@ def _is_numbered(anchor: Element, target: str) -> bool:
     return bool(re.search(r"\d(?:\.\w{3,5}|/)?$", target)) and not _text(anchor).strip().isdigit()
 
 
-def _teaser_time(anchor: Element) -> str:
-    """The one time shown in the link's teaser. It may be that of an update."""
-    teaser = next(anchor.iterancestors("article", "li"), anchor)
-    times = teaser.xpath(".//time/@datetime")
-    is_single = len(times) == 1 and len(set(teaser.xpath(".//a/@href"))) <= MAX_TEASER_LINKS
-    return times[0] if is_single else ""
+def _teaser_time(teaser: Element) -> str:
+    """The one time that a teaser shows. It may be that of an update."""
+    times = list(islice(teaser.iter("time"), 2))
+    if len(times) != 1 or len({anchor.get("href") for anchor in teaser.iter("a")}) > MAX_TEASER_LINKS:
+        return ""
+    return times[0].get("datetime", "")

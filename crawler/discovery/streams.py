@@ -19,16 +19,16 @@ PIECE_BYTES = 1 << 16
 MAX_LISTING_BYTES = 256_000_000  # unpacked; the sitemap protocol allows 50 MB
 MAX_ENTRY_CHARACTERS = 4_000_000
 
-_HTML_TAGS = (
-    "a|b|br|center|div|em|figcaption|figure|font|h[1-6r]|i|iframe|img|li|ol|p|span|strong|table|t[dhr]|ul"
+_CDATA = r"<!\[CDATA\[.*?(?:\]\]>|\Z)"
+_STRAY_AMPERSAND = r"&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});)(\w{1,32};)?"
+_HTML_TAG = (
+    r"<(?=/?(?i:a|b|br|center|div|em|figcaption|figure|font|h[1-6r]|i|iframe|img|li|ol|p|span|strong|table"
+    r"|t[dhr]|ul)[\s/>])"
 )
-_SLIP = re.compile(
-    r"<!\[CDATA\[.*?(?:\]\]>|\Z)"  # no slip, and left alone
-    rf"|<(?=/?(?i:{_HTML_TAGS})[\s/>])"  # HTML, whose tags need not be closed
-    r"|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});)(\w{1,32};)?",  # no reference of XML's own
-    re.S,
-)
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+# What is escaped before parsing. CDATA sections are matched only to be left alone.
+_SLIPS = re.compile(f"{_CDATA}|{_STRAY_AMPERSAND}", re.S)
+_SLIPS_AND_HTML = re.compile(f"{_SLIPS.pattern}|{_HTML_TAG}", re.S)
+_NO_CONTROLS = bytes(byte if byte >= 32 or byte in b"\t\n\r" else 32 for byte in range(256))
 # Publishers misspell namespace URIs, so each is known by one part of it.
 _PREFIXES = {
     "mrss": "media:",
@@ -74,27 +74,37 @@ def lines(pieces: Iterable[str]) -> Iterator[str]:
     yield rest
 
 
-def elements(pieces: Iterable[str], root: str, wanted: Iterable[str]) -> Iterator[Element]:
-    """Each outermost element with a `wanted` name, which is discarded once the next is asked for.
+def elements(
+    pieces: Iterable[str], root: str, wanted: Iterable[str], *, holds_html: bool = False
+) -> Iterator[Element]:
+    """Each outermost element with a `wanted` name, which may be discarded once the next is asked for.
 
     `pieces` start at the `root` element. The parser therefore sees no DTD, and no entity can be defined.
+    With `holds_html`, HTML that is not escaped, and whose tags need not be closed, is read as text.
     """
     tags = [f"{{*}}{name}" for name in wanted]
     parser = etree.XMLPullParser(
-        tag=tags, recover=True, resolve_entities=False, remove_comments=True, remove_pis=True
+        tag=tags,
+        encoding="utf-8",
+        recover=True,
+        resolve_entities=False,
+        remove_comments=True,
+        remove_pis=True,
     )
-    unread, closed = 0, False
-    for piece in _well_formed(pieces):
+    unread, closed, container = 0, False, None
+    for piece in _well_formed(pieces, holds_html):
         parser.feed(piece)
         unread += len(piece)
-        closed = closed or f"</{root}" in piece
+        closed = closed or f"</{root}".encode() in piece
+        last = None
         for _, element in parser.read_events():
-            if next(element.iterancestors(tags), None) is None:
+            parent = element.getparent()
+            if parent is container or next(element.iterancestors(tags), None) is None:
+                container, last = parent, element
                 yield element
-                element.clear()
-                while element.getprevious() is not None:
-                    del element.getparent()[0]
-                unread = 0
+        if container is not None and last is not None:
+            del container[: container.index(last)]
+            unread = 0
         _check_entry_size(unread)
     if not closed:
         raise Rejected("damaged-listing", f"it ends before </{root}>")
@@ -103,16 +113,18 @@ def elements(pieces: Iterable[str], root: str, wanted: Iterable[str]) -> Iterato
             raise Rejected("damaged-listing", error.message)
 
 
-def _well_formed(pieces: Iterable[str]) -> Iterator[str]:
+def _well_formed(pieces: Iterable[str], holds_html: bool) -> Iterator[bytes]:
     """Pieces that end between tags, without the slips that would make the parser drop text silently."""
     rest = ""
     for piece in pieces:
         text = rest + piece
         open_section = text.find("<![CDATA[", text.rfind("]]>") + 1)
         end = open_section if open_section >= 0 else text.rfind(">") + 1
-        text, rest = _CONTROL.sub(" ", text[:end]), text[end:]
+        text, rest = text[:end], text[end:]
         _check_entry_size(len(rest))
-        yield _SLIP.sub(_escaped, text)
+        if holds_html or "&" in text:
+            text = (_SLIPS_AND_HTML if holds_html else _SLIPS).sub(_escaped, text)
+        yield text.encode(errors="replace").translate(_NO_CONTROLS)
 
 
 def _escaped(match: re.Match[str]) -> str:
@@ -141,7 +153,7 @@ def _name(tag: str) -> str:
 
 def children(element: Element) -> dict[str, Element]:
     """The first child of each name."""
-    return {_name(child.tag): child for child in reversed(element)}
+    return {_name(child.tag): child for child in element[::-1]}
 
 
 def text(fields: dict[str, Element], *names: str) -> str:
