@@ -20,7 +20,7 @@ class BlobData(NamedTuple):
 
 
 def read_blobs(folder: Path | str) -> BlobData:
-    """Read `*train*.arff` and `*test*.arff`. The attributes that `*.xml` lists are words, and the rest blobs."""
+    """Read `*train*.arff` and `*test*.arff`. Attributes listed in `*.xml` are words, the rest blobs."""
     folder = Path(folder)
     labels = _label_names(_only(folder, "*.xml"))
     names, train = _table(_only(folder, "*train*.arff"))

@@ -1,4 +1,4 @@
-"""A photo as a bag of regions: arrays of shape (photos, slots, features), with a row of NaN in each empty slot."""
+"""A photo as a bag of regions: (photos, slots, features), with a row of NaN in each empty slot."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -7,11 +7,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
+from . import kmeans
 from .bags import spread, unpack
 from .base import Labels, as_counts
 
@@ -41,7 +40,7 @@ class BlobModel(BaseEstimator, ABC):
         else:
             self.mean_, self.scale_, self.centres_ = np.empty(0), np.empty(0), np.empty((0, 0))
             self.blobs_ = _as_blobs(inputs)
-        self._learn(as_counts(labels, self.blobs_.shape[0]))
+        self._learn(as_counts(labels, size(self.blobs_, 0)))
         return self
 
     def predict_scores(self, inputs: Inputs) -> np.ndarray:
@@ -54,7 +53,7 @@ class BlobModel(BaseEstimator, ABC):
         if unknown := word_parameters.keys() - self.word_parameters:
             raise ValueError(f"{', '.join(sorted(unknown))} cannot change without a new fit")
         model = copy.copy(self).set_params(**word_parameters)
-        model._learn(as_counts(labels, self.blobs_.shape[0]))
+        model._learn(as_counts(labels, size(self.blobs_, 0)))
         return model
 
     def similarity(self, inputs: Inputs) -> sparse.csr_array:
@@ -65,8 +64,8 @@ class BlobModel(BaseEstimator, ABC):
                 raise ValueError("the model was fitted on blob counts, so it cannot score regions")
             return self._quantize(np.asarray(inputs))
         blobs = _as_blobs(inputs)
-        if blobs.shape[1] != self.blobs_.shape[1]:
-            raise ValueError(f"the model was fitted on {self.blobs_.shape[1]} blobs, not {blobs.shape[1]}")
+        if size(blobs, 1) != size(self.blobs_, 1):
+            raise ValueError(f"the model was fitted on {size(self.blobs_, 1)} blobs, not {size(blobs, 1)}")
         return blobs
 
     def ranking_from(self, similarity: sparse.csr_array) -> np.ndarray:
@@ -113,6 +112,11 @@ def normalized(rows: np.ndarray, otherwise: np.ndarray | float) -> np.ndarray:
     return rows
 
 
+def size(matrix: Any, axis: int) -> int:
+    """`matrix.shape[axis]`, which SciPy's annotations say may not exist."""
+    return matrix.shape[axis]
+
+
 def _are_regions(inputs: Inputs) -> bool:
     return not sparse.issparse(inputs) and np.ndim(np.asarray(inputs)) != 2
 
@@ -125,12 +129,8 @@ def _as_blobs(inputs: Inputs) -> sparse.csr_array:
 
 
 def _cluster(points: np.ndarray, n_blobs: int, seed: int) -> np.ndarray:
-    """(blobs, features): k-means centres, which do not depend on the order of `points`."""
     if n_blobs < 1:
         raise ValueError(f"n_blobs must be at least 1, not {n_blobs}")
-    distinct = np.unique(points.astype(np.float32), axis=0)
-    count = min(n_blobs, len(distinct), max(1, len(points) // MIN_BLOB_SIZE))
-    sample = np.random.default_rng(seed).permutation(distinct)[: max(MAX_CLUSTERED, count)]
-    with threadpool_limits(1):  # threads add up in any order, and k-means would magnify the rounding
-        means = KMeans(count, init="random", n_init=1, max_iter=30, random_state=seed).fit(sample)  # pyright: ignore[reportArgumentType]
-    return means.cluster_centers_.astype(np.float64)
+    sample = np.random.default_rng(seed).permutation(points.astype(np.float32))[:MAX_CLUSTERED]
+    count = min(n_blobs, max(1, len(points) // MIN_BLOB_SIZE))
+    return kmeans.centres(sample, count, rounds=30, seed=seed).astype(np.float64)

@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from .base import Grid
-from .blobs import BlobModel, normalized
+from .blobs import BlobModel, normalized, size
 
 BATCH = 64  # photos scored at once, each against every training photo
 
@@ -49,7 +49,7 @@ class CMRM(BlobModel):
         self.evidence_ = sparse.csr_array(((1 - self.beta) * shares @ self.blobs_ @ rarity).log1p().T)
 
     def scores_from(self, similarity: sparse.csr_array) -> np.ndarray:
-        scores = np.empty((similarity.shape[0], len(self.background_)))
+        scores = np.empty((size(similarity, 0), len(self.background_)))
         for start in range(0, len(scores), BATCH):
             log_likelihood = (
                 similarity[start : start + BATCH] @ self.evidence_

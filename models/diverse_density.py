@@ -30,17 +30,15 @@ class Bags:
         self.blocks = _in_blocks(points[self.order])
 
     def densest(self, labels: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
-        """(words,): each word's instance of highest DD under the same `weights`, or -1 if it has no positive bag.
+        """(words,): each word's instance of highest DD under shared `weights`, or -1 if no bag has it.
 
         An instance's P(B) is computed once for all the words of its bag, since
         log DD = Σ_{all B} log(1 - P(B)) + Σ_{positive B} log(P(B) / (1 - P(B))).
         """
         scaled, by_word = self.points * _roots(weights), labels.tocsc()
         starts, rows = by_word.indptr.astype(np.intp), by_word.indices.astype(np.intp)
-        densities, instances = (
-            np.full(labels.nnz, -np.inf),
-            np.zeros(labels.nnz, np.intp),
-        )  # a bag's best, by word
+        # For each entry of `labels`, a bag with one of its words: the best of that bag's instances.
+        densities, instances = np.full(labels.nnz, -np.inf), np.zeros(labels.nnz, np.intp)
 
         def work(part: slice) -> None:
             first, last = self.bounds[part.start], self.bounds[part.stop]
@@ -50,13 +48,12 @@ class Bags:
                 totals = np.zeros(2 * LANES)
                 bag_logs(blocks, block, scaled, self.bounds, odds, totals)
                 owners = self.owners[start : min(start + LANES, last)]
-                entries = np.arange(labels.indptr[owners[0]], labels.indptr[owners[-1] + 1])
+                lows, highs = labels.indptr[owners], labels.indptr[owners + 1]  # each lane's entries
+                entries = np.arange(lows.min(), highs.max())
                 words, word_of = np.unique(labels.indices[entries].astype(np.intp), return_inverse=True)
                 sums = np.tile(totals[LANES:], (len(words), 1))
                 add_rows(odds, starts, rows, words, sums)
-                own = (labels.indptr[owners] <= entries[:, None]) & (
-                    entries[:, None] < labels.indptr[owners + 1]
-                )
+                own = (lows <= entries[:, None]) & (entries[:, None] < highs)
                 sums = np.where(own, sums[word_of, : len(owners)], -np.inf)  # (entries, lanes)
                 better = sums.max(axis=1) > densities[entries]
                 densities[entries[better]] = sums[better].max(axis=1)

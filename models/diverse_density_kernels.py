@@ -1,7 +1,7 @@
 """The inner loops of Diverse Density. A miss is 1 - p, and a hit is a bag's P, as in `diverse_density`.
 
-Points come as `blocks`, (blocks, features, LANES), with a point in each lane. Where they are said to be scaled,
-a plain squared distance is -log2 p. A lane's value depends on no other lane, so not on how work is divided.
+Points come as `blocks`, (blocks, features, LANES), with a point in each lane. Between scaled points, a plain
+squared distance is -log2 p. A lane's value depends on no other lane, so not on how work is divided.
 """
 
 import math
@@ -43,7 +43,7 @@ def add_misses(
     sums: np.ndarray,
     bar: float,
 ) -> None:
-    """Add Σ log(1 - p) to each candidate's sum, until that is below `bar`. Candidates come scaled by `roots`."""
+    """Add Σ log(1 - p) to each candidate's sum until it is below `bar`. `roots` has scaled the candidates."""
     features = len(roots)
     scaled = np.empty(_CHUNK * features * LANES, np.float32)
     one = full(np.float32(1))
@@ -73,10 +73,11 @@ def bag_logs(
 ) -> None:
     """Compare one block of candidates with each bag of `points`, both scaled.
 
-    Fills `odds`, (bags, LANES), with log2(P / (1 - P)). Adds to `sums` LANES of Σ log2 P, then of Σ log2(1 - P).
+    Fills `odds`, (bags, LANES), with log2(P / (1 - P)).
+    Adds to `sums` LANES of Σ log2 P, then of Σ log2(1 - P).
     """
     zero, one = full(np.float32(0)), full(np.float32(1))
-    most = 2
+    most = 2  # `logs` also holds the two results
     for bag in range(len(odds)):
         most = max(most, bounds[bag + 1] - bounds[bag])
     logs = np.empty(most * LANES, np.float32)
@@ -92,7 +93,7 @@ def bag_logs(
         for j in range(size):
             p = exp2(load(logs, j * LANES) + shift)
             hit, miss = miss * p + hit, miss * (one - p)
-        hit, miss = log2(hit) - shift, log2(maximum(miss, 1e-37))
+        hit, miss = log2(hit) - shift, log2(maximum(miss, 1e-37))  # ten copies of a candidate underflow
         store(odds, bag * LANES, hit - miss)
         store(logs, 0, hit)
         store(logs, LANES, miss)
@@ -104,7 +105,7 @@ def bag_logs(
 def add_rows(
     table: np.ndarray, starts: np.ndarray, rows: np.ndarray, lists: np.ndarray, sums: np.ndarray
 ) -> None:
-    """Add to `sums[i]` the rows of `table` in list `lists[i]`. `starts` and `rows` hold the lists, as CSR does."""
+    """Add to `sums[i]` the rows of `table` in list `lists[i]`. `starts` and `rows` hold the lists as CSR."""
     for i in range(len(lists)):
         own = sums[i]
         for row in rows[starts[lists[i]] : starts[lists[i] + 1]]:

@@ -1,7 +1,7 @@
 """Sequential point-wise Diverse Density: Yang, Dong and Fotouhi, "Region based image annotation through
 multiple-instance learning" (ACM Multimedia 2005).
 
-Figure 2 gives each word w one representative region r* and feature weights a*. Equations 1 and 2 then score it:
+Figure 2 gives each word w one representative region r* and feature weights a*. Equations 1 and 2 score it:
 
     P(r | w) = exp(-Σ_k a*_k (r_k - r*_k)²)        P(w | I) ∝ max_{r in I} P(r | w) P(w)
 """
@@ -49,7 +49,7 @@ class PWDD(BaseEstimator):
         self,
         *,
         weighted: bool = True,
-        weight: float = 0.25,
+        weight: float = 0.35,
         steps: int = 20,
         reach: float = 30.0,
         prior_power: float = 0.0,
@@ -78,8 +78,8 @@ class PWDD(BaseEstimator):
         def refine(part: slice) -> None:
             for word in words[part]:
                 concept = Concept(bags, by_word.indices[by_word.indptr[word] : by_word.indptr[word + 1]])
-                weights[word] = self._best_weights(concept, chosen[word])  # step 3
-                chosen[word] = concept.densest(weights[word], chosen[word])  # step 4
+                weights[word] = self._best_weights(concept, int(chosen[word]))  # step 3
+                chosen[word] = concept.densest(weights[word], int(chosen[word]))  # step 4
 
         if self.weighted:
             log.info("PWDD: searching for the feature weights of %d words", len(words))

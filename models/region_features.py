@@ -27,7 +27,7 @@ OUTLINE = (255, 214, 0)
 
 
 def segment_features(image: np.ndarray) -> np.ndarray:
-    """uint8 RGB (height, width, 3) as float32 (10, 30). Row i is region i of `segment`, or NaN if there is none."""
+    """uint8 RGB (height, width, 3) as float32 (10, 30). Row i is region i of `segment`, or NaN."""
     double, small = resized(image)
     return describe(double, small, partition(small))
 
@@ -76,7 +76,10 @@ def _hull_area(mask: np.ndarray) -> float:
 
 
 def draw_region(image: np.ndarray, region: int) -> np.ndarray:
-    """uint8 RGB: the photo with one region of `segment` outlined and the rest faded, 1,024 pixels long at most."""
+    """uint8 RGB: the photo with one region outlined and the rest faded, at most 1,024 pixels long.
+
+    Give it the array that `segment_features` got: a photo decoded at another size has other regions.
+    """
     labels = segment(image)
     if not 0 <= region <= labels.max():
         raise ValueError(f"the photo has regions 0 to {labels.max()}, not {region}")

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from .base import Grid
-from .blobs import LexiconModel, normalized
+from .blobs import LexiconModel, normalized, size
 
 
 class Translation(LexiconModel):
@@ -34,7 +34,7 @@ class Translation(LexiconModel):
     def _associate(self, words: sparse.csr_array) -> np.ndarray:
         if self.iterations < 1:
             raise ValueError(f"iterations must be at least 1, not {self.iterations}")
-        blobs, terms = self.blobs_.shape[1], words.shape[1]
+        blobs, terms = size(self.blobs_, 1), size(words, 1)
         uses = words.tocoo()  # one entry for each word of each photo
         sources = self.blobs_[uses.row].tocoo()  # (uses, blobs): what each could be the translation of
         cells = sources.col.astype(np.int64) * terms + uses.col[sources.row]
