@@ -1,3 +1,69 @@
+"""`cutline crawl`."""
+
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from ..dataset.errors import CutlineError
+from .output import print_table, say
+
+if TYPE_CHECKING:
+    from ..crawler import CrawlReport
+
 app = typer.Typer()
+
+
+@app.command()
+def crawl(
+    context: typer.Context,
+    urls: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[URL]...",
+            help="Feeds, sitemaps, sections, articles or home pages. [default: the configured sources]",
+        ),
+    ] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DATE", help="Take all articles from this day on (YYYY-MM-DD), and none before."
+        ),
+    ] = None,
+    delay: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="The pause between requests to one host. [default: 1]"),
+    ] = None,
+) -> None:
+    """Store the new captioned photos of some sources."""
+    from .. import crawler
+
+    report = crawler.crawl(context.obj, urls or (), since=since, delay=delay)
+    print_report(report)
+    if report.failed:
+        first = report.sources[0]
+        raise CutlineError(f"every source failed; {first.source}: {first.failure}")
+
+
+def print_report(report: "CrawlReport") -> None:
+    """A row for each source, then what the user may want to act on."""
+    print_table(
+        f"New photos: {report.photos:,}",
+        ("source", "articles", "photos", "dropped"),
+        (
+            (
+                source.source,
+                f"{source.articles:,}",
+                f"{source.photos:,}",
+                ", ".join(f"{count:,} {reason}" for reason, count in source.drops.most_common()),
+            )
+            for source in report.sources
+        ),
+        left=(0, 3),
+    )
+    for source in report.sources:
+        if source.failure:
+            say(f"Failed: {source.source}: {source.failure}")
+        if source.left_out:
+            say(f"Left out: {source.left_out:,} older sitemaps and articles of {source.source}; see --since")
+    if report.waiting:
+        say(f"URLs left for the next run: {report.waiting:,}")

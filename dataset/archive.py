@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Self
 from filelock import FileLock
 
 from .errors import CutlineError, Rejected
-from .files import write_atomically
+from .files import PARTIAL, write_atomically
 from .images import PhotoInfo, inspect_photo
 from .workspace import Workspace, WorkspaceLike
 
@@ -139,6 +139,19 @@ class Archive:
             write_atomically(path, data)
         return stored
 
+    def stored(self, sha256: str) -> StoredFile | None:
+        """The file with this hash, if it is recorded and on disk."""
+        query = "SELECT size, format, width, height FROM files WHERE sha256 = ?"
+        row = self.db.execute(query, (sha256,)).fetchone()
+        return StoredFile(sha256, row[0], PhotoInfo(*row[1:])) if row and self.path(sha256).exists() else None
+
+    def sweep(self, before: float) -> None:
+        """Delete the half-written files that a process left when it was killed before this time."""
+        for path in (self.workspace.archive / "photos").glob(f"*/.*{PARTIAL}"):
+            with suppress(FileNotFoundError):
+                if path.stat().st_mtime < before:
+                    path.unlink()
+
     def add(self, file: StoredFile, sighting: Sighting) -> bool:
         """Record a sighting of a stored file, and say whether it is new. Raises `Rejected`."""
         s = sighting
@@ -146,13 +159,16 @@ class Archive:
         published = _text(s.published) if s.published else None
         keywords = json.dumps(sorted(set(s.keywords)), ensure_ascii=False)
         said = (file.sha256, s.image_url, s.page_url, s.file_name, s.caption, s.credit, keywords, s.split)
-        identity = hashlib.sha256(json.dumps([*said, published]).encode()).digest()[:16]
+        split_by = s.source if s.split else ""  # each source's given split must stay whole
+        identity = hashlib.sha256(json.dumps([*said, published, split_by]).encode()).digest()[:16]
         first_seen = _text(s.first_seen) if s.first_seen else now_text()
         with self.transaction():
-            if self.is_removed("sha256", file.sha256) or self.is_removed("source", s.source):
+            try:
+                self.check_not_removed(s, file.sha256)
+            except Rejected:
                 if not self.db.execute("SELECT 1 FROM files WHERE sha256 = ?", (file.sha256,)).fetchone():
                     self.path(file.sha256).unlink(missing_ok=True)
-                raise Rejected("removed", "it was taken down with 'cutline remove'")
+                raise
             if self.db.execute("SELECT 1 FROM sightings WHERE identity = ?", (identity,)).fetchone():
                 return False
             self.db.execute(
@@ -175,9 +191,15 @@ class Archive:
         )
 
     def is_removed(self, kind: str, value: str) -> bool:
-        """Whether this 'sha256' or 'source' was taken down."""
+        """Whether this 'sha256', image 'url' or 'source' was taken down."""
         query = "SELECT 1 FROM removed WHERE kind = ? AND value = ?"
         return self.db.execute(query, (kind, value)).fetchone() is not None
+
+    def check_not_removed(self, sighting: Sighting, sha256: str) -> None:
+        """Raise `Rejected` if the file, the sighting's image URL or its source was taken down."""
+        marks = (("sha256", sha256), ("url", sighting.image_url), ("source", sighting.source))
+        if any(value and self.is_removed(kind, value) for kind, value in marks):
+            raise Rejected("removed", "it was taken down with 'cutline remove'")
 
     def cutoff(self) -> int:
         """The number of the newest row. `photos(cutoff)` gives the same rows however the archive grows."""

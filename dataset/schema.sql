@@ -40,7 +40,7 @@ CREATE TABLE withheld (
 
 -- What was taken down and may not return.
 CREATE TABLE removed (
-    kind TEXT NOT NULL,  -- 'sha256' or 'source'
+    kind TEXT NOT NULL,  -- 'sha256', 'url' (of an image) or 'source'
     value TEXT NOT NULL,
     removed_at TEXT NOT NULL,
     PRIMARY KEY (kind, value)
@@ -55,6 +55,7 @@ CREATE TABLE rejections (
     rejected_at TEXT NOT NULL,
     PRIMARY KEY (source, item)
 ) WITHOUT ROWID;
+CREATE INDEX rejections_by_reason ON rejections (source, reason);
 
 -- What there is to fetch, and what became of it. A photo has one row for each sighting that wants it.
 CREATE TABLE urls (
@@ -102,3 +103,9 @@ CREATE TABLE runs (
     drops TEXT NOT NULL  -- a JSON object: a count for each reason
 );
 CREATE INDEX runs_by_source ON runs (source, started_at);
+
+-- The source name that each imported file or folder was given. `place` is a hash of its path.
+CREATE TABLE imports (
+    source TEXT PRIMARY KEY,
+    place BLOB NOT NULL
+) WITHOUT ROWID;

@@ -20,7 +20,7 @@ _TRACKING = re.compile(
 
 
 def web_url(url: str) -> str:
-    """`url` as it is sent: escaped, with no credentials or fragment. Raises `Rejected` unless it is http(s)."""
+    """`url` as it is sent: escaped, without credentials or fragment. `Rejected` unless it is http(s)."""
     if len(url) > MAX_URL_CHARACTERS:
         raise Rejected("bad-url", f"longer than {MAX_URL_CHARACTERS:,} characters")
     try:

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Self
 
 from .archive import Archive, Sighting, check_caption, now_text
-from .errors import Rejected
 from .urls import host_of, url_key, web_url
 
 PHOTO_PRIORITY = 1e12  # above any article's date, so that an article's photos are fetched soon after it
@@ -40,8 +39,7 @@ def want(archive: Archive, sighting: Sighting, *, sha256: str = "", named: bool 
     is allowed even if it is not public. Wanting a sighting again tries it again only if it is not stored.
     """
     check_caption(sighting)
-    if archive.is_removed("source", sighting.source) or archive.is_removed("sha256", sha256):
-        raise Rejected("removed", "it was taken down with 'cutline remove'")
+    archive.check_not_removed(sighting, sha256)
     url = web_url(sighting.image_url)
     if "@" in sighting.image_url:  # it may hold a password
         sighting = replace(sighting, image_url=url)

@@ -1,0 +1,164 @@
+"""Following one source's listings through a run."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
+from datetime import datetime
+from itertools import islice
+from typing import TypeVar
+from urllib.parse import urljoin
+
+from scrapy.http import Response
+
+from ..dataset.archive import Archive
+from ..dataset.errors import Rejected
+from . import listings
+from .discovery import Discovery, Link, discover
+from .failures import Passing
+from .frontier import Frontier, Job
+from .listings import Listing, Place, Validators, newest, queue_article, queue_listing
+from .net.errand import header, header_pairs
+from .optouts import header_directives, opt_out
+from .pages import charset
+from .report import SourceReport
+
+Result = TypeVar("Result")
+
+CHUNK = 500  # links queued in one transaction
+MAX_LISTINGS = 20_000  # of one source in one run
+MAX_LISTINGS_WITHOUT_SINCE = 500
+LISTINGS_IN_A_TRIAL = 3  # of each listing's own, when only a few articles are wanted
+
+
+class Follower:
+    """Queues what a source's listings name, and judges whether the source could be read."""
+
+    def __init__(
+        self,
+        archive: Archive,
+        frontier: Frontier,
+        report: SourceReport,
+        thread: Executor,
+        *,
+        since: datetime | None,
+        is_trial: bool,
+    ) -> None:
+        self._archive = archive
+        self._frontier = frontier
+        self._report = report
+        self._thread = thread  # only one, because a parser must stay on the thread where it began
+        self._since = since
+        self._is_trial = is_trial
+        self._room = MAX_LISTINGS if since else MAX_LISTINGS_WITHOUT_SINCE
+        self._reached_articles = False
+        self._failure = "out-of-time: the run ended before its turn"
+
+    @property
+    def failure(self) -> str:
+        """Why no listing of the source led as far as its articles, or ''."""
+        return "" if self._reached_articles else self._failure
+
+    def failed(self, job: Job, error: Rejected) -> None:
+        self._failure = f"{error}, at {job.url}" if Listing.from_json(job.payload).place.depth else str(error)
+
+    def unchanged(self, job: Job) -> None:
+        self._reached_articles = True
+        self._frontier.done(job, payload=job.payload)
+
+    async def discover(self, response: Response) -> Discovery:
+        encoding = charset(header_pairs(response))
+        return await self._read(
+            lambda: discover(response.body, response.url, since=self._since, encoding=encoding)
+        )
+
+    async def follow(
+        self, job: Job, response: Response, found: Discovery, sitemaps: list[str] | None
+    ) -> None:
+        """Queue the links that were `found`. `sitemaps` are those of robots.txt, if this is a home page."""
+        place = Listing.from_json(job.payload).place
+        self._failure = "no-links: no feed, sitemap or article was found there"
+        children: list[Link] = []
+        try:
+            has_articles = await self._queue_articles(response, found, place, children)
+        finally:
+            self._report.drops += found.dropped
+            self._queue_listings(children, Place(place.depth + 1, place.found))
+        if sitemaps is not None:
+            urls = [urljoin(response.url, url) for url in sitemaps or ["/sitemap.xml"]]
+            self._queue_listings(
+                [Link(url, "listing") for url in urls], Place(place.depth + 1, True, not sitemaps)
+            )
+        is_leaf = not children and sitemaps is None
+        self._reached_articles |= has_articles or is_leaf or bool(found.dropped["before-since"])
+        # A listing that leads to others is always read again, for they can change while it does not.
+        since = self._since and self._since.timestamp()
+        seen = Validators(header(response, "ETag"), header(response, "Last-Modified"), since)
+        self._frontier.done(job, payload=Listing(place, seen if is_leaf else Validators()).to_json())
+
+    async def _queue_articles(
+        self, response: Response, found: Discovery, place: Place, children: list[Link]
+    ) -> bool:
+        refusal = opt_out(header_directives(header_pairs(response)))
+        is_limited = place.found and found.kind == "sitemap" and not self._since
+        failures: list[Rejected] = []
+        links = _until_failure(found.links, failures)
+        has_articles = False
+        source, crawled = self._report.source, self._frontier.sources
+        while chunk := await self._read(lambda: list(islice(links, None if is_limited else CHUNK))):
+            children += (link for link in chunk if link.kind == "listing")
+            articles = [link for link in chunk if link.kind == "article"]
+            if is_limited:
+                articles = self._newest(articles, *[listings.ARTICLES_OF_A_FOUND_SITEMAP] * 2)
+            if refusal:  # it covers the captions that the listing carries; each page speaks for itself
+                self._report.drops.update(refusal.reason for link in articles for _ in link.photos)
+                articles = [Link(link.url, link.kind, link.published, link.modified) for link in articles]
+            self._queue(
+                articles, lambda link: queue_article(self._archive, source, link, found.kind, crawled)
+            )
+            has_articles |= bool(articles)
+        if failures:
+            self._reached_articles |= has_articles
+            raise failures[0]
+        return has_articles
+
+    def _queue_listings(self, links: list[Link], place: Place) -> None:
+        if self._is_trial:
+            links = newest(links, LISTINGS_IN_A_TRIAL, LISTINGS_IN_A_TRIAL)[:LISTINGS_IN_A_TRIAL]
+        elif not self._since:
+            links = self._newest(links, listings.DATED_LISTINGS, listings.UNDATED_LISTINGS)
+        self._report.drops.update("too-many-listings" for _ in links[self._room :])
+        links = links[: self._room]
+        self._room -= len(links)
+        source, run = self._report.source, self._frontier.run
+        self._queue(links, lambda link: queue_listing(self._archive, source, link.url, place, run))
+
+    def _newest(self, links: list[Link], dated: int, undated: int) -> list[Link]:
+        kept = newest(links, dated, undated)
+        self._report.left_out += len(links) - len(kept)
+        return kept
+
+    def _queue(self, links: Iterable[Link], queue: Callable[[Link], str]) -> None:
+        hosts = set()
+        with self._archive.transaction():
+            for link in links:
+                try:
+                    hosts.add(queue(link))
+                except Rejected as error:
+                    self._report.drops[error.reason] += 1
+        self._frontier.wake(hosts, reorder=True)
+
+    async def _read(self, work: Callable[[], Result]) -> Result:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        except Rejected:
+            raise
+        except Exception as error:  # one strange listing must not end every crawl that meets it
+            raise Passing("unreadable-listing", repr(error)) from error
+
+
+def _until_failure(links: Iterator[Link], failures: list[Rejected]) -> Iterator[Link]:
+    """The links before the place where a listing breaks off are still good."""
+    try:
+        yield from links
+    except Rejected as error:
+        failures.append(error)

@@ -1,0 +1,144 @@
+"""From a source and its feeds, sitemaps and sections to waiting articles."""
+
+import json
+import time
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+from ..dataset.archive import Archive, now_text
+from ..dataset.errors import Rejected
+from ..dataset.urls import host_of, page_url, url_key, web_url
+from ..dataset.wanted import PHOTO_PRIORITY
+from .discovery import Link
+from .discovery.urls import end_of_period
+from .pages import Listed, article_key
+
+LISTING_PRIORITY = 2 * PHOTO_PRIORITY
+MAX_LISTING_BYTES = 64_000_000  # a sitemap may have 50 MiB
+MAX_DEPTH = 200  # hops from the source: each further page of a feed or section is one
+
+# Without `since`, all that is this recent is taken, and this many of the rest.
+RECENT = timedelta(days=30)
+DATED_LISTINGS = 12
+UNDATED_LISTINGS = 100
+ARTICLES_OF_A_FOUND_SITEMAP = 200
+
+# These drops cost no request, and their cause can change, so a new mention tries them again.
+_REFUSED_UNSEEN = "('robots-disallowed', 'non-public-address')"
+
+
+@dataclass(frozen=True)
+class Place:
+    """How a listing was reached."""
+
+    depth: int = 0  # the source itself is at 0
+    found: bool = False  # through robots.txt, so the user may not expect twenty years of it
+    guessed: bool = False  # nothing linked to it, so its absence is no failure
+
+
+@dataclass(frozen=True)
+class Validators:
+    """What a listing was when all its links were last queued."""
+
+    etag: str = ""
+    last_modified: str = ""
+    since: float | None = None
+
+    def conditions(self, since: datetime | None) -> dict[str, str]:
+        """Headers that ask for the listing only if it changed, unless this run wants other dates from it."""
+        covered = (
+            self.since is None
+            if since is None
+            else self.since is not None and self.since <= since.timestamp()
+        )
+        headers = {"If-None-Match": self.etag, "If-Modified-Since": self.last_modified}
+        return {name: value for name, value in headers.items() if covered and value and value.isascii()}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The payload of a listing's row."""
+
+    place: Place
+    validators: Validators
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        said = json.loads(text)
+        return cls(Place(**said.get("place", {})), Validators(**said.get("validators", {})))
+
+
+def queue_listing(archive: Archive, source: str, url: str, place: Place, run: int = -1) -> str:
+    """Queue a listing unless `run` has tried it, and give its host. Raises `Rejected`."""
+    if place.depth > MAX_DEPTH:
+        raise Rejected("too-deep", f"more than {MAX_DEPTH} listings lead from one to the next")
+    url = web_url(url)
+    archive.db.execute(
+        "INSERT INTO urls (key, kind, source, url, host, priority, payload, queued_at)"
+        " VALUES (?, 'listing', ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE"
+        " SET state = 'waiting', attempts = 0, payload = json_patch(payload, excluded.payload)"
+        " WHERE run != ?",
+        (
+            url_key("listing", source, url),
+            source,
+            url,
+            host_of(url),
+            LISTING_PRIORITY - place.depth,
+            json.dumps({"place": vars(place)}),
+            now_text(),
+            run,
+        ),
+    )
+    return host_of(url)
+
+
+def queue_article(archive: Archive, source: str, link: Link, kind: str, crawled: str) -> str:
+    """Queue an article that a listing of this `kind` names, and give its host. Raises `Rejected`.
+
+    One that already waits gains what this listing knows. It stays with its source if that is among the
+    JSON list of `crawled` ones.
+    """
+    url = page_url(link.url)
+    date = link.published or link.modified
+    archive.db.execute(
+        "INSERT INTO urls (key, kind, source, url, host, priority, payload, queued_at)"
+        " VALUES (?, 'article', ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE"
+        " SET state = 'waiting', payload = json_patch(payload, excluded.payload), source = CASE WHEN"
+        " state = 'waiting' AND source IN (SELECT value FROM json_each(?)) THEN source"
+        f" ELSE excluded.source END WHERE state = 'waiting' OR reason IN {_REFUSED_UNSEEN}",
+        (
+            article_key(url),
+            source,
+            url,
+            host_of(url),
+            date.timestamp() if date else time.time() // 60 * 60 + 60,
+            Listed(link.published, kind, link.photos).to_json(),
+            now_text(),
+            crawled,
+        ),
+    )
+    return host_of(url)
+
+
+def newest(links: Iterable[Link], dated: int, undated: int) -> list[Link]:
+    """All the recent links, the newest `dated` of the older ones, and `undated` of those with no date.
+
+    The undated come from both ends, since sites number their sitemaps in either direction.
+    """
+    recent = datetime.now(UTC) - RECENT
+    dates = [(_date(link), link) for link in links]
+    known = sorted(((date, link) for date, link in dates if date), key=lambda pair: pair[0], reverse=True)
+    unknown = [link for date, link in dates if not date]
+    if len(unknown) > undated:
+        unknown = unknown[: undated - undated // 2] + unknown[len(unknown) - undated // 2 :]
+    return [link for _, link in known[: sum(date >= recent for date, _ in known) + dated]] + unknown
+
+
+def _date(link: Link) -> datetime | None:
+    """A date in the URL outranks lastmod, which many sites set to today for every sitemap."""
+    return link.published or end_of_period(link.url, listing=link.kind == "listing") or link.modified

@@ -1,0 +1,1 @@
+"""Polite, guarded downloads: the Scrapy components that every request passes through."""

@@ -1,0 +1,131 @@
+"""What a site allows, by its robots.txt (RFC 9309) and its tdmrep.json (W3C TDMRep)."""
+
+import asyncio
+import json
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+
+from protego import Protego
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from ...dataset.errors import Rejected
+from ...dataset.urls import host_of
+from ..failures import Passing
+from ..settings import ROBOT_NAME
+from .addresses import Reach
+from .errand import Errand, errand_of
+
+if TYPE_CHECKING:
+    from .engine import PoliteSpider
+
+Rules = TypeVar("Rules")
+
+MAX_RULES_BYTES = 512 * 1024  # the RFC asks for at least 500 KiB
+MAX_KEPT_FILES = 4_000
+
+
+class Permissions:
+    """Refuses a request that its host's files forbid. Each is read once a run, by the first to need it."""
+
+    def __init__(self, spider: "PoliteSpider") -> None:
+        self._spider = spider
+        self._files: dict[tuple[str, Reach], asyncio.Task[Any]] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(cast("PoliteSpider", crawler.spider))
+
+    async def process_request(self, request: Request) -> None:
+        if (errand := errand_of(request)).purpose != "rules":
+            await self.check(request.url, errand)
+
+    async def check(self, url: str, errand: Errand) -> None:
+        """Raise `Rejected` if the site forbids this use of `url`."""
+        if not (await self.robots(url, errand)).can_fetch(url, ROBOT_NAME):
+            raise Rejected("robots-disallowed", f"the robots.txt of {host_of(url)} forbids it")
+        if errand.purpose != "listing":
+            unreserved = await self._once(self._read_tdmrep, url, "/.well-known/tdmrep.json", errand)
+            if not unreserved(url):
+                raise Rejected("tdm-reserved", f"by the tdmrep.json of {host_of(url)}")
+
+    async def robots(self, url: str, errand: Errand) -> Protego:
+        """The rules of the site that `url` is on. Raises `Passing` if they cannot be known now."""
+        return await self._once(self._read_robots, url, "/robots.txt", errand)
+
+    async def _once(
+        self, read: Callable[[str, Errand], Coroutine[Any, Any, Rules]], url: str, path: str, errand: Errand
+    ) -> Rules:
+        file_url = _on_site(url, path)
+        key = (file_url, await self._spider.addresses.reach(errand.named))
+        fresh = Errand("rules", MAX_RULES_BYTES, errand.named)
+        reading = self._files[key] = self._files.pop(key, None) or asyncio.create_task(read(file_url, fresh))
+        if len(self._files) > MAX_KEPT_FILES:
+            del self._files[next(iter(self._files))]
+        if not reading.done():
+            await asyncio.wait([reading])
+        if isinstance(error := reading.exception(), Rejected):
+            raise type(error)(
+                error.reason, error.detail
+            )  # a new one, or its traceback would grow with each use
+        return reading.result()
+
+    async def _read_robots(self, url: str, errand: Errand) -> Protego:
+        host = self._spider.hosts[host_of(url)]
+        try:
+            text = await self._text(url, errand)
+        except Passing as error:
+            is_reply = error.reason.startswith("http-")
+            failure = Passing("robots-unreachable", f"{url} gave {error.reason}") if is_reply else error
+            host.closed = host.closed or (failure.reason, failure.detail)
+            raise failure from None
+        robots = Protego.parse(text)
+        rate = robots.request_rate(ROBOT_NAME)
+        host.slow_to(max(robots.crawl_delay(ROBOT_NAME) or 0, rate.seconds / rate.requests if rate else 0))
+        return robots
+
+    async def _read_tdmrep(self, url: str, errand: Errand) -> Callable[[str], bool]:
+        if not (await self.robots(url, errand)).can_fetch(url, ROBOT_NAME):
+            return unreserved_by("")
+        try:
+            return unreserved_by(await self._text(url, errand))
+        except Passing as error:
+            raise Passing(error.reason, f"at {url}") from None
+
+    async def _text(self, url: str, errand: Errand) -> str:
+        """The file, or '' if the site has none."""
+        request = Request(url, meta=errand.meta())
+        try:
+            body = (await self._spider.crawler.engine.download_async(request)).body
+        except Rejected as error:
+            is_absent = error.reason.startswith("http-") or error.reason == "too-many-redirects"
+            if isinstance(error, Passing) or not is_absent:
+                raise
+            return ""
+        if len(body) > MAX_RULES_BYTES:
+            body = body[: body.rfind(b"\n")]
+        return body.decode("utf-8-sig", errors="replace")
+
+
+def unreserved_by(tdmrep: str) -> Callable[[str], bool]:
+    """A test of URLs against a tdmrep.json, in which the first matching location decides."""
+    try:
+        entries = json.loads(tdmrep)
+    except (ValueError, RecursionError):
+        entries = []
+    rules = [
+        (_outside(entry["location"]), str(entry.get("tdm-reservation")).lower() in ("1", "true"))
+        for entry in (entries if isinstance(entries, list) else [entries])
+        if isinstance(entry, dict) and isinstance(entry.get("location"), str)
+    ]
+    return lambda url: not next((reserved for outside, reserved in rules if not outside(url)), False)
+
+
+def _outside(location: str) -> Callable[[str], bool]:
+    """Locations are written as robots.txt writes paths, so the same library matches them."""
+    pattern = Protego.parse(f"User-agent: *\nDisallow: {' '.join(location.split())}")
+    return lambda url: pattern.can_fetch(url, ROBOT_NAME)
+
+
+def _on_site(url: str, path: str) -> str:
+    return "/".join(url.split("/", 3)[:3]) + path

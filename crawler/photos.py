@@ -1,0 +1,58 @@
+"""From a fetched file to a photo in the archive."""
+
+import hashlib
+
+from ..dataset.archive import Archive, StoredFile
+from ..dataset.errors import Rejected
+from ..dataset.images import FORMATS, WEB_FORMATS, inspect_photo
+from ..dataset.wanted import Wanted
+from .failures import Passing
+from .optouts import header_directives, opt_out
+from .placeholders import withhold_if_placeholder
+from .settings import CrawlSettings
+
+MIN_SIDE = 32  # below this it is a spacer, a tracking pixel or an icon
+
+
+def known_file(archive: Archive, url: str, wanted: Wanted, run: int) -> StoredFile | None:
+    """The stored file that a fetch would give. Raises `Rejected` if it would give one that was taken down.
+
+    A URL is trusted to give the same bytes only within one run: sites reuse names such as lead.jpg.
+    """
+    archive.check_not_removed(wanted.sighting, wanted.sha256)
+    last = archive.db.execute(
+        "SELECT sha256, run, source FROM urls WHERE url = ? AND sha256 != '' ORDER BY id DESC LIMIT 1", (url,)
+    ).fetchone()
+    if last and not wanted.sha256:
+        archive.check_not_removed(wanted.sighting, last[0])
+        return archive.stored(last[0]) if last[1:] == (run, wanted.sighting.source) else None
+    return archive.stored(wanted.sha256) if wanted.sha256 else None
+
+
+def store_photo(
+    archive: Archive, wanted: Wanted, body: bytes, headers: list[tuple[str, str]], settings: CrawlSettings
+) -> StoredFile:
+    """Check a response and keep its bytes as they are. Raises `Rejected`. Safe on any thread."""
+    if refusal := opt_out(header_directives(headers)):
+        raise refusal
+    is_chosen = bool(wanted.sha256 or wanted.named)  # by a person or a release, and not by extraction
+    try:
+        info = inspect_photo(
+            body, formats=FORMATS if is_chosen else WEB_FORMATS, max_pixels=int(settings.max_megapixels * 1e6)
+        )
+    except Rejected as error:
+        is_framed = any(name.lower() in ("content-length", "transfer-encoding") for name, _ in headers)
+        if not body or (error.reason == "damaged-photo" and not is_framed):
+            raise Passing("cut-short", "the connection closed before the photo's end") from error
+        raise
+    if wanted.sha256 and hashlib.sha256(body).hexdigest() != wanted.sha256:
+        raise Rejected("wrong-hash", "the URL now gives other bytes")
+    if not is_chosen and min(info.width, info.height) < MIN_SIDE:
+        raise Rejected("too-small", f"{info.width} by {info.height} pixels")
+    return archive.store(body, info)
+
+
+def record_photo(archive: Archive, wanted: Wanted, file: StoredFile) -> None:
+    """Add the sighting. Raises `Rejected`."""
+    if archive.add(file, wanted.sighting) and not wanted.sha256:
+        withhold_if_placeholder(archive, file.sha256)
