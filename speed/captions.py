@@ -31,7 +31,7 @@ def synthetic(path: Path, size: int) -> list[str]:
 
 
 def stock(captions: list[str], cores: int, only_ner: bool) -> None:
-    nlp = spacy.load(find_model(CaptionSettings()).folder, **({"enable": ["ner"]} if only_ner else {}))
+    nlp = spacy.load(find_model(CaptionSettings()).folder, enable=["ner"] if only_ner else [])
     for doc in nlp.pipe(captions, n_process=cores):
         _ = doc.ents
 

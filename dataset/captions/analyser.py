@@ -35,7 +35,7 @@ class Analyser:
         self._clean = settings.clean
         self._english = settings.language == "en"
         self._nlp = _load(model, self._english)
-        self._words = Words(settings, spacy.util.get_lang_class(settings.language).Defaults.stop_words)
+        self._words = Words(settings, _stop_words(settings.language))
         self._in_language = LanguageCheck(settings.language)
         self._dictionary = Dictionary.of(self._nlp) if self._english else Dictionary()
 
@@ -102,6 +102,13 @@ def load_analyser(model: Model, settings: CaptionSettings) -> Analyser:
     return Analyser(model, settings)
 
 
+def _stop_words(language: str) -> set[str]:
+    try:
+        return spacy.util.get_lang_class(language).Defaults.stop_words
+    except ImportError:
+        raise CutlineError(f"spaCy does not know the language '{language}'") from None
+
+
 def _load(model: Model, english: bool) -> Language:
     """The model with only the parts that are used switched on."""
     try:
@@ -116,10 +123,6 @@ def _load(model: Model, english: bool) -> Language:
         if "lemmatizer" not in nlp.pipe_names:
             raise CutlineError(f"the spaCy model {model.label} has no lemmatizer, whose dictionary is needed")
         nlp.disable_pipe("lemmatizer")
-    elif "senter" in nlp.disabled:
-        nlp.enable_pipe("senter")
-        if "parser" in nlp.pipe_names:
-            nlp.disable_pipe("parser")
     elif not {"parser", "senter", "sentencizer"}.intersection(nlp.pipe_names):
         nlp.add_pipe("sentencizer", first=True)
     # The shared encoder is half of the cost, and the NER of spaCy's own models has one of its own.

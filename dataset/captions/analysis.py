@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -73,10 +73,7 @@ def analyze_cached(
         return []
     settings, space = settings or CaptionSettings(), Workspace(workspace)
     model = find_model(settings, space.root)
-    # The rules' own files are part of the name, so that no edit to them can leave a stale analysis.
-    here = Path(__file__).parent
-    rules = digest([*here.glob("*.*"), *here.parent.glob("credit*")])
-    name = _hash(json.dumps([_versions(model, settings), settings.language, settings.clean, rules]))
+    name = _hash(json.dumps([_versions(model, settings), settings.language, settings.clean, _rules()]))
     keys = [_hash(text) for text in texts]
     found = cached(
         space.cache / f"captions-{name[:16]}.sqlite",
@@ -95,6 +92,13 @@ def analyser_versions(
     """The versions of all that an analysis depends on. A relative model folder starts at `workspace`."""
     settings = settings or CaptionSettings()
     return _versions(find_model(settings, Path(workspace)), settings)
+
+
+@cache
+def _rules() -> str:
+    """A hash of the rules' own files, so that no edit to them can leave a stale analysis in a cache."""
+    here = Path(__file__).parent
+    return digest([*here.glob("*.*"), *here.parent.glob("credit*"), *here.parent.glob("credit*/*.*")])
 
 
 def _versions(model: Model, settings: CaptionSettings) -> dict[str, str]:

@@ -14,7 +14,7 @@ _DASH = r"(?: ?(?:--+|[–—]) ?| - ?|- )"
 _STOP = rf"(?:{_DASH}| ?[:;] )"
 _NAME = r"[A-ZÀ-Þ][\w.'’-]*(?: (?:[A-ZÀ-Þ][\w.'’-]*|de|del|la|of|al|am|es|on|upon)){0,4}"
 _PLACE = rf"{_NAME}(?:, {_NAME}){{0,3}}"
-_CAPITALS = r"(?:[^a-zß-ÿ\"“]|vs?\b)"
+_CAPITALS = r"(?:[A-ZÀ-Þ\d_]|[^\w\"“]|vs?\b)"
 _STARTS = r"(?=[\"“'‘(\[*]|[A-ZÀ-Þ\d])"
 
 _OPENINGS = [
@@ -44,7 +44,9 @@ _KICKER = re.compile(r"(?:(?:[A-Z\d][A-Z\d'’&,?!-]+|vs?\.?) ){1,20}(?=([A-Z][a
 _FIELD = re.compile(r"(.{1,110}?)(?: [-–] ?|[-–] )")
 _FIELD_END = re.compile(rf"({_PLACE}, )?{DATE}(?:\.|,|{_STOP})? ?")
 _VENUE = re.compile(rf"{_PLACE}, [A-Z][a-z]+\. (?=[A-Z])")
-_PROSE_WORD = re.compile(r"(?<![\w'’-])(?!(?:vs?|of|and|the|de|del|la|da|do|di|du|des|al|el)\b)[a-z]+")
+_PROSE_WORD = re.compile(
+    r"(?<![\w'’-])(?!(?:vs?|of|and|the|de|del|la|da|do|di|du|des|al|el)\b)[^\W\dA-ZÀ-Þ]+"
+)
 
 _NOTE = (
     r"ORG XMIT|Previous UID|TPX IMAGES|ATTENTION EDITORS|EDITOR'?’?S'? NOTE|EDS?\.? NOTE|EDS:"
@@ -135,9 +137,10 @@ def _is_kicker(found: re.Match[str], dictionary: Dictionary) -> bool:
 def _header(text: str) -> int:
     """The length of a header such as Reuters' "Sport - League - Teams - Venue - Date"."""
     fields = dated = titled = position = 0
-    while (field := _FIELD.match(text, position)) and len(prose := _PROSE_WORD.findall(field[1])) <= (
-        6 if fields else 2
-    ):
+    while field := _FIELD.match(text, position):
+        prose = len(_PROSE_WORD.findall(field[1]))
+        if prose > (6 if fields else 2):
+            break
         fields += 1
         if not prose and titled == position:
             titled = field.end()

@@ -2,14 +2,13 @@
 
 import tomllib
 from collections.abc import Iterable
-from importlib.resources import files
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-_FOLDER = files(__package__)
-_LISTS = tomllib.loads(_FOLDER.joinpath("lexicon.toml").read_text(encoding="utf-8"))
+_LISTS = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
 
 
 def _words(name: str) -> frozenset[str]:

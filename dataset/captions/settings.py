@@ -1,12 +1,10 @@
 """What a user can set about caption analysis."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 
-class CaptionSettings(BaseModel):
+class CaptionSettings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True):
     """How captions are analysed. The defaults suit English wire captions."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     language: str = Field(
         default="en",

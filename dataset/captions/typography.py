@@ -5,6 +5,7 @@ import warnings
 
 import ftfy
 from bs4 import BeautifulSoup, UnusualUsageWarning
+from ftfy.fixes import unescape_html
 
 _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*)?/?>|<!--")
 _BLOCKS = ["br", "p", "div", "li", "td", "figcaption", "cite", "small", "h1", "h2", "h3", "h4", "h5", "h6"]
@@ -46,7 +47,7 @@ def without_markup(caption: str) -> str:
                 block.insert_after(" ")
             caption = soup.get_text()
         elif "&" in caption:
-            caption = ftfy.fixes.unescape_html(caption)
+            caption = unescape_html(caption)
     return caption
 
 

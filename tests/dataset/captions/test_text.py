@@ -87,6 +87,7 @@ def test_what_stands_after_a_caption_goes(ending):
         "Ann Lee, center fielder for Reno, hits the ball.",
         "Sen. Ann Lee, R-N.J., reads a report by the World Health Organization (WHO).",
         "Files lie on a desk at AT&T, where 3 < 5.",
+        "Фермер говорит: 12 коз - это мало - и это плохо - 2018 год был сухим.",
         "ANN LEE FILES A COMPLAINT AT A COURT IN OSLO.",
     ],
 )
