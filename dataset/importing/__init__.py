@@ -8,8 +8,9 @@ from pathlib import Path
 
 from ..archive import Archive
 from ..errors import CutlineError
+from ..folders import SUFFIXES
 from ..workspace import Workspace, WorkspaceLike
-from .folder import SUFFIXES, Folder
+from .folder import Folder
 from .intake import ImportReport, take_in
 from .manifest import Manifest
 from .merge import is_workspace, merge
@@ -66,17 +67,22 @@ def _absolute(path: str | os.PathLike[str]) -> Path:
 
 
 def _name_source(archive: Archive, path: Path) -> str:
-    """'folder/file' or 'folder', with a number after it if another place already has that name."""
-    stem = as_text(path.name if path.is_dir() else f"{path.parent.name}/{path.name}".lstrip("/"))
+    """The name that this place or this very file had before, or else an unused 'folder/file' or 'folder'."""
     # Only a hash of the path is kept. What lies inside the workspace keeps its name when that is moved.
     root = archive.workspace.root
-    place = hashlib.sha256(bytes(path.relative_to(root) if path.is_relative_to(root) else path)).digest()
+    relative = path.relative_to(root) if path.is_relative_to(root) else path
+    place = content = hashlib.sha256(bytes(relative)).digest()
+    if path.is_file():
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").digest()
+    stem = as_text(path.name if path.is_dir() else f"{path.parent.name}/{path.name}".lstrip("/"))
     with archive.transaction():
-        archive.db.execute(
-            "CREATE TABLE IF NOT EXISTS imports (source TEXT PRIMARY KEY, place BLOB NOT NULL)"
+        known = dict(archive.db.execute("SELECT source, place FROM imports"))
+        names = itertools.chain(
+            (name for name, hashes in known.items() if hashes.startswith(place)),
+            (name for name, hashes in known.items() if hashes.endswith(content)),
+            (name for n in itertools.count(1) if (name := f"{stem} ({n})" if n > 1 else stem) not in known),
         )
-        places = dict(archive.db.execute("SELECT source, place FROM imports"))
-        names = itertools.chain([stem], (f"{stem} ({number})" for number in itertools.count(2)))
-        name = next(name for name in names if places.get(name, place) == place)
-        archive.db.execute("INSERT OR IGNORE INTO imports VALUES (?, ?)", (name, place))
-    return name
+        source = next(names)
+        archive.db.execute("INSERT OR REPLACE INTO imports VALUES (?, ?)", (source, place + content))
+    return source

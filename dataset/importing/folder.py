@@ -1,7 +1,5 @@
 """A folder of photos that carry their own captions."""
 
-import logging
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -9,18 +7,11 @@ from pathlib import Path
 
 from ..archive import Sighting
 from ..errors import CutlineError, Rejected
+from ..folders import photos_in
 from ..workspace import Workspace
 from .embedded import read_embedded
 from .intake import Entry, read_file
 from .text import as_text
-
-# Those in the second line cannot be opened, but they are photos, so the report has to count them.
-SUFFIXES = {
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif", ".gif", ".tif", ".tiff", ".bmp"),
-    *(".heic", ".heif", ".jxl", ".jp2", ".psd", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf"),
-}
-
-log = logging.getLogger(__name__)
 
 
 class Folder:
@@ -28,7 +19,7 @@ class Folder:
 
     def __init__(self, path: Path, workspace: Workspace) -> None:
         self._root = path if path.is_dir() else path.parent
-        self._names = sorted(_photos_in(path, workspace)) if path.is_dir() else [path.name]
+        self._names = sorted(photos_in(path, workspace)) if path.is_dir() else [path.name]
         self.total = len(self._names)
         if not any(map(self._has_words, self._names)):
             lack = "no photo with an embedded caption or keywords" if self._names else "no photos"
@@ -65,13 +56,3 @@ class Folder:
             published=found.taken,
             published_source=found.taken_source,
         ), data
-
-
-def _photos_in(root: Path, workspace: Workspace) -> Iterator[str]:
-    """Paths from `root`, without hidden files or the workspace's own folders, which may lie inside it."""
-    own = {workspace.archive, workspace.releases, workspace.results, workspace.site, workspace.cache}
-    for folder, folders, files in os.walk(root, onerror=lambda error: log.warning("Left out: %s", error)):
-        folders[:] = [name for name in folders if name[0] != "." and Path(folder, name).resolve() not in own]
-        for path in (Path(folder, name) for name in files if name[0] != "."):
-            if path.suffix.lower() in SUFFIXES:
-                yield path.relative_to(root).as_posix()

@@ -135,6 +135,8 @@ def _record(archive: Archive, outcome: Outcome, report: ImportReport) -> None:
     if file is None:
         new = want(archive, sighting, named=True)
         report.queued += new
+    elif not archive.path(file.sha256).exists():
+        raise Rejected("removed", "an earlier row showed this file to be one that was taken down")
     else:
         new = archive.add(file, sighting)
         report.added += new

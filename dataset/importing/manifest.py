@@ -12,10 +12,10 @@ from urllib.request import url2pathname
 
 from ..archive import Sighting
 from ..errors import CutlineError, Rejected
+from ..folders import SUFFIXES
 from ..urls import web_url
 from .columns import Header, find_headers
 from .dates import OrderOfDates, read_date
-from .folder import SUFFIXES
 from .intake import Entry, read_file
 from .tables import Cells, readings
 from .text import as_text

@@ -217,6 +217,13 @@ def test_manifests_of_one_name_are_different_sources_and_no_path_is_stored(tmp_p
         assert tmp_path.name not in "".join(archive.db.iterdump())
 
 
+def test_a_given_split_is_not_doubled_after_its_folder_moves(desk):
+    text = "image,keywords,split\nimages/0.jpg,sea,train\n"
+    imported(desk, text)
+    report, photos = imported(desk.rename(desk.with_name("moved")), text)
+    assert (report.source, report.added, len(photos)) == ("desk/manifest.csv", 0, 1)
+
+
 def test_an_interruption_keeps_finished_batches_and_the_next_import_ends_the_job(desk, monkeypatch):
     text = "image,caption\n" + "".join(f"images/0.jpg,Caption {n}\n" for n in range(300))
     add = Archive.add
