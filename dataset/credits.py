@@ -20,7 +20,7 @@ _LABEL_WORDS = """
     symbolbild symbolfoto themenbild fotomontage pressefoto pressfoto pressbild arkivfoto arkivbild
     privatfoto illustrasjon illustrasjonsfoto skjermdump beeld bron kuva kuvat kuvaaja lähde källa kilde
     mynd ljósmynd zdjęcie źródło zdroj snímek autor forrás kép sursa izvor vir nuotr nuotrauka attēls kaynak
-    görsel sumber gambar ảnh nguồn picha isithombe hoto sawir larawan argazkia llun
+    görsel sumber gambar ảnh nguồn picha isithombe hoto sawir larawan argazkia llun supplied
     фото фотография фотограф источник иллюстрация коллаж скриншот джерело світлина снимка снимки източник
     извор φωτογραφία φωτό φωτο πηγή
     צילום צילומים קרדיט איור تصوير الصورة المصدر عکس عكس منبع تصویر
@@ -54,19 +54,23 @@ _ACRONYMS = "AP|EFE|ANSA|ANP|NTB|AAP|UPI|SIPA|TASS|PTI|IANS|SWNS|KEYSTONE|BELGA|
 _AGENCY = re.compile(rf"\b(?:(?i:{'|'.join(_AGENCIES)})|{_ACRONYMS})\b")
 # Agencies whose names are also other things, and so count only alone or beside a slash.
 _SHORT_AGENCY = re.compile(
-    r"(?:^|/) ?(?:EPA|PA|APA|AA|TT|CP|PAP|MTI|ANI|DHA|İHA|DR|Bloomberg|Keystone|Belga|Lusa|epd) ?(?:/|$)"
+    r"(?:^|/) ?(?:EPA|PA|APA|AA|TT|CP|PAP|MTI|ANI|DHA|İHA|DR"
+    r"|Bloomberg|Keystone|Belga|Lusa|epd|Ansa|Efe|Supplied|Privat) ?(?:/|$)"
 )
 _SHORT_JOIN = re.compile(r"(?:[,(-]|\bfor) ?$")
 _PRESS = re.compile(r"(?i)\b(?:times|post|news|journal|magazine|tribune|herald|globe|inquirer|press|daily)$")
 
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[^\W_]+(?:-[a-z]{2,5}\b)?")
 _BRACKETS = re.compile(r"[(（\[【]((?:[^()（）\[\]【】]|\([^()]{0,40}\)){1,200})(?:[)）\]】]+|$)")
 _STOP = r"""[.!?…。](?: ?["”’»“]|&\w{4,5};)?"""
 _ENDS_SENTENCE = re.compile(rf"(?:{_STOP}|[)\]])$")
 _SENTENCE_BREAK = re.compile(r"""(?<=\w{3}|..[\d)”"’»]) ?[.!?]["”’»]? (?=[^\W\d])""")
 # Where a credit with no label may begin: after a sentence, a date or a bar.
-_OPENING = re.compile(rf"(?<! [A-Z])(?<! [A-Z] ){_STOP}(?: [/|–—-])? |(?<=\d\d) (?:- )?| [|•] |。")
-_NOTES = re.compile(r" (?:\d{4}|\(|- |--|\*\*|ORG XMIT)")
+_OPENING = re.compile(
+    rf"(?<! [A-Z])(?<! [A-Z] ){_STOP}(?: ?[/|–—] ?| - | |(?<=[a-z]\.)(?=[A-Z]{{2}}))"
+    r"|(?<=\d\d) (?:- )?| [|•] |。"
+)
+_NOTES = re.compile(r" (?:\d{4}|\d+[/.-]\d|\(|- |--|\*\*|ORG XMIT)")
 _COLON = re.compile(r"[:：=]|(?<=[Ff]ot)\.|(?<=[圖图])[/／]| [-–|/] ")
 _LAST_WORD = re.compile(r"([^\s.,;:|/()（【\[!?。、，“”\"»«—–-]+)[ -]?$")
 _PHRASE = re.compile(
@@ -75,28 +79,17 @@ _PHRASE = re.compile(
     r"(?i:(?:photo )?(?:illustrations?|composite|collage)|photo(?:graph)?(?:s|y)?|pictures?|images?|graphic"
     r"|footage|foto|screenshot) "
     r"(?i:by|courtesy(?: of)?|provided by|supplied by|credit(?: should read)?|via|von|door|cortesía)\b"
+    r"|(?:^|(?<=[.!?] ))(?:Photo|PHOTO|Foto|FOTO|Beeld)(?=(?: [A-ZÀ-Þ][\w/'’-]*){1,4}\.?$)"
     r"|\b(?i:courtesy(?: of)?|cortesía(?: de)?)\b"
 )
 # Every phrase holds one of these, and most captions hold none, which is much quicker to see.
-_PHRASE_HINTS = (
-    "©",
-    "ⓒ",
-    "📷",
-    "📸",
-    "(c)",
-    "dok.",
-    "copyright",
-    "credit",
-    "courtesy",
-    "cortesía",
-    " by",
-    " via",
-    " von",
-    " door",
+_PHRASE_HINT = re.compile(
+    r"©|ⓒ|📷|📸|\(c\)|dok\.|copyright|credit|courtesy|cortesía|\b(?:photo|foto|beeld|by|via|von|door)\b"
 )
 # A wire service signs straight after the caption's last word.
 _SIGNATURE = re.compile(
-    r"(?:Action Images via (?i:Reuters)|REUTERS|Reuters|AFP PHOTO|AP Photo|EPA(?:-EFE)?|EFE|ANSA) ?/ ?(?=[A-ZÀ-Þ])"
+    r"(?:Action Images via (?i:Reuters)|ACTION IMAGES VIA REUTERS|REUTERS|Reuters|AFP PHOTO|AP Photo"
+    r"|EPA(?:-EFE)?|EFE|ANSA) ?/ ?(?=[A-ZÀ-Þ])"
     r"|Pool via REUTERS|Handout via REUTERS|AFP PHOTO\b"
 )
 _NAME_AND_SLASH = re.compile(r"(?<= )[A-ZÀ-Þ][\w'’-]+ [A-ZÀ-Þ][\w'’-]+ ?/[^()]{2,80}$")
@@ -120,8 +113,8 @@ def split_credit(text: str) -> tuple[str, str]:
     """
     caption, credit = " ".join(text.split()), ""
     for _ in range(4):  # wire captions are often signed twice
-        span = min(_credit_spans(caption), key=lambda span: (span[0], -span[1]), default=None)
-        if span is None:
+        span = caption and min(_credit_spans(caption), key=lambda span: (span[0], -span[1]), default=None)
+        if not span:
             break
         before, after = caption[: span[0]].rstrip(_SEPARATORS + "(（["), caption[span[1] :]
         credit = credit or bare_credit(caption[span[0] : span[1]])
@@ -143,7 +136,7 @@ def bare_credit(text: str) -> str:
     for _ in range(3):
         starts = (end for start, end, _ in _labels(text[:60]) if start == 0)
         text = text[max(starts, default=0) :].lstrip(_SEPARATORS)
-    return "" if text.casefold() in _LABELS else text.rstrip(_SEPARATORS + ".")
+    return "" if text.casefold() in _LABELS - {"supplied"} else text.rstrip(_SEPARATORS + ".")
 
 
 def is_names(text: str) -> bool:
@@ -167,15 +160,14 @@ def _labels(text: str) -> Iterator[tuple[int, int, bool]]:
     """Each label's start and end, and whether it is one that a sentence would not hold."""
     for colon in _COLON.finditer(text):
         start, words = colon.start(), []
-        while len(words) < 3 and (word := _LAST_WORD.search(text, max(start - 24, 0), start)):
+        while len(words) < 3 and (word := _LAST_WORD.search(text, max(start - 16, 0), start)):
             if word[1].casefold() not in _LEADS or (words and word[1].islower() and words[0].istitle()):
                 break
             start = word.start()
             words.append(word[1])
         if words and words[0].casefold() in _LABELS:
             yield start, colon.end(), len(colon[0]) == 1 and not words[-1].islower()
-    lower = text.lower()
-    for phrase in _PHRASE.finditer(text) if any(hint in lower for hint in _PHRASE_HINTS) else ():
+    for phrase in _PHRASE.finditer(text) if _PHRASE_HINT.search(text.lower()) else ():
         yield *phrase.span(), not phrase[0][0].isalpha()
 
 
@@ -228,8 +220,11 @@ def _unlabelled(text: str) -> Iterator[Span]:
     for start in openings[:2] + openings[2:][-_MAX_TRIES:]:
         window = text[start : start + 160]
         credit = _NOTES.split(window, maxsplit=1)[0]
-        if (credit == window or "/" in credit) and _is_credit(credit, alone=start == 0):
+        if (credit == window or "/" in credit or " for " in credit) and _is_credit(credit, alone=start == 0):
             yield start, start + len(window if ":" not in window and _is_credit(window) else credit)
+    before, bar, last = text.rpartition(" | ")
+    if bar and _ENDS_SENTENCE.search(before[-3:]) and is_names(last):
+        yield len(before), len(text)
     named = "/" in text and _NAME_AND_SLASH.search(text, max(len(text) - 120, 0))
     if named and _has_agency(named[0]) and _is_credit(named[0]):
         yield named.span()
@@ -238,7 +233,9 @@ def _unlabelled(text: str) -> Iterator[Span]:
 def _is_bracketed_credit(text: str, match: re.Match[str]) -> bool:
     inner = match[1].strip()
     words, strays = _count(inner)
-    if not words or all(word in _LEADS and word != "courtesy" for word in inner.casefold().split()):
+    if not words or all(
+        word in _LEADS and word not in ("courtesy", "supplied") for word in inner.casefold().split()
+    ):
         return False  # "(file photo)" names nobody
     if any(start == 0 and (certain or strays <= 3) for start, _, certain in _labels(inner)):
         return True
@@ -276,7 +273,12 @@ def _is_credit(text: str, *, alone: bool = False) -> bool:
     """Whether the whole of `text` has a credit's shape. With no sentence before it, more is asked."""
     tokens = text.split()
     strays = sum(token.islower() and token.isalpha() and token not in _KNOWN for token in tokens[:20])
-    if len(tokens) > 20 or strays > 4 or (strays > 1 and "/" not in text) or _SENTENCE_BREAK.search(text):
+    if (
+        not 0 < len(tokens) <= 20
+        or strays > 4
+        or (strays > 1 and "/" not in text)
+        or _SENTENCE_BREAK.search(text)
+    ):
         return False
     words, strays = _count(text)
     parts = [part.split() for part in re.split(r"[/|]| via ", text)]
@@ -295,7 +297,11 @@ def _is_credit(text: str, *, alone: bool = False) -> bool:
         last = max(match.end() for match in _AGENCY.finditer(text))
         signed = text[last:].strip(" ).") in ("", "com") and (not alone or re.search(r"[,(-]| for ", text))
         return bool(signed) and len(others) <= 4 and strays <= (" - " in text)
-    if strays or text.endswith(".") or any(character.isdigit() for character in text[:12]):
+    if (
+        strays
+        or (text.endswith(".") and (alone or not 2 <= len(parts[0]) <= 3 or len(parts) == 1))
+        or any(character.isdigit() for character in text[:12])
+    ):
         return False
     if len(parts) > 1:
         short = all(0 < len(part) <= 6 for part in parts)

@@ -14,7 +14,9 @@ MAX_URL_LENGTH = 2048
 _MAX_VERSIONS = 40
 IMAGE_FILE = re.compile(r"(?i)\.(?:jpe?g|png|webp|avif|gif)(?:$|[?&#/])")
 
-_PLAIN_URL = re.compile(r"https?://[a-z0-9][a-z0-9.-]*/[!$-~]*")  # needs no resolving
+# Most addresses have this plain form, and skip the slow general resolver.
+_SITE = re.compile(r"https?://[a-z0-9][a-z0-9.-]*/")
+_PLAIN_URL = re.compile(_SITE.pattern + "[!$-~]*")
 _LAZY = re.compile(
     r"data-(?:[\w-]*src(?!set)[\w-]*|original|orig-file|large-file|lazy(?:load)?|(?:image|img)(?:-url)?"
     r"|url|full|hi-?res|large|echo|bg|background(?:-image)?)|(?:lazy|original|ng|nitro-lazy)-?src|lazy"
@@ -39,7 +41,7 @@ _SIZE_SUFFIX = re.compile(
 )
 _LOOSE_SIZE_SUFFIX = re.compile(r"(?:[-_.](?:[sh]\d{3,4}|[cq]\d\d|small|medium|large|thumb(?:nail)?)){1,4}$")
 _SIZE_PARAMETER = re.compile(
-    r"(?:w|h|q|s|width|height|quality|size|resize|fit|crop|dpr|format|fm|auto|strip|ssl|smart|auth|v)(?:=|$)"
+    r"(?:w|h|q|width|height|quality|size|resize|fit|crop|dpr|format|fm|auto|strip|ssl|smart|auth)(?:=|$)"
 )
 
 
@@ -54,6 +56,8 @@ def absolute(url: str, base: str) -> str | None:
     url = url.strip()
     if not url or len(url) > MAX_URL_LENGTH or url.startswith(("#", "data:")):
         return None
+    if url.startswith("/") and not url.startswith("//") and "/." not in url and (site := _SITE.match(base)):
+        url = site[0] + url[1:]
     if _PLAIN_URL.fullmatch(url):
         return url
     try:
@@ -100,9 +104,13 @@ def _best(versions: list[_Version], base: str) -> str | None:
     return next(filter(None, (photo_url(version.url, base) for version in ranked)), None)
 
 
-def _rank(version: _Version) -> tuple[float, int]:
+def _rank(version: _Version) -> tuple[float, int, bool]:
     width = version.width or (800 if version.trust > 0 else 600 if version.trust == 0 else 200)
-    return (width if width <= MAX_WIDTH else 1000 - width / 1000), version.trust
+    return (
+        (width if width <= MAX_WIDTH else 1000 - width / 1000),
+        version.trust,
+        not re.search("webp|avif", version.url[-60:]),
+    )
 
 
 def _versions(element: Element, trust: int = 1) -> Iterator[_Version]:
@@ -139,6 +147,8 @@ def identity(url: str) -> str:
     if not query:
         address, _, query = address.partition("&")
     kept = [pair for pair in query.split("&") if pair and not _SIZE_PARAMETER.match(pair)]
+    if IMAGE_FILE.search(address):  # the path names the photo, so these are a signature and a version
+        kept = [pair for pair in kept if not pair.startswith(("s=", "v="))]
     *folders, name = address.split("/")
     folders = [folder for folder in folders if not (folder and _SIZE_FOLDER.fullmatch(folder))]
     name = name[:-100] + _SIZE_SUFFIX.sub("", name[-100:])
@@ -153,3 +163,8 @@ def file_name(url: str) -> str:
         r"(?:image|photo|picture|original|default|thumbnail|[\W_\dx]){1,12}|.*\.(?:php|as[hp]x)", name
     )
     return name if len(name) >= 6 and not generic else ""
+
+
+def file_key(url: str) -> str:
+    """A key that the versions of one file share, even across hosts."""
+    return file_name(url) or identity(url)

@@ -62,8 +62,8 @@ class Neighbours:
                 if level.closed:
                     near.unmarked = level.unmarked
                     near.framed = any(map(self._is_description, level.unmarked))
-                elif styled := self._styled_caption(node):
-                    near.unmarked, near.framed = styled, True
+                if not near.captions and not near.framed and (styled := self._styled_caption(node)):
+                    near.unmarked, near.framed = near.unmarked or styled, True
             if level.closed and near.unmarked and self._role(parent) & (roles.FRAME | roles.CAPTION):
                 near.framed = True
             if not level.closed or had_caption or (near.captions and near.credits):

@@ -3,20 +3,20 @@
 import re
 from collections import Counter
 from itertools import islice
-from urllib.parse import urlsplit
 
 from . import roles
 from .addresses import IMAGE_FILE, absolute
 from .parsing import Element
 
 _MAX_PARAGRAPHS = 5000
+_PATH = re.compile(r"[^/]*//[^/?#]*([^?#]*)")
 
 
 class Outline:
     """The article is the least element that holds both the headline and the longest run of paragraphs."""
 
     def __init__(self, root: Element, url: str, base: str) -> None:
-        self.root, self.base = root, base
+        self.root, self.url, self.base = root, url, base
         self._path = _path(url)
         self._roles: dict[Element, int] = {}
         self._destinations: dict[Element, str] = {}
@@ -41,7 +41,7 @@ class Outline:
         self.title = "".join(head[-1].itertext())[:300] if headlines else ""
         # No class makes these foreign: "page has-sidebar author-jane" says nothing about what is inside.
         self.spine = {root, *body, *head}
-        self._places: dict[Element, tuple[bool, bool]] = {}
+        self._places: dict[Element, tuple[bool, bool]] = {}  # foreign, and inside the article
 
     def role(self, element: Element) -> int:
         role = self._roles.get(element)
@@ -128,7 +128,6 @@ def _lineage(element: Element) -> list[Element]:
 
 
 def _path(url: str) -> str:
-    try:
-        return re.sub(r"(?:/amp|\.html?)?/?$", "", urlsplit(url).path)
-    except ValueError:
-        return ""
+    """The path that a page shares with its AMP version and its photo pages."""
+    path = _PATH.match(url)
+    return path[1].rstrip("/").removesuffix("/amp").removesuffix(".html") if path else ""

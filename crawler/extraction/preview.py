@@ -33,11 +33,11 @@ def preview(
         if url:
             raise CutlineError("--url gives the address of a saved file; leave it out for a URL")
         response = fetch_page(source_at(target).url, workspace)
-        url, root = response.url, parse_html(response.body, response.encoding)
+        address, root = response.url, parse_html(response.body, response.encoding)
     else:
         root = parse_html(_read(Path(target).expanduser()))
-        url = source_at(url).url if url else _own_address(root)
-    return url, extract(root, url, selectors=_selectors_for(url, workspace, source))
+        address = source_at(url).url if url else _own_address(root)
+    return address, extract(root, address, selectors=_selectors_for(address, workspace, source))
 
 
 def _read(path: Path) -> bytes:

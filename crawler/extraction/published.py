@@ -40,14 +40,13 @@ def find_published(
     outline: Outline,
     landmarks: Landmarks,
     linked: list[dict[str, Any]],
-    url: str,
     css: str | None,
     now: datetime | None,
 ) -> tuple[datetime | None, str]:
     """The time of publication, and the kind of place that gave it."""
     language = outline.root.get("lang", "").replace("_", "-") or None
     stated = _stated(outline, landmarks, linked, css)
-    for candidates in (stated, _implied(outline, landmarks, url)):
+    for candidates in (stated, _implied(outline, landmarks)):
         for source, text in islice(candidates, _MAX_CANDIDATES):
             moment = read_date(text, language)
             if moment and settled(moment, now):
@@ -97,10 +96,10 @@ def _stated(
         yield from (("time", text) for text in _dates_of(element))
 
 
-def _implied(outline: Outline, landmarks: Landmarks, url: str) -> Iterator[tuple[str, str]]:
+def _implied(outline: Outline, landmarks: Landmarks) -> Iterator[tuple[str, str]]:
     for element in outline.root.xpath("(//*[@itemprop='datePublished'])[1]"):
         yield from (("microdata", text) for text in _dates_of(element))
-    if found := _IN_URL.search(url):
+    if found := _IN_URL.search(outline.url):
         yield "url", f"{found[1]}-{found[3]}-{found[4]}"
     named = outline.root.xpath("(//body//*[contains(@class, 'publish')])[position() < 4]")
     for element in named + _near_headline(outline):

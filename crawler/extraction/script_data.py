@@ -40,12 +40,16 @@ def linked_data(scripts: list[Element]) -> list[Any]:
     return [value for text in texts for value in _json_values(text.strip().removeprefix("<![CDATA["))]
 
 
-def page_state(scripts: list[Element]) -> Iterator[Any]:
+def page_state(scripts: list[Element], max_length: int) -> Iterator[Any]:
     """The JSON in the other scripts, where it speaks of captions."""
     budget = MAX_SCRIPT_LENGTH
     for script in scripts:
         text = script.text or ""
-        if _has_caption(text) and "ld+json" not in script.get("type", "") and len(text) <= budget:
+        if (
+            len(text) <= min(max_length, budget)
+            and _has_caption(text)
+            and "ld+json" not in script.get("type", "")
+        ):
             budget -= len(text)
             yield from _json_values(text)
 
@@ -101,7 +105,7 @@ def _is_other_content(item: dict[str, Any], titles: list[str]) -> bool:
     kind = item.get("@type") or item.get("type") or item.get("__typename")
     if isinstance(kind, str) and _OTHER_TYPE.search(kind[:60]):
         return True
-    if "@type" in item or any(key in item for key in _CAPTION_KEYS[:1]):
+    if "@type" in item or "caption" in item:
         return False
     title = item.get("headline") or item.get("headlines") or item.get("title")
     if not title or not any(
@@ -112,7 +116,7 @@ def _is_other_content(item: dict[str, Any], titles: list[str]) -> bool:
     return bool(title and titles) and not any(title in own or own in title for own in titles)
 
 
-def photos_in(objects: Iterator[dict[str, Any]] | list[dict[str, Any]], base: str) -> Iterator[Photo]:
+def photos_in(objects: list[dict[str, Any]], base: str) -> Iterator[Photo]:
     """A photo for each object that has a caption and an image's address."""
     for item in objects:
         caption = next((text for key in _CAPTION_KEYS if key in item and (text := _text(item[key]))), "")

@@ -53,7 +53,7 @@ class Wording(NamedTuple):
 
 class _Piece(NamedTuple):
     text: str
-    role: int  # CAPTION, CREDIT, BYLINE or 0, from the nearest element that has one
+    role: int  # CAPTION, CREDIT, both, BYLINE or 0, from the nearest element that has one
     wrapped: bool  # it is the whole text of an element
 
 
@@ -100,13 +100,16 @@ def read_blocks(blocks: Iterable[Block], role: Role) -> Wording:
     pieces = [piece._replace(text=text) for piece in pieces if (text := clean(piece.text[:50_000]))]
     if len(pieces) > _MAX_ELEMENTS or sum(len(piece.text) for piece in pieces) > 2 * MAX_CAPTION_LENGTH:
         return Wording()
+    if all(piece.role & (roles.CREDIT | roles.BYLINE) for piece in pieces):
+        # A "caption-credit" is the credit beside a caption, and the caption where there is no other.
+        pieces = [piece._replace(role=0) if _is_caption_too(piece) else piece for piece in pieces]
     credits = [piece.text for piece in pieces if piece.role & (roles.CREDIT | roles.BYLINE)]
     pieces = [piece for piece in pieces if not piece.role & (roles.CREDIT | roles.BYLINE)]
     pieces = _without_echoes([piece for piece in pieces if not _is_label(piece, pieces)])
     if not credits and len(pieces) > 1:
         if _is_credit_piece(pieces[-1], pieces[-2]):
             credits.append(pieces.pop().text)
-        elif not split_credit(pieces[0].text)[0] and bare_credit(pieces[0].text):
+        elif _is_only_credit(pieces[0].text) and bare_credit(pieces[0].text):
             credits.append(pieces.pop(0).text)
     text = _LEADING_CONTROL.sub("", _joined(piece.text for piece in pieces))
     caption, credit = split_credit(text)
@@ -135,8 +138,8 @@ def _pieces(element: Element, role_of: Role, inherited: int, depth: int) -> Iter
     is_control = role & (roles.CONTROL | roles.CREDIT) == roles.CONTROL
     if is_control and not (role & roles.CAPTION and len("".join(element.itertext())) > 25):
         return
-    if role & roles.CREDIT and not (role & roles.CAPTION and element.tag == "figcaption" and len(element)):
-        inherited = roles.CREDIT
+    if role & roles.CREDIT:
+        inherited = role & (roles.CAPTION | roles.CREDIT)
     elif role & roles.BYLINE and len("".join(element.itertext())) < 90 and not role & roles.DESCRIPTION:
         inherited = roles.BYLINE
     elif role & (roles.CAPTION | roles.DESCRIPTION):
@@ -156,6 +159,10 @@ def _pieces(element: Element, role_of: Role, inherited: int, depth: int) -> Iter
         run += child.tail or ""
     if run:
         yield _Piece(run, inherited, alone and element.tag != "a")
+
+
+def _is_caption_too(piece: _Piece) -> bool:
+    return bool(piece.role & roles.CAPTION) and not is_names(bare_credit(piece.text))
 
 
 def _closes(text: str) -> bool:
@@ -195,8 +202,9 @@ def _is_credit_piece(last: _Piece, previous: _Piece) -> bool:
     """Whether the last piece of a caption, which no class explains, is the photographer's name."""
     if previous.text.endswith((":", "©", "(", " by", ",")) or not any(map(str.isalpha, last.text)):
         return False
-    if not split_credit(last.text)[0]:
-        return True
-    set_apart = last.wrapped or _closes(previous.text)
-    is_longer = len(previous.text) > len(last.text) or _closes(previous.text)
-    return set_apart and is_longer and is_names(last.text)
+    set_apart = _closes(previous.text) or (last.wrapped and len(previous.text) > len(last.text))
+    return (set_apart and is_names(last.text)) or _is_only_credit(last.text)
+
+
+def _is_only_credit(text: str) -> bool:
+    return len(text) < 150 and not split_credit(text)[0]

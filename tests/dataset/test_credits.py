@@ -12,6 +12,9 @@ CAPTION = "A ferry leaves the harbour at dawn."
 @pytest.mark.parametrize(
     ("signature", "credit"),
     [
+        ("(AP Photo/Kim Ha-na) ORG XMIT: QB18", "AP Photo/Kim Ha-na"),
+        ("/Ines Varga-HARBOUR Sports/File Photo", "Ines Varga-HARBOUR Sports/File Photo"),
+        ("Ines Varga for HARBOUR GAZETTE 4/12/09 weekend", "Ines Varga for HARBOUR GAZETTE"),
         ("(AP Photo/Ines Varga)", "AP Photo/Ines Varga"),
         ("(AP Photo/Ines Varga, File) NYX204", "AP Photo/Ines Varga, File"),
         ("(AP Photo/Ines Varga) ORG XMIT: QB17", "AP Photo/Ines Varga"),
@@ -29,6 +32,11 @@ CAPTION = "A ferry leaves the harbour at dawn."
         ("(I. Varga/Harb", "I. Varga/Harb"),
         ("(Port Museum)", "Port Museum"),
         ("Getty Images", "Getty Images"),
+        ("—Reuters", "Reuters"),
+        ("Foto Ines Varga", "Ines Varga"),
+        ("| Ines Varga", "Ines Varga"),
+        ("Ines Varga/The Gazette.", "Ines Varga/The Gazette"),
+        ("(Supplied)", "Supplied"),
         ("skipper42/Shutterstock", "skipper42/Shutterstock"),
         ("© picture alliance / dpa", "picture alliance / dpa"),
         ("| Bildrechte: Ines Varga", "Ines Varga"),

@@ -46,6 +46,7 @@ def test_a_shell_has_scripts_and_no_story():
     ("prefix", "codec", "header"),
     [
         ("", "utf-8", None),
+        ("", "utf-8-sig", None),
         ("", "utf-16", "iso-8859-1"),
         ("", "cp1251", "windows-1251"),
         ("", "utf-8", "no-such-charset"),
@@ -70,6 +71,11 @@ def test_an_empty_or_binary_document_has_nothing(html):
 )
 def test_an_address_that_cannot_be_fetched_is_no_photo(src):
     assert extract(figure(src=src), URL).photos == []
+
+
+def test_a_broken_byte_spoils_only_itself():
+    html = figure("A ferry # at dawn.").encode().replace(b"#", b"\xff")
+    assert extract(parse_html(html, "utf-8"), URL).photos[0].caption == "A ferry \ufffd at dawn."
 
 
 def test_limits():
