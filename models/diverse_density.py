@@ -11,7 +11,7 @@ The second sum is Σ log(1 - p(x)) over the negative instances, so it needs no b
 import numpy as np
 from scipy import sparse
 
-from .density import aligned, in_threads
+from .density import in_threads
 from .diverse_density_kernels import FAR, LN2, MARGIN, add_misses, add_rows, bag_logs, misses_with_gradient
 from .simd import LANES
 
@@ -128,7 +128,7 @@ class Concept:
 def _in_blocks(points: np.ndarray) -> np.ndarray:
     """(blocks, features, LANES), padded with zeros."""
     padded = np.pad(points, ((0, -len(points) % LANES), (0, 0)))
-    return aligned(padded.reshape(-1, LANES, points.shape[1]).swapaxes(1, 2))
+    return np.ascontiguousarray(padded.reshape(-1, LANES, points.shape[1]).swapaxes(1, 2))
 
 
 def _roots(weights: np.ndarray) -> np.ndarray:

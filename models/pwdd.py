@@ -115,7 +115,7 @@ class PWDD(BaseEstimator):
             odds[batch] = logs
         return odds
 
-    def predict_regions(self, regions: np.ndarray) -> np.ndarray:
+    def best_regions(self, regions: np.ndarray) -> np.ndarray:
         """(photos, terms): the region that earns each word its score."""
         slots = self._table(regions, np.intp)
         for batch, joint in self._log_joints(regions):

@@ -26,7 +26,7 @@ from threadpoolctl import threadpool_limits
 from cutline.benchmark.figures import headline, word_table
 from cutline.benchmark.metrics import Scorer
 from cutline.benchmark.statistics import paired_p_value
-from cutline.benchmark.tuning import BATCH_PHOTOS, Part, Trial, run_trials, tune
+from cutline.benchmark.tuning import BATCH_PHOTOS, Part, Trial, scored_models, tune
 from cutline.dataset.images import open_photo
 from cutline.models import CMRM, PWDD, Translation, segment, segment_features
 from cutline.models.region_features import MIN_SIDE, VERSION, describe
@@ -98,7 +98,7 @@ def compare_quality(ours: np.ndarray, theirs: np.ndarray, labels: sparse.csr_arr
 def bench_pwdd(known: Part, test: Part) -> None:
     """What `cutline bench` does once it has the features."""
     parameters = tune(PWDD, PWDD.tuning_grid, known, np.zeros(known.size, bool))[WORDS]
-    list(run_trials(PWDD, [Trial(WORDS, parameters)], known, test))
+    list(scored_models(PWDD, [Trial(WORDS, parameters)], known, test))
 
 
 def synthetic_regions(real: np.ndarray, count: int, seed: int) -> np.ndarray:

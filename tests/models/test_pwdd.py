@@ -98,7 +98,7 @@ def test_equations_1_and_2(prior_power):
     )
     odds = np.log(joint) - np.log(joint @ (1 - np.eye(3)))
     np.testing.assert_allclose(model.predict_ranking(unseen), odds, atol=1e-6)
-    np.testing.assert_array_equal(model.predict_regions(unseen), np.nanargmax(likelihoods, axis=1))
+    np.testing.assert_array_equal(model.best_regions(unseen), np.nanargmax(likelihoods, axis=1))
 
 
 def test_it_finds_the_planted_regions_and_the_features_that_matter():
