@@ -36,6 +36,7 @@ def import_warc(
     with Archive(workspace, create=True) as archive:
         if archive.is_removed("source", report.source):
             raise CutlineError(f"{report.source} was taken down with 'cutline remove', and cannot return")
+        _reopen_if_refused(archive, report.source)
         _read_pages(archive, path, report)
     for fetched in crawler.fetch_wanted(
         workspace, delay=delay, allow=tuple(allow), source=report.source
@@ -46,6 +47,15 @@ def import_warc(
     if not report.articles:
         report.failure = "no-pages: the file holds no HTML page that can be read"
     return CrawlReport([report])
+
+
+def _reopen_if_refused(archive: Archive, source: str) -> None:
+    """Have the pages read again if their photos were refused for an address, which may now be allowed."""
+    archive.db.execute(
+        "DELETE FROM urls WHERE source = :source AND kind = 'article' AND EXISTS"
+        " (SELECT 1 FROM rejections WHERE source = :source AND reason = 'non-public-address')",
+        {"source": source},
+    )
 
 
 def _read_pages(archive: Archive, path: Path, report: SourceReport) -> None:

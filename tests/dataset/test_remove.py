@@ -4,6 +4,7 @@ import pytest
 
 from cutline.crawler import crawl
 from cutline.crawler.sources import add_sources, source_at
+from cutline.crawler.status import status
 from cutline.dataset import import_path
 from cutline.dataset.archive import Archive, Sighting
 from cutline.dataset.errors import CutlineError
@@ -99,8 +100,8 @@ def test_it_does_not_return_by_merge_or_import(workspace, tmp_path):
     import_path(workspace, fill(tmp_path / "other"))
     (tmp_path / "0.jpg").write_bytes(photo_bytes(0))
     (tmp_path / "list.csv").write_text("image,caption\n0.jpg,Another caption.\n")
-    with pytest.raises(CutlineError, match="removed"):
-        import_path(workspace, tmp_path / "list.csv")
+    import_path(workspace, tmp_path / "list.csv")
+    assert [each.drops for each in status(workspace).sources if "list.csv" in each.source] == [{"removed": 1}]
     assert left(workspace) == [(B, 1)]
 
 
