@@ -1,7 +1,10 @@
+import io
+
 import pytest
+from warcio import StatusAndHeaders, WARCWriter
 
 from cutline.dataset import Archive
-from tests.crawler.site import Site
+from tests.crawler.site import Site, caption
 from tests.support import cutline, photo_bytes
 
 
@@ -23,6 +26,18 @@ def test_a_manifest_of_files_and_urls(tmp_path):
         photos = archive.photos()
     assert list(photos["caption"]) == ["Ferry 0", "Ferry 1"]
     assert set(photos["published"].dt.strftime("%F")) == {"2024-04-03"}
+
+
+def test_a_warc_file_goes_through_the_crawler(tmp_path):
+    with Site() as site, (tmp_path / "news.warc.gz").open("wb") as file:
+        url, writer = site.story(1), WARCWriter(file)
+        headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], "HTTP/1.1")
+        page = io.BytesIO(site.routes["/news/1"].encode())
+        writer.write_record(writer.create_warc_record(url, "response", page, http_headers=headers))
+        file.flush()
+        cutline(tmp_path, "import", file.name, "--delay", 0, "--allow", "127.0.0.1")
+    with Archive(tmp_path) as archive:
+        assert list(archive.photos()["caption"]) == [caption(1)]
 
 
 @pytest.mark.parametrize(
