@@ -21,7 +21,7 @@ class CRM(RelevanceModel):
     normalized: divide word counts by the longest annotation's length, N*, rather than the photo's own.
     position_weights: weigh pairs of regions by 1 / (their distance in grid cells + 1), as in equation 7.
     standardize: scale each feature to unit variance over the training regions.
-    decorrelation: how far to go on to remove the correlations between features: 0 is none, and 1 would be all.
+    decorrelation: how far to remove the correlations between features: 0 is none, and 1 would be all.
     search: "exact" scores every training photo; "index" scores those that matter and estimates the rest;
         "voting" scores the `top` photos with most votes from sorted-list windows of `window` values.
     """
@@ -29,7 +29,7 @@ class CRM(RelevanceModel):
     word_parameters: ClassVar[tuple[str, ...]] = ("smoothing", "normalized")
     tuning_grid: ClassVar[Grid] = {
         "decorrelation": (0.6,),
-        "bandwidth": (1.0, 2.0, 4.0),
+        "bandwidth": (1.0, 2.0, 0.5, 4.0, 8.0),
         "smoothing": (1.0, 0.9),
     }
 
@@ -37,7 +37,7 @@ class CRM(RelevanceModel):
         self,
         *,
         bandwidth: float = 1.0,
-        smoothing: float = 0.99,
+        smoothing: float = 1.0,
         normalized: bool = True,
         position_weights: bool = True,
         standardize: bool = True,

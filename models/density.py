@@ -1,11 +1,10 @@
-"""The image side of the relevance models: log P(photo | training photo), by Jeon and Manmatha's equations 2, 4 to 7.
+"""The relevance models' log P(photo | training photo): Jeon and Manmatha's equations 2 and 4 to 7.
 
-A vector's lanes are the regions of the photo to annotate, so the sum over a training photo's regions needs no
+A vector's lanes are regions of the photos to annotate, so the sum over a training photo's regions needs no
 shuffling, and a pair of photos gets the same value whatever else is computed with it.
 """
 
 import math
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -14,22 +13,21 @@ import numba
 import numpy as np
 from numba import njit
 
-from .simd import LANES, exp2, full, item, load, log2, maximum, store, total
+from .simd import LANES, exp2, full, item, load, log2, maximum, prefetch, store
 
 LN2 = math.log(2)
 _CHUNK = 64
 
 
 class Queries(NamedTuple):
-    """Photos laid out for the kernel, their regions in blocks of LANES.
+    """Groups of photos laid out for the kernel: each group's regions run on, in blocks of LANES.
 
     log2(K(r, r_i) W(r, r_i)) is, up to a constant, `own` of r + `log_weights` + `slopes` of r . packed r_i.
     """
 
-    slopes: np.ndarray  # (photos, blocks, features + 1, LANES)
-    own: np.ndarray  # (photos, blocks, LANES)
+    slopes: np.ndarray  # (groups, blocks, features + 1, LANES)
+    own: np.ndarray  # (groups, blocks, LANES)
     log_weights: np.ndarray  # (blocks, training regions, LANES)
-    used: np.ndarray  # (blocks, LANES): 1 for a region, 0 for padding
 
 
 def pack(regions: np.ndarray) -> np.ndarray:
@@ -41,13 +39,12 @@ def pack(regions: np.ndarray) -> np.ndarray:
 
 
 def lay_out(regions: np.ndarray, weights: np.ndarray, bandwidth: float) -> Queries:
-    """`regions`: (photos, regions, features). `weights`: (regions, training regions), equation 7 or ones."""
+    """`regions`: (groups, regions, features). `weights`: (regions, training regions), equation 7 or ones."""
     scale = 1 / (bandwidth * LN2)
     slopes = pack(regions) * np.float32(scale)
     own = _in_lanes(slopes[..., -1:])[:, :, 0]
     slopes[..., -1] = scale
-    used = _in_lanes(np.ones((len(weights), 1)))[:, 0]
-    return Queries(_in_lanes(slopes), own, _in_lanes(np.log2(weights)), used)
+    return Queries(_in_lanes(slopes), own, _in_lanes(np.log2(weights)))
 
 
 def _in_lanes(values: np.ndarray) -> np.ndarray:
@@ -56,10 +53,10 @@ def _in_lanes(values: np.ndarray) -> np.ndarray:
     blocks = -(-regions // LANES)
     padded = np.zeros((*outer, blocks * LANES, n), np.float32)
     padded[..., :regions, :] = values
-    return aligned(padded.reshape(*outer, blocks, LANES, n).swapaxes(-1, -2))
+    return _aligned(padded.reshape(*outer, blocks, LANES, n).swapaxes(-1, -2))
 
 
-def aligned(values: np.ndarray) -> np.ndarray:
+def _aligned(values: np.ndarray) -> np.ndarray:
     """A C-ordered copy that starts on a cache line, so that no vector straddles two."""
     spare = np.empty(values.size + 64, values.dtype)
     start = -spare.ctypes.data % 64 // values.itemsize
@@ -71,7 +68,7 @@ def aligned(values: np.ndarray) -> np.ndarray:
 def in_threads(work: Callable[[slice], object], count: int, step: int) -> None:
     """Call `work` on each slice of `step` items out of `count`, on Numba's number of threads.
 
-    Plain threads, unlike Numba's own pools, are safe beside the caller's threads and forks, and let Ctrl-C in.
+    Unlike Numba's own pools, plain threads are safe beside the caller's threads and forks, and let Ctrl-C in.
     """
     parts = [slice(start, min(start + step, count)) for start in range(0, count, step)]
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
@@ -87,9 +84,12 @@ def log2_densities(
     terms = np.empty(regions * LANES, np.float32)
     for position in range(len(photos)):
         start = photos[position] * regions
+        following = photos[min(position + 1, len(photos) - 1)] * regions
         best = full(np.float32(-np.inf))
         for i in range(0, regions, 2):  # two at a time: eight sums in flight keep the multipliers busy
             j = min(i + 1, regions - 1)
+            for line in range(3):  # of the next photo, which in a shortlist may be anywhere in memory
+                prefetch(training, (following + i) * width + 16 * line)
             first, second = load(log_weights, i * LANES), load(log_weights, j * LANES)
             for feature in range(width):
                 slope = load(slopes, feature * LANES)
@@ -105,14 +105,23 @@ def log2_densities(
 
 
 @njit(cache=True, nogil=True)
-def score(queries: Queries, query: int, training: np.ndarray, photos: np.ndarray, out: np.ndarray) -> None:
-    """Set `out[photos]` to log P(query | each of those training photos), up to a constant."""
-    logs = np.empty((_CHUNK, LANES), np.float32)
+def score(queries: Queries, group: int, training: np.ndarray, photos: np.ndarray, out: np.ndarray) -> None:
+    """Set `out[q, photos]` to log P(the group's photo q | each of those training photos), up to a constant."""
+    regions = training.shape[1]
+    logs, sums = np.empty((_CHUNK, LANES), np.float32), np.empty(_CHUNK)
     for start in range(0, len(photos), _CHUNK):
         chunk = photos[start : start + _CHUNK]
-        for block in range(len(queries.used)):
-            log2_densities(queries.slopes[query, block], queries.log_weights[block], training, chunk, logs)
-            own, used = load(queries.own[query, block], 0), load(queries.used[block], 0)
-            for position, photo in enumerate(chunk):
-                product = total((load(logs, position * LANES) + own) * used) * LN2
-                out[photo] = out[photo] + product if block else product
+        for region in range(len(out) * regions):
+            block, lane = region // LANES, region % LANES
+            if lane == 0:
+                log2_densities(
+                    queries.slopes[group, block], queries.log_weights[block], training, chunk, logs
+                )
+            if region % regions == 0:
+                sums[:] = 0
+            own = queries.own[group, block, lane]
+            for position in range(len(chunk)):
+                sums[position] += item(logs, position * LANES + lane) + own
+            if region % regions == regions - 1:
+                for position, photo in enumerate(chunk):
+                    out[region // regions, photo] = sums[position] * LN2

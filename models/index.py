@@ -1,8 +1,8 @@
 """The exact posterior at a fraction of its cost: estimate every training photo, then score those that matter.
 
-Training regions are clustered into codewords, and a table holds each codeword's log density under each training
-photo. The rows of a query's nearest codewords add up to a guess at its likelihoods. Photos are scored exactly in
-order of that guess until, judging by the errors seen so far, the rest can hold almost none of the posterior.
+Training regions are clustered into codewords, and a table holds each codeword's log density under each
+training photo. The rows of a query's nearest codewords add up to a guess at its likelihoods. Photos are
+scored exactly in that order until, judging by the errors so far, the rest hold almost none of the posterior.
 """
 
 import math
@@ -12,17 +12,18 @@ import numpy as np
 from numba import njit
 
 from .density import Queries, in_threads, lay_out, log2_densities, pack, score
-from .simd import LANES, item, load, store
+from .simd import LANES, full, greater, item, load, maximum, store
 
 MIN_PHOTOS = 1000
 """With fewer training photos, scoring them all is about as quick."""
 
 _CODEWORDS = 1024
 _SAMPLE = 24_000  # regions that are clustered
-_TABLE_BANDWIDTH = 2.0  # times the features' mean variance. The guess is rescaled to any other bandwidth.
-_SHORTLIST = 256  # photos that are always scored
+_TABLE_BANDWIDTH = 1.5  # times the features' mean variance. The guess is rescaled to any other bandwidth.
+_PICKS = 3  # codewords that stand for each region
+_SHORTLIST = 320  # photos that are always scored
 _PROBES = 32  # photos scored from all over the order, to see how likelihood falls along it
-_TOLERANCE = 0.002  # of the posterior, that the photos left unscored are expected to hold at most
+_TOLERANCE = 0.001  # the share of the posterior that the photos left unscored may be expected to hold
 _BINS = 2048
 
 
@@ -69,7 +70,7 @@ def _cluster(points: np.ndarray) -> np.ndarray:
 
 
 def search(queries: Queries, query: int, training: np.ndarray, index: Index, out: np.ndarray) -> np.ndarray:
-    """Set `out` to log P(query | each training photo), up to a constant. Returns the photos scored exactly."""
+    """Set `out` to log P(query | each training photo), up to a constant. Returns those scored exactly."""
     guess = np.zeros(len(out), np.float32)
     _guess(queries.slopes[query], training.shape[1], index, guess)
     order = np.empty(len(out), np.intp)
@@ -79,24 +80,36 @@ def search(queries: Queries, query: int, training: np.ndarray, index: Index, out
 
 @njit(cache=True, nogil=True)
 def _guess(slopes: np.ndarray, regions: int, index: Index, guess: np.ndarray) -> None:
-    """Add to `guess` the table's row for the codeword nearest to each region."""
+    """Add to `guess` the table's rows for some codewords whose mean is near each region.
+
+    The first is the nearest. Each later one is nearest to the region plus the error so far, which it cancels.
+    """
     count, _, width = index.codewords.shape
-    closeness = np.empty((count, LANES), np.float32)
+    target, chosen = np.empty((width, LANES), np.float32), np.empty(LANES, np.float32)
     for block in range(len(slopes)):
         own = slopes[block]
-        for word in range(count):
-            summed = load(own, 0) * item(index.codewords, word * width)
-            for feature in range(1, width):
-                summed = load(own, feature * LANES) * item(index.codewords, word * width + feature) + summed
-            store(closeness, word * LANES, summed)
-        for lane in range(min(LANES, regions - block * LANES)):
-            nearest, best = 0, closeness[0, lane]
-            for word in range(count):
-                if closeness[word, lane] > best:
-                    nearest, best = word, closeness[word, lane]
-            row, step = index.table[nearest], index.steps[nearest]
-            for photo in range(len(guess)):
-                guess[photo] += step * np.float32(row[photo])
+        for feature in range(width):
+            store(target, feature * LANES, load(own, feature * LANES))
+        for _ in range(_PICKS):
+            best, nearest = full(np.float32(-np.inf)), full(np.float32(0))
+            for word in range(0, count, 2):  # two at a time, as in `log2_densities`
+                other = min(word + 1, count - 1)
+                first = second = full(np.float32(0))
+                for feature in range(width):
+                    slope = load(target, feature * LANES)
+                    first = slope * item(index.codewords, word * width + feature) + first
+                    second = slope * item(index.codewords, other * width + feature) + second
+                closer = maximum(first, second)
+                nearest = maximum(nearest, greater(closer, best) * (greater(second, first) + word))
+                best = maximum(best, closer)
+            store(chosen, 0, nearest)
+            for lane in range(min(LANES, regions - block * LANES)):
+                word, scale = int(chosen[lane]), own[width - 1, lane]
+                for feature in range(width - 1):
+                    target[feature, lane] += own[feature, lane] - scale * index.codewords[word, 0, feature]
+                row, step = index.table[word], index.steps[word]
+                for photo in range(len(guess)):
+                    guess[photo] += step * np.float32(row[photo])
 
 
 @njit(cache=True, nogil=True)
@@ -119,18 +132,18 @@ def _sort_roughly(guess: np.ndarray, highest: float, mean: float, order: np.ndar
 def _refine(
     queries: Queries, query: int, training: np.ndarray, guess: np.ndarray, order: np.ndarray, out: np.ndarray
 ) -> int:
-    """Score photos in `order` until the rest do not matter, and estimate those. Returns how many were scored."""
+    """Score photos in `order` until the rest do not matter, and estimate those. Returns the number scored."""
     count = len(order)
     probes = np.empty(_PROBES, np.intp)
     for probe in range(_PROBES):
         probes[probe] = order[(2 * probe + 1) * count // (2 * _PROBES)]
-    score(queries, query, training, probes, out)
+    score(queries, query, training, probes, out[None])
     far_guess, far = _mean(guess, probes), _mean(out, probes)
 
     done, best, mass = 0, -np.inf, 0.0  # the scored photos' likelihoods add up to mass * exp(best)
     while True:
         fresh = order[done : max(_SHORTLIST, done + done // 4)]
-        score(queries, query, training, fresh, out)
+        score(queries, query, training, fresh, out[None])
         done += len(fresh)
         if done == count:
             return done
@@ -139,17 +152,18 @@ def _refine(
                 best, mass = out[photo], mass * math.exp(best - out[photo])
             mass += math.exp(out[photo] - best)
 
-        # Likelihood against guess: a line from the latest photos to the probes, and the scatter around it.
+        # Likelihood against guess: a line from the latest photos to the probes, and the scatter above it,
+        # since only a photo that beats its guess can be missed.
         latest = order[done // 2 : done]
         near_guess, near = _mean(guess, latest), _mean(out, latest)
         slope = max(near - far, 0.0) / (near_guess - far_guess) if near_guess > far_guess else 0.0
         offset = near - slope * near_guess
         variance = 1e-9
         for photo in latest:
-            variance += (out[photo] - offset - slope * guess[photo]) ** 2 / len(latest)
+            variance += 2 * max(out[photo] - offset - slope * guess[photo], 0.0) ** 2 / len(latest)
         if _share(guess, order, done, slope, offset - best - math.log(mass), variance) < _TOLERANCE:
-            for photo in order[done:]:
-                out[photo] = offset + slope * guess[photo]
+            for position in range(done, count):
+                out[order[position]] = offset + slope * guess[order[position]]
             return done
 
 
@@ -165,16 +179,19 @@ def _mean(values: np.ndarray, photos: np.ndarray) -> float:
 def _share(
     guess: np.ndarray, order: np.ndarray, start: int, slope: float, offset: float, variance: float
 ) -> float:
-    """A bound on the expected share of the posterior in `order[start:]`, if errors are normal.
+    """The expected share of the posterior in `order[start:]`, if errors are normal.
 
-    A photo with e^x times the likelihood found so far takes at most min(1, e^x), which is at most e^(t x) for
-    any t from 0 to 1. For normal x, the mean of that is exp(t mean + t^2 variance / 2).
+    A photo with e^x times the likelihood found so far takes at most min(1, e^x).
     """
-    share = 0.0
+    share, width = 0.0, math.sqrt(2 * variance)
     while start < len(order):
         run = min(start // 16, len(order) - start)  # neighbours in the order count as the first of them
         mean = offset + slope * guess[order[start]]
-        t = min(max(-mean / variance, 0.0), 1.0)
-        share += run * math.exp(t * mean + t * t * variance / 2)
+        z = (mean + variance) / width
+        if z < 20:
+            below = math.exp(mean + variance / 2) * math.erfc(z)
+        else:  # the same, where its factors would overflow and underflow
+            below = math.exp(-((mean / width) ** 2)) / (z * math.sqrt(math.pi))
+        share += run * (math.erfc(-mean / width) + below) / 2
         start += run
     return share

@@ -34,7 +34,7 @@ class RelevanceModel(BaseEstimator, ABC):
         self,
         *,
         bandwidth: float = 1.0,
-        smoothing: float = 0.99,
+        smoothing: float = 1.0,
         position_weights: bool = True,
         standardize: bool = True,
         decorrelation: float = 0.0,
@@ -59,7 +59,7 @@ class RelevanceModel(BaseEstimator, ABC):
         """`regions`: (photos, regions, features), grid cells row by row. `labels`: (photos, terms) counts."""
         self._check_parameters()
         regions = _as_regions(regions)
-        _position_weights(regions.shape[1], self.position_weights)  # refuse now what `similarity` would
+        position_weights(regions.shape[1], self.position_weights)  # refuse now what `similarity` would
         self._fit_words(labels, len(regions))
         self.mean_, self.scaling_ = scaling.learn(
             regions, standardize=self.standardize, decorrelation=self.decorrelation
@@ -106,19 +106,16 @@ class RelevanceModel(BaseEstimator, ABC):
         self._check_parameters()
         count, cells, width = self.training_.shape
         regions = scaling.apply(_as_regions(regions, (cells, width - 1)), self.mean_, self.scaling_)
-        weights = _position_weights(cells, self.position_weights)
+        weights = position_weights(cells, self.position_weights)
         out = np.empty((len(regions), count), np.float32)
 
         def work(part: slice) -> None:
-            logs = out[part]
-            self._log_likelihoods(
-                regions[part], density.lay_out(regions[part], weights, self.bandwidth), logs
-            )
-            for row in logs:  # P(J) is constant, so Bayes' rule only normalises
+            self._log_likelihoods(regions[part], weights, out[part])
+            for row in out[part]:  # P(J) is constant, so Bayes' rule only normalises
                 row -= row.max()
                 row -= np.log(np.exp(row[row > -40]).sum())
 
-        density.in_threads(work, len(out), 8)
+        density.in_threads(work, len(out), 10)
         return out
 
     def scores_from(self, similarity: np.ndarray) -> np.ndarray:
@@ -139,17 +136,21 @@ class RelevanceModel(BaseEstimator, ABC):
     def _search(self) -> Search:
         return "exact" if self.search == "index" and len(self.training_) < index.MIN_PHOTOS else self.search
 
-    def _log_likelihoods(self, regions: np.ndarray, queries: density.Queries, out: np.ndarray) -> None:
+    def _log_likelihoods(self, regions: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
         search = self._search()
+        if search == "exact":  # as one group, so that fewer lanes are left empty
+            together = regions.reshape(1, -1, regions.shape[2])
+            queries = density.lay_out(together, np.tile(weights, (len(regions), 1)), self.bandwidth)
+            density.score(queries, 0, self.training_, np.arange(len(self.training_)), out)
+            return
+        queries = density.lay_out(regions, weights, self.bandwidth)
         for query, row in enumerate(out):
-            if search == "exact":
-                density.score(queries, query, self.training_, np.arange(len(row)), row)
-            elif search == "index" and self.index_:
+            if search == "index" and self.index_:
                 index.search(queries, query, self.training_, self.index_, row)
             elif search == "voting" and self.sorted_lists_:
                 row[:] = -np.inf
                 chosen = voting.most_voted(regions[query], self.sorted_lists_, self.window, self.top)
-                density.score(queries, query, self.training_, chosen, row)
+                density.score(queries, query, self.training_, chosen, row[None])
             else:
                 raise ValueError(f"the model must be fitted again to use search={search!r}")
 
@@ -174,7 +175,7 @@ class RelevanceModel(BaseEstimator, ABC):
                 raise ValueError(f"{name} must be a whole number of 1 or more, not {value!r}")
 
 
-def _position_weights(cells: int, wanted: bool) -> np.ndarray:
+def position_weights(cells: int, wanted: bool = True) -> np.ndarray:
     """(cells, cells): equation 7, with positions counted in grid cells."""
     if not wanted:
         return np.ones((cells, cells))

@@ -84,6 +84,20 @@ def item(_: Any, array: Any, offset: Any) -> Any:
 
 
 @_operation
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start to bring `array.flat[offset]` into the cache. It is harmless out of bounds."""
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        number = ir.IntType(32)
+        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [address, number(0), number(3), number(1)])  # to read, to keep, as data
+
+    return types.void(array, types.intp), code
+
+
+@_operation
 def full(_: Any, value: Any) -> Any:
     """`value` in every lane."""
     return Vector(value)(value), lambda context, builder, _, given: _spread(
@@ -130,6 +144,7 @@ _arithmetic(operator.add, "fadd")
 _arithmetic(operator.sub, "fsub")
 _arithmetic(operator.mul, "fmul")
 maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+greater = _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), a.type))  # 1 or 0
 
 
 @_operation

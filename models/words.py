@@ -1,4 +1,4 @@
-"""The word side of the relevance models: the expectation of P(w | J) over the posterior of training photos J."""
+"""The word side of the relevance models: the mean of P(w | J) over the posterior of training photos J."""
 
 import math
 from typing import NamedTuple
@@ -7,10 +7,11 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from .density import aligned, in_threads
+from .density import in_threads
 from .simd import LANES, full, item, load, store
 
-_LOG_TINY = -708.0  # float64 loses digits below this
+_LOG_TINY = -696.0  # e to this is 1e-302, near the end of float64
+_TILE = 1024  # training photos whose posteriors stay in the cache together
 _FLOOR = -1e30  # the log-odds of the impossible
 
 
@@ -25,7 +26,7 @@ class Words(NamedTuple):
 
 def by_word(shares: sparse.csr_array) -> Words:
     """`shares`: (photos, terms)."""
-    columns = shares.tocsc()
+    columns = shares.tocsc().sorted_indices()
     ceilings = columns.max(axis=0).toarray().ravel()
     relative = columns.data / np.repeat(ceilings, np.diff(columns.indptr))
     return Words(columns.indptr.astype(np.intp), columns.indices.astype(np.int32), relative, ceilings)
@@ -39,9 +40,11 @@ def expected_shares(log_posterior: np.ndarray, words: Words, *, as_log_odds: boo
     out = np.empty((len(log_posterior), len(words.ceilings)))
 
     def work(part: slice) -> None:
-        rows = log_posterior[part]
-        posterior = aligned(np.zeros((rows.shape[1], LANES)))
-        _expect(rows, words, posterior, out[part])
+        rows = np.ascontiguousarray(log_posterior[part], np.float32)
+        roots = (
+            np.maximum(rows, _LOG_TINY) / 8
+        )  # float32's exp is the quick one, but has an eighth of the range
+        _expect(np.exp(roots, out=roots), words, out[part])
         if as_log_odds:
             _to_log_odds(rows, words, out[part])
 
@@ -50,23 +53,33 @@ def expected_shares(log_posterior: np.ndarray, words: Words, *, as_log_odds: boo
 
 
 @njit(cache=True, nogil=True)
-def _expect(log_posterior: np.ndarray, words: Words, posterior: np.ndarray, out: np.ndarray) -> None:
-    """Up to LANES photos at once, one in each lane."""
+def _expect(roots: np.ndarray, words: Words, out: np.ndarray) -> None:
+    """From the eighth roots of the posteriors of up to LANES photos, one photo in each lane."""
+    photos, terms = roots.shape[1], out.shape[1]
+    posterior, sums = np.zeros((_TILE, LANES)), np.zeros((terms + 1, LANES))
+    entries = np.empty(terms, np.intp)  # each word's first entry that is not yet summed
+    for word in range(terms):
+        entries[word] = words.starts[word]
     mass = full(0.0)
-    for photo in range(len(posterior)):
+    for first in range(0, photos, _TILE):
+        last = min(first + _TILE, photos)
+        for photo in range(last - first):
+            for lane in range(len(out)):
+                value = np.float64(item(roots, lane * photos + first + photo)) ** 8
+                posterior[photo, lane] = value if value > 1e-300 else 0.0
+            mass = mass + load(posterior, photo * LANES)
+        for word in range(terms):
+            summed, entry, end = load(sums, word * LANES), entries[word], words.starts[word + 1]
+            while entry < end and item(words.photos, entry) < last:
+                weights = load(posterior, (item(words.photos, entry) - first) * LANES)
+                summed = weights * item(words.shares, entry) + summed
+                entry += 1
+            store(sums, word * LANES, summed)
+            entries[word] = entry
+    store(sums, terms * LANES, mass)  # 1 but for rounding, which would hide differences near the ceiling
+    for word in range(terms):
         for lane in range(len(out)):
-            value = np.float64(log_posterior[lane, photo])
-            posterior[photo, lane] = math.exp(value) if value > _LOG_TINY else 0.0
-        mass = mass + load(posterior, photo * LANES)
-    masses, sums = np.empty(LANES), np.empty(LANES)
-    store(masses, 0, mass)  # 1 but for float32's rounding, which would hide differences near the ceiling
-    for word in range(out.shape[1]):
-        summed = full(0.0)
-        for entry in range(words.starts[word], words.starts[word + 1]):
-            summed = load(posterior, item(words.photos, entry) * LANES) * item(words.shares, entry) + summed
-        store(sums, 0, summed)
-        for lane in range(len(out)):
-            out[lane, word] = sums[lane] / masses[lane]
+            out[lane, word] = sums[word, lane] / sums[terms, lane]
 
 
 @njit(cache=True, nogil=True)
