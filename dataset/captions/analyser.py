@@ -89,8 +89,8 @@ class Analyser:
             sentences=written,
             people=people,
             first_sentence_people=first_people,
-            words=[word for found in words for word, _ in found],
-            stems=[stem for found in words for _, stem in found],
+            words=tuple(word for found in words for word, _ in found),
+            stems=tuple(stem for found in words for _, stem in found),
             first_sentence_words=len(words[0]) if words else 0,
             in_language=self._in_language(" ".join(readable for _, readable in pairs)),
         )

@@ -32,8 +32,8 @@ class Analysis:
     sentences: list[str]
     people: list[str]  # each once, by the fullest name that the caption gives
     first_sentence_people: list[str]
-    words: list[str]  # in lower case, without stop words
-    stems: list[str]  # one for each of `words`
+    words: tuple[str, ...]  # in lower case, without stop words
+    stems: tuple[str, ...]  # one for each of `words`
     first_sentence_words: int  # how many of `words` are in the first sentence
     in_language: bool
 
@@ -47,7 +47,7 @@ class Analysis:
     def from_bytes(cls, data: bytes) -> "Analysis":
         """The inverse of `to_bytes`. Equal words share their memory across captions."""
         fields = json.loads(data.decode())
-        fields[4:6] = (list(map(sys.intern, joined.split())) for joined in fields[4:6])
+        fields[4:6] = (tuple(map(sys.intern, joined.split())) for joined in fields[4:6])
         return cls(*fields)
 
 

@@ -44,9 +44,8 @@ _KICKER = re.compile(r"(?:(?:[A-Z\d][A-Z\d'’&,?!-]+|vs?\.?) ){1,20}(?=([A-Z][a
 _FIELD = re.compile(r"(.{1,110}?)(?: [-–] ?|[-–] )")
 _FIELD_END = re.compile(rf"({_PLACE}, )?{DATE}(?:\.|,|{_STOP})? ?")
 _VENUE = re.compile(rf"{_PLACE}, [A-Z][a-z]+\. (?=[A-Z])")
-_PROSE_WORD = re.compile(
-    r"(?<![\w'’-])(?!(?:vs?|of|and|the|de|del|la|da|do|di|du|des|al|el)\b)[^\W\dA-ZÀ-Þ]+"
-)
+_JOINER = r"(?:vs?|of|and|the|de|del|la|da|do|di|du|des|al|el)\b"
+_PROSE_WORD = re.compile(rf"(?<![\w'’-])(?!{_JOINER})[^\W\dA-ZÀ-Þ]+")
 
 _NOTE = (
     r"ORG XMIT|Previous UID|TPX IMAGES|ATTENTION EDITORS|EDITOR'?’?S'? NOTE|EDS?\.? NOTE|EDS:"

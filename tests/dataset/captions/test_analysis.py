@@ -50,9 +50,9 @@ def test_the_cache_keeps_settings_apart(tmp_path):
     def stems(**settings):
         return analyze_cached(tmp_path, ["Goats on Monday."], CaptionSettings(**settings))[0].stems
 
-    assert stems() == ["goat"]
-    assert stems(stemmer="none") == ["goats"]
-    assert stems(clean=False) == ["goat", "monday"]
+    assert stems() == ("goat",)
+    assert stems(stemmer="none") == ("goats",)
+    assert stems(clean=False) == ("goat", "monday")
 
 
 def test_versions_name_the_model_and_no_path():
@@ -75,8 +75,8 @@ def test_another_language_uses_its_model_stop_words_calendar_and_stemmer(tmp_pat
         ],
         settings,
     )
-    assert (german.in_language, german.words) == (True, ["ziegen", "fressen", "wiesen"])
-    assert german.stems == ["zieg", "fress", "wies"]
+    assert (german.in_language, german.words) == (True, ("ziegen", "fressen", "wiesen"))
+    assert german.stems == ("zieg", "fress", "wies")
     assert (english.in_language, english.people, len(english.sentences)) == (False, ["Barack Obama"], 2)
 
 

@@ -148,12 +148,12 @@ def test_uncleaned_captions_keep_credits_marks_and_dates():
     raw, clean = read(caption, clean=False), read(caption)
     assert raw.text == caption
     assert {"file", "left", "tuesday", "april", "getty"} <= set(raw.words)
-    assert clean.words == ["ann", "lee", "feeds", "goats"]
+    assert clean.words == ("ann", "lee", "feeds", "goats")
 
 
 def test_a_month_is_dropped_but_not_the_word_that_looks_like_it():
     caption = "In this March 2018 file photo, nurses march in the sun on Sat. Sept. 3. They didn't file."
-    assert read(caption).words == ["nurses", "march", "sun", "file"]
+    assert read(caption).words == ("nurses", "march", "sun", "file")
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,7 @@ def test_language(caption, english):
 )
 def test_a_caption_with_nothing_in_it_is_empty(caption):
     analysis = read(caption)
-    assert (analysis.text, analysis.sentences, analysis.people, analysis.words) == ("", [], [], [])
+    assert (analysis.text, analysis.sentences, analysis.people, analysis.words) == ("", [], [], ())
 
 
 @pytest.mark.parametrize("piece", ["A", "A. ", "Ann ", "(", "a - ", "<b>", ", left", "“", "12 ", "ß "])
