@@ -18,7 +18,7 @@ from .words import stemmer_name
 
 VERSION = "1"
 MAX_CHARACTERS = 10_000
-BATCH_SIZE = 2500  # about as much work as starting a worker
+BATCH_SIZE = 1000  # a second of work, so that a day's captions are shared among the cores
 
 _LIBRARIES = ("spacy", "pystemmer", "py3langid", "ftfy", "beautifulsoup4", "babel")
 _DESCRIPTION = "Analysing captions"

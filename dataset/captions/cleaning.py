@@ -65,7 +65,8 @@ _DESK_SENTENCE = re.compile(
     r"\W*(?:(?i:(?:picture |photo |image )?(?:taken|shot|made|published),?(?: on)? )?"
     rf"(?:{DATE}|{WEEKDAY})\W*$"
     r"|(?i:please (?:shoot|credit|note)|ref(?:er)? to (?:photo|galler|video)|use this|this is for the"
-    r"|editorial use only|no use with|no archive|no sales|click (?:here|to)))"
+    r"|editorial use only|no use with|no archive|no sales|click (?:here|to)"
+    r"|th(?:is|e) (?:[\w ]{1,30} )?(?:photo|photograph|image) (?:is being made available|may not be)))"
 )
 _LOWER_CASE_WORD = re.compile(r"(?<![\w'’])[a-z]{3,}\b")
 _CODE = re.compile(r"\d{6}|\d{3}[a-z]{3}")

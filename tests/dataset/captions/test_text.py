@@ -68,6 +68,7 @@ def test_what_stands_before_a_caption_goes(opening):
         " GOAT FARM - RENO - 204881 - 030218",
         " **NO SALES**",
         " Please shoot the barn too.",
+        " This official photo may not be sold.",
     ],
 )
 def test_what_stands_after_a_caption_goes(ending):
