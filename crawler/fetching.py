@@ -10,7 +10,7 @@ from ..dataset.urls import web_url
 from ..dataset.workspace import Workspace, WorkspaceLike
 from .net.addresses import Addresses
 from .net.engine import PoliteSpider, on_own_loop, run_spider
-from .net.errand import Errand, header_pairs
+from .net.errand import Errand
 from .net.hosts import Hosts
 from .pages import charset
 from .settings import CrawlSettings
@@ -33,7 +33,9 @@ class _OnePage(PoliteSpider):
         errand = Errand("article", int(self.options.max_page_mb * 1e6), self._url)
         try:
             response = await self.crawler.engine.download_async(Request(self._url, meta=errand.meta()))
-            self._pages.append(FetchedPage(response.url, response.body, charset(header_pairs(response))))
+            self._pages.append(
+                FetchedPage(response.url, response.body, charset(response.headers.to_tuple_list()))
+            )
         except Exception as error:
             self.error = error
         return

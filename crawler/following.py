@@ -17,7 +17,7 @@ from .discovery import Discovery, Link, discover
 from .failures import Passing
 from .frontier import Frontier, Job
 from .listings import Listing, Place, Validators, newest, queue_article, queue_listing
-from .net.errand import header, header_pairs
+from .net.errand import header
 from .optouts import header_directives, opt_out
 from .pages import charset
 from .report import SourceReport
@@ -66,7 +66,7 @@ class Follower:
         self._frontier.done(job, payload=job.payload)
 
     async def discover(self, response: Response) -> Discovery:
-        encoding = charset(header_pairs(response))
+        encoding = charset(response.headers.to_tuple_list())
         return await self._read(
             lambda: discover(response.body, response.url, since=self._since, encoding=encoding)
         )
@@ -98,7 +98,7 @@ class Follower:
     async def _queue_articles(
         self, response: Response, found: Discovery, place: Place, children: list[Link]
     ) -> bool:
-        refusal = opt_out(header_directives(header_pairs(response)))
+        refusal = opt_out(header_directives(response.headers.to_tuple_list()))
         is_limited = place.found and found.kind == "sitemap" and not self._since
         failures: list[Rejected] = []
         links = _until_failure(found.links, failures)

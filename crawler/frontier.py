@@ -157,7 +157,7 @@ class Frontier:
             " WHERE id = ?",
             (self.run, sha256, payload, job.id),
         )
-        self._db.execute("DELETE FROM rejections WHERE source = ? AND item = ?", (job.source, job.url))
+        self._archive.forgive(job.source, job.url)
 
     def failed(self, job: Job, error: Rejected) -> None:
         """Keep the job for a later run if the failure may pass; else drop it, and keep the reason."""

@@ -106,6 +106,7 @@ def record_page(archive: Archive, source: str, url: str, page: Page) -> Counter[
         if refusal:
             archive.reject(source, url, refusal)
             return Counter({refusal.reason: len(page.photos) or 1})
+        archive.forgive(source, url)
         return _want_all(archive, source, url, page)
 
 

@@ -26,7 +26,7 @@ from .frontier import Frontier, Job
 from .listings import MAX_LISTING_BYTES, Listing
 from .net.addresses import Addresses
 from .net.engine import PoliteSpider
-from .net.errand import Errand, header_pairs
+from .net.errand import Errand
 from .net.hosts import Hosts
 from .net.permissions import Permissions
 from .pages import Listed, article_key, is_taken, read_page, record_page, settle_page, take_page, with_listed
@@ -165,7 +165,7 @@ class PhotoSpider(PoliteSpider):
                 job.source,
                 response.url,
                 response.body,
-                header_pairs(response),
+                response.headers.to_tuple_list(),
                 selectors=selectors,
             )
             if is_taken(self._archive, response.url):
@@ -184,7 +184,7 @@ class PhotoSpider(PoliteSpider):
             if url != job.url and is_home(url) and not is_home(job.url):
                 raise Rejected("sent-to-home-page", f"it redirects to {url}")
             page = await self._work(
-                lambda: read_page(url, response.body, header_pairs(response), selectors=selectors)
+                lambda: read_page(url, response.body, response.headers.to_tuple_list(), selectors=selectors)
             )
             self._reports[job.source].articles += 1
             self._add_page(job, url, page)
@@ -207,7 +207,7 @@ class PhotoSpider(PoliteSpider):
 
     async def parse_photo(self, response: Response, job: Job) -> None:
         with self._settling(job):
-            wanted, headers = Wanted.from_json(job.payload), header_pairs(response)
+            wanted, headers = Wanted.from_json(job.payload), response.headers.to_tuple_list()
             file = await self._work(
                 lambda: store_photo(self._archive, wanted, response.body, headers, self.options)
             )

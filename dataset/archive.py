@@ -190,6 +190,10 @@ class Archive:
             (source, item, error.reason, error.detail, now_text()),
         )
 
+    def forgive(self, source: str, item: str) -> None:
+        """Forget why `item` was rejected, now that it has been taken."""
+        self.db.execute("DELETE FROM rejections WHERE source = ? AND item = ?", (source, item))
+
     def is_removed(self, kind: str, value: str) -> bool:
         """Whether this 'sha256', image 'url' or 'source' was taken down."""
         query = "SELECT 1 FROM removed WHERE kind = ? AND value = ?"

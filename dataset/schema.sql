@@ -104,7 +104,7 @@ CREATE TABLE runs (
 );
 CREATE INDEX runs_by_source ON runs (source, started_at);
 
--- The source name that each imported file or folder was given. `place` is a hash of its path.
+-- The source name that each imported file or folder was given. `place` is a SHA-256 of its path, then one of its content.
 CREATE TABLE imports (
     source TEXT PRIMARY KEY,
     place BLOB NOT NULL

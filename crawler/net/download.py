@@ -112,7 +112,7 @@ class GuardedDownloads:
 
     def _failure(self, error: Exception, host: str) -> Rejected:
         if isinstance(error, aiohttp.ClientConnectorError) and isinstance(error.os_error, NotPublic):
-            return Rejected("non-public-address", f"{host} is not on the public internet")
+            return Rejected("non-public-address", f"{host} is not public; the setting allow can permit it")
         if isinstance(error, aiohttp.ClientConnectorCertificateError):
             return Passing("bad-certificate", f"{host}: {error.certificate_error}")
         if isinstance(error, TimeoutError):

@@ -65,42 +65,32 @@ class Permissions:
         if not reading.done():
             await asyncio.wait([reading])
         if isinstance(error := reading.exception(), Rejected):
-            raise type(error)(
-                error.reason, error.detail
-            )  # a new one, or its traceback would grow with each use
+            # A new one, or its traceback would grow with each use.
+            raise type(error)(error.reason, error.detail)
         return reading.result()
 
     async def _read_robots(self, url: str, errand: Errand) -> Protego:
-        host = self._spider.hosts[host_of(url)]
-        try:
-            text = await self._text(url, errand)
-        except Passing as error:
-            is_reply = error.reason.startswith("http-")
-            failure = Passing("robots-unreachable", f"{url} gave {error.reason}") if is_reply else error
-            host.closed = host.closed or (failure.reason, failure.detail)
-            raise failure from None
-        robots = Protego.parse(text)
+        robots = Protego.parse(await self._text(url, errand, "robots-unreachable"))
         rate = robots.request_rate(ROBOT_NAME)
-        host.slow_to(max(robots.crawl_delay(ROBOT_NAME) or 0, rate.seconds / rate.requests if rate else 0))
+        delay = max(robots.crawl_delay(ROBOT_NAME) or 0, rate.seconds / rate.requests if rate else 0)
+        self._spider.hosts[host_of(url)].slow_to(delay)
         return robots
 
     async def _read_tdmrep(self, url: str, errand: Errand) -> Callable[[str], bool]:
         if not (await self.robots(url, errand)).can_fetch(url, ROBOT_NAME):
             return unreserved_by("")
-        try:
-            return unreserved_by(await self._text(url, errand))
-        except Passing as error:
-            raise Passing(error.reason, f"at {url}") from None
+        return unreserved_by(await self._text(url, errand, "tdmrep-unreachable"))
 
-    async def _text(self, url: str, errand: Errand) -> str:
-        """The file, or '' if the site has none."""
+    async def _text(self, url: str, errand: Errand, unreachable: str) -> str:
+        """The file, or '' if the site has none. A server's error is `Passing`, for the reason `unreachable`."""
         request = Request(url, meta=errand.meta())
         try:
             body = (await self._spider.crawler.engine.download_async(request)).body
         except Rejected as error:
-            is_absent = error.reason.startswith("http-") or error.reason == "too-many-redirects"
-            if isinstance(error, Passing) or not is_absent:
+            if not error.reason.startswith(("http-", "too-many-redirects")):
                 raise
+            if isinstance(error, Passing):
+                raise Passing(unreachable, f"{url} gave {error.reason}") from error
             return ""
         if len(body) > MAX_RULES_BYTES:
             body = body[: body.rfind(b"\n")]
