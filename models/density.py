@@ -28,6 +28,7 @@ class Queries(NamedTuple):
     slopes: np.ndarray  # (groups, blocks, features + 1, LANES)
     own: np.ndarray  # (groups, blocks, LANES)
     log_weights: np.ndarray  # (blocks, training regions, LANES)
+    bandwidth: float
 
 
 def pack(regions: np.ndarray) -> np.ndarray:
@@ -44,7 +45,7 @@ def lay_out(regions: np.ndarray, weights: np.ndarray, bandwidth: float) -> Queri
     slopes = pack(regions) * np.float32(scale)
     own = _in_lanes(slopes[..., -1:])[:, :, 0]
     slopes[..., -1] = scale
-    return Queries(_in_lanes(slopes), own, _in_lanes(np.log2(weights)))
+    return Queries(_in_lanes(slopes), own, _in_lanes(np.log2(weights)), float(bandwidth))
 
 
 def _in_lanes(values: np.ndarray) -> np.ndarray:

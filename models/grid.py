@@ -35,7 +35,7 @@ def grid_features(image: np.ndarray) -> np.ndarray:
     Columns 0-2: mean RGB. 3-5: mean CIELAB. 6-17: log Gabor energy, four angles at each scale, finest first.
     18-21: log edge energy at the same angles. 22: the log of the ratio of edge to non-edge pixels.
     """
-    small = _resized(image)
+    small = _resized(as_rgb(image))
     lab = lab_planes(small)
     colour = [_cell_means(small.transpose(2, 0, 1)), _cell_means(lab)]
     texture = [
@@ -43,6 +43,14 @@ def grid_features(image: np.ndarray) -> np.ndarray:
         for wavelength, step in zip(WAVELENGTHS, _STEPS, strict=True)
     ]
     return np.hstack([*colour, *texture, *_edge_features(lab[0])])
+
+
+def as_rgb(image: np.ndarray) -> np.ndarray:
+    """`image` as an array, if it is a photo."""
+    image = np.asarray(image)
+    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+        raise ValueError(f"a photo must be uint8 RGB (height, width, 3), not {image.dtype} {image.shape}")
+    return image
 
 
 def lab_planes(image: np.ndarray) -> np.ndarray:
@@ -72,9 +80,6 @@ def gabor_energies(plane: np.ndarray, wavelength: float, step: int) -> np.ndarra
 
 def _resized(image: np.ndarray) -> np.ndarray:
     """With a short side of 128, and a long side in proportion: a multiple of 16, and 256 at most."""
-    image = np.asarray(image)
-    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
-        raise ValueError(f"a photo must be uint8 RGB (height, width, 3), not {image.dtype} {image.shape}")
     height, width = (
         min(16 * round(side / min(image.shape[:2]) * SHORT_SIDE / 16), 256) for side in image.shape[:2]
     )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from . import kmeans
 from .density import Queries, in_threads, lay_out, log2_densities, pack, score
 from .simd import LANES, full, greater, item, load, maximum, store
 
@@ -20,6 +21,8 @@ MIN_PHOTOS = 1000
 _CODEWORDS = 1024
 _SAMPLE = 24_000  # regions that are clustered
 _TABLE_BANDWIDTH = 1.5  # times the features' mean variance. The guess is rescaled to any other bandwidth.
+_BIAS_BANDWIDTHS = (1, 2, 4, 8)  # likewise
+_TRIALS = 48  # training photos that act as queries, to learn the biases
 _PICKS = 3  # codewords that stand for each region
 _SHORTLIST = 320  # photos that are always scored
 _PROBES = 32  # photos scored from all over the order, to see how likelihood falls along it
@@ -31,17 +34,24 @@ class Index(NamedTuple):
     codewords: np.ndarray  # packed (codewords, 1, features + 1)
     table: np.ndarray  # uint16 (codewords, photos): log density, above the row's lowest
     steps: np.ndarray  # (codewords,): the unit of each row
+    bandwidths: np.ndarray  # (n,)
+    biases: np.ndarray  # (n, photos): what to add to each photo's guess near each of those bandwidths
 
 
 def build(training: np.ndarray) -> Index:
     """The index of packed training photos. It serves every bandwidth, with or without position weights."""
-    photos, regions, width = training.shape
-    points = training.reshape(-1, width)
-    sample = points[
-        np.random.default_rng(0).choice(len(points), min(_SAMPLE, len(points)), replace=False), :-1
-    ]
-    centres = _cluster(sample)
-    bandwidth = _TABLE_BANDWIDTH * (float(sample.var(axis=0).mean()) or 1.0)
+    random, points = np.random.default_rng(0), training.reshape(-1, training.shape[2])
+    sample = points[random.choice(len(points), min(_SAMPLE, len(points)), replace=False), :-1]
+    variance = float(sample.var(axis=0).mean()) or 1.0
+    centres = kmeans.centres(sample, _CODEWORDS, rounds=6)
+    table, steps = _tabulate(centres, training, _TABLE_BANDWIDTH * variance)
+    bandwidths = variance * np.array(_BIAS_BANDWIDTHS)
+    index = Index(pack(centres[:, None]), table, steps, bandwidths, np.zeros((0, 0), np.float32))
+    return index._replace(biases=_biases(index, training, random.choice(len(training), _TRIALS)))
+
+
+def _tabulate(centres: np.ndarray, training: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.ndarray]:
+    photos, regions, _ = training.shape
     queries = lay_out(centres[None], np.ones((len(centres), regions)), bandwidth)
     table, steps = np.empty((len(centres), photos), np.uint16), np.empty(len(centres), np.float32)
 
@@ -56,22 +66,39 @@ def build(training: np.ndarray) -> Index:
         table[part] = (logs / steps[part]).T
 
     in_threads(work, len(centres), LANES)
-    return Index(pack(centres[:, None]), table, steps)
+    return table, steps
 
 
-def _cluster(points: np.ndarray) -> np.ndarray:
-    from sklearn.cluster import KMeans  # slow to import, and a fitted model does not need it
-    from threadpoolctl import threadpool_limits
+def _biases(index: Index, training: np.ndarray, trials: np.ndarray) -> np.ndarray:
+    """Codewords are more ordinary than the regions they stand for, so the table flatters ordinary photos.
 
-    points = np.unique(points, axis=0)
-    means = KMeans(min(_CODEWORDS, len(points)), init="random", n_init=1, max_iter=6, random_state=0)
-    with threadpool_limits(1, "openmp"):  # its sums depend on the number of threads
-        return means.fit(points).cluster_centers_
+    Learn by how much, by regressing exact likelihoods on the guess, a photo's mean over the table and the
+    spread of its regions, with the training photos `trials` as queries.
+    """
+    photos, regions, _ = training.shape
+    ordinary = np.einsum("c,cp->p", index.steps, index.table, dtype=np.float64) / len(index.steps)
+    variances = -2 * training[..., -1].mean(axis=1) - (training[..., :-1].mean(axis=1) ** 2).sum(axis=1)
+    traits = np.column_stack([ordinary, np.sqrt(np.maximum(variances, 0))])
+    layouts = [lay_out(training[trials, :, :-1], np.ones((regions, regions)), b) for b in index.bandwidths]
+    exact, found = np.empty((len(layouts), photos), np.float32), []
+    for query, photo in enumerate(trials):
+        guess = np.zeros(photos, np.float32)
+        _guess(layouts[0].slopes[query], regions, index, guess)
+        guess[photo] = -np.inf
+        best = np.argsort(-guess, kind="stable")[: MIN_PHOTOS - 1]
+        for queries, row in zip(layouts, exact, strict=True):
+            score(queries, query, training, best, row[None])
+        columns = np.column_stack([guess[best], traits[best], exact[:, best].T])
+        found.append(columns - columns.mean(axis=0))
+    inputs, outputs = np.split(np.vstack(found), [3], axis=1)
+    of_guess, of_traits = np.split(np.linalg.lstsq(inputs, outputs, rcond=1e-6)[0], [1])
+    weights = np.divide(of_traits, of_guess, out=np.zeros_like(of_traits), where=of_guess > 1e-6)
+    return np.ascontiguousarray(((traits - traits.mean(axis=0)) @ weights).T, np.float32)
 
 
 def search(queries: Queries, query: int, training: np.ndarray, index: Index, out: np.ndarray) -> np.ndarray:
     """Set `out` to log P(query | each training photo), up to a constant. Returns those scored exactly."""
-    guess = np.zeros(len(out), np.float32)
+    guess = index.biases[np.abs(np.log(index.bandwidths / queries.bandwidth)).argmin()].copy()
     _guess(queries.slopes[query], training.shape[1], index, guess)
     order = np.empty(len(out), np.intp)
     _sort_roughly(guess, guess.max(), guess.mean(), order)
@@ -162,8 +189,13 @@ def _refine(
         for photo in latest:
             variance += 2 * max(out[photo] - offset - slope * guess[photo], 0.0) ** 2 / len(latest)
         if _share(guess, order, done, slope, offset - best - math.log(mass), variance) < _TOLERANCE:
-            for position in range(done, count):
-                out[order[position]] = offset + slope * guess[order[position]]
+            scored = np.empty(done, np.float32)  # set aside, as estimating all in a row is quicker
+            for position in range(done):
+                scored[position] = out[order[position]]
+            for photo in range(count):
+                out[photo] = offset + slope * guess[photo]
+            for position in range(done):
+                out[order[position]] = scored[position]
             return done
 
 

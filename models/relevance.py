@@ -120,18 +120,26 @@ class RelevanceModel(BaseEstimator, ABC):
 
     def scores_from(self, similarity: np.ndarray) -> np.ndarray:
         """float64 (photos, terms): P(word | photo)."""
-        scores = expected_shares(similarity, self.words_, as_log_odds=False)
+        scores = expected_shares(self._checked(similarity), self.words_, as_log_odds=False)
         scores *= self.smoothing * self.words_.ceilings
         scores += (1 - self.smoothing) * self.prior_
         return scores
 
     def ranking_from(self, similarity: np.ndarray) -> np.ndarray:
         """float64 (photos, terms): each column in the order of `scores_from`, as log-odds before smoothing."""
-        return expected_shares(similarity, self.words_, as_log_odds=True)
+        return expected_shares(self._checked(similarity), self.words_, as_log_odds=True)
 
     def _fit_words(self, labels: Labels, photos: int) -> None:
         shares, self.prior_ = self._word_model(as_counts(labels, photos))
         self.words_ = by_word(shares)
+
+    def _checked(self, similarity: np.ndarray) -> np.ndarray:
+        check_is_fitted(self, "training_")
+        if similarity.shape[1:] != self.training_.shape[:1]:  # the kernels do not check bounds
+            raise ValueError(
+                f"a similarity of {similarity.shape} is not to {len(self.training_)} training photos"
+            )
+        return similarity
 
     def _search(self) -> Search:
         return "exact" if self.search == "index" and len(self.training_) < index.MIN_PHOTOS else self.search

@@ -174,7 +174,7 @@ def _frexp(_: Any, vector: Any) -> Any:
 
 @njit(forceinline=True)
 def exp2(x: Any) -> Any:
-    """2**x for float32 x up to 0, to a relative 3e-7, and 2**-100 for anything smaller."""
+    """2**x for float32 x up to 100, to a relative 3e-7, and 2**-100 for anything smaller."""
     x = maximum(x, -100.0)
     rounder = 1.5 * 2**23 + 127  # adding it leaves round(x) + 127 in the low bits
     shifted = x + rounder
