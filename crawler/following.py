@@ -6,7 +6,6 @@ from concurrent.futures import Executor
 from datetime import datetime
 from itertools import islice
 from typing import TypeVar
-from urllib.parse import urljoin
 
 from scrapy.http import Response
 
@@ -14,7 +13,7 @@ from ..dataset.archive import Archive
 from ..dataset.errors import Rejected
 from . import listings
 from .discovery import Discovery, Link, discover
-from .failures import Passing
+from .discovery.links import resolved
 from .frontier import Frontier, Job
 from .listings import Listing, Place, Validators, newest, queue_article, queue_listing
 from .net.errand import header
@@ -84,7 +83,7 @@ class Follower:
             self._report.drops += found.dropped
             self._queue_listings(children, Place(place.depth + 1, place.found))
         if sitemaps is not None:
-            urls = [urljoin(response.url, url) for url in sitemaps or ["/sitemap.xml"]]
+            urls = filter(None, (resolved(url, response.url) for url in sitemaps or ["/sitemap.xml"]))
             self._queue_listings(
                 [Link(url, "listing") for url in urls], Place(place.depth + 1, True, not sitemaps)
             )
@@ -148,12 +147,7 @@ class Follower:
         self._frontier.wake(hosts, reorder=True)
 
     async def _read(self, work: Callable[[], Result]) -> Result:
-        try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
-        except Rejected:
-            raise
-        except Exception as error:  # one strange listing must not end every crawl that meets it
-            raise Passing("unreadable-listing", repr(error)) from error
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
 
 def _until_failure(links: Iterator[Link], failures: list[Rejected]) -> Iterator[Link]:

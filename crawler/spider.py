@@ -1,7 +1,9 @@
 """The spider: it turns each waiting URL into a request, and each response into rows of the archive."""
 
 import asyncio
+import logging
 import os
+import sqlite3
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -35,6 +37,8 @@ from .report import SourceReport
 from .settings import CrawlSettings
 
 Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
 
 # A page that is closed to us still has the photos that its publisher put in a feed.
 _CLOSED = ("http-401", "http-402", "http-403")
@@ -82,7 +86,7 @@ class PhotoSpider(PoliteSpider):
     async def start(self) -> AsyncIterator[Request]:
         try:
             while job := await self._frontier.next():
-                if request := self._request(job):
+                if request := self._begin(job):
                     yield request
                 else:
                     await asyncio.sleep(0)
@@ -96,30 +100,38 @@ class PhotoSpider(PoliteSpider):
             for source, follower in self._followers.items():
                 self._reports[source].failure = follower.failure
 
-    def _request(self, job: Job) -> Request | None:
+    def _begin(self, job: Job) -> Request | None:
         """The job's request, or None if it was settled without one."""
+        try:
+            if not self._settle_from_archive(job):
+                return self._request(job)
+        except Exception as error:
+            self._fail_now(job, error)
+        return None
+
+    def _settle_from_archive(self, job: Job) -> bool:
+        if job.kind == "photo":
+            wanted = Wanted.from_json(job.payload)
+            if known := known_file(self._archive, job.url, wanted, self._frontier.run):
+                with self._settling(job):
+                    self._add_photo(job, wanted, known)
+                return True
+        elif self._reports[job.source].kind == "article" and is_taken(self._archive, job.url):
+            with self._settling(job):
+                self._followers[job.source].unchanged(job)
+            return True
+        return False
+
+    def _request(self, job: Job) -> Request:
         named = job.source if self._plan.follows else ""
         conditions = {}
         if job.kind == "photo":
-            wanted = Wanted.from_json(job.payload)
-            try:
-                known = known_file(self._archive, job.url, wanted, self._frontier.run)
-            except Rejected as error:
-                self._fail_now(job, error)
-                return None
-            if known:
-                with self._settling(job):
-                    self._add_photo(job, wanted, known)
-                return None
-            errand = Errand("photo", int(self.options.max_photo_mb * 1e6), job.url if wanted.named else named)
+            named = job.url if Wanted.from_json(job.payload).named else named
+            errand = Errand("photo", int(self.options.max_photo_mb * 1e6), named)
             callback = self.parse_photo
         elif job.kind == "article":
             errand = Errand("article", int(self.options.max_page_mb * 1e6), named)
             callback = self.parse_article
-        elif self._reports[job.source].kind == "article" and is_taken(self._archive, job.url):
-            with self._settling(job):
-                self._followers[job.source].unchanged(job)
-            return None
         else:
             errand = Errand("listing", MAX_LISTING_BYTES, named)
             conditions = Listing.from_json(job.payload).validators.conditions(self._plan.since)
@@ -233,12 +245,17 @@ class PhotoSpider(PoliteSpider):
 
     @contextmanager
     def _settling(self, job: Job) -> Iterator[None]:
-        """The end of a job. A rejection is recorded; any other error, such as a full disk, ends the run."""
+        """The end of a job. A failure of storage, such as a full disk, ends the run; any other is counted."""
         try:
             try:
                 yield
             except Rejected as error:
                 self._count(job, error)
+            except (OSError, sqlite3.Error, DownloadCancelledError):
+                raise
+            except Exception as error:  # one strange URL must not end every crawl that meets it
+                log.warning("Cannot handle %s: %r", job.url, error)
+                self._count(job, Passing("unexpected-error", repr(error)))
             self._frontier.wake_new()
             self._advance(1)
         except DownloadCancelledError:

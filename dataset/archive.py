@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MAX_CAPTION_CHARACTERS = 10_000
+SYNTHETIC_CREDIT = "Cutline Synthetic Pictures"  # of the demo's own photos, so that a report can say what they are
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,7 +180,7 @@ class Archive:
                 "INSERT INTO sightings (sha256, image_url, page_url, file_name, caption, credit, keywords,"
                 " split, identity, source, alt, published, published_source, first_seen)"
                 " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (*said, identity, s.source, s.alt, published, s.published_source, first_seen),
+                _storable(*said, identity, s.source, s.alt, published, s.published_source, first_seen),
             )
         return True
 
@@ -187,7 +188,7 @@ class Archive:
         """Keep the reason why `item` (a row, a file or a URL) of `source` was not stored."""
         self.db.execute(
             "INSERT OR REPLACE INTO rejections VALUES (?, ?, ?, ?, ?)",
-            (source, item, error.reason, error.detail, now_text()),
+            _storable(source, item, error.reason, error.detail, now_text()),
         )
 
     def forgive(self, source: str, item: str) -> None:
@@ -228,6 +229,11 @@ class Archive:
             photos[column] = pd.to_datetime(photos[column], utc=True, format="ISO8601").dt.as_unit("us")
         photos["keywords"] = photos["keywords"].map(json.loads)
         return photos
+
+
+def _storable(*values: object) -> list[object]:
+    """SQLite refuses half a surrogate pair, which JSON that was cut in the middle of an emoji has."""
+    return [value.encode(errors="replace").decode() if isinstance(value, str) else value for value in values]
 
 
 def _text(time: datetime) -> str:

@@ -82,7 +82,7 @@ class Permissions:
         return unreserved_by(await self._text(url, errand, "tdmrep-unreachable"))
 
     async def _text(self, url: str, errand: Errand, unreachable: str) -> str:
-        """The file, or '' if the site has none. A server's error is `Passing`, for the reason `unreachable`."""
+        """The file, or '' if the site has none. `unreachable` is the reason given for a server's error."""
         request = Request(url, meta=errand.meta())
         try:
             body = (await self._spider.crawler.engine.download_async(request)).body

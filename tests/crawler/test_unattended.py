@@ -10,7 +10,7 @@ from datetime import timedelta
 
 import pytest
 
-from cutline.crawler import crawl, fetch_wanted, frontier, pages
+from cutline.crawler import crawl, fetch_wanted, following, frontier, pages
 from cutline.dataset.archive import Archive, Sighting
 from cutline.dataset.wanted import want
 from speed.kills import kill_and_finish
@@ -64,6 +64,23 @@ def test_a_page_that_breaks_extraction_does_not_stop_the_run(tmp_path, site, mon
     )
     report = run(tmp_path, site.stories([1, 2]))
     assert (report.photos, report.drops, report.waiting) == (1, {"unreadable-page": 1}, 1)
+
+
+def test_a_listing_that_breaks_discovery_fails_only_its_source(tmp_path, site, other, monkeypatch):
+    real, urls = following.discover, [other.stories([1]), site.stories([2])]
+    monkeypatch.setattr(following, "discover", lambda body, url, **kw: {urls[1]: real}[url](body, url, **kw))
+    broken, sound = crawl(tmp_path, urls, delay=0).sources
+    assert broken.failure.startswith("unexpected-error: KeyError") and sound.photos == 1
+
+
+def test_strange_photo_urls_are_counted_and_the_rest_goes_on(tmp_path, site):
+    site.story(1)
+    tails = ["/%", "/a b\x00", "/\u202e", "/[", "//", "/?%zz", "/" + "a" * 7000, "/photos/1.jpg"]
+    with Archive(tmp_path, create=True) as archive:
+        for tail in tails:
+            want(archive, Sighting(source="list", image_url=site.url(tail)), named=True)
+    report = fetch_wanted(tmp_path, delay=0)
+    assert (report.photos, report.drops) == (1, {"http-404": 7})
 
 
 def test_a_stalled_host_does_not_hold_up_another(tmp_path, site, other):

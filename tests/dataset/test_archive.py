@@ -31,6 +31,11 @@ def test_a_sighting_is_added_once_and_comes_back_in_utc(archive):
     assert photos.published[0] == datetime(2024, 3, 4, 23, 30, tzinfo=UTC)
 
 
+def test_half_an_emoji_does_not_lose_a_caption(archive):
+    add(archive, 1, caption="Fans cheer \ud83c")
+    assert list(archive.photos().caption) == ["Fans cheer ?"]
+
+
 def test_each_sources_given_split_stays_whole(archive):
     assert [add(archive, 1, source=name, split="test") for name in "aab"] == [True, False, True]
     assert [add(archive, 2, source=name) for name in "ab"] == [True, False]
