@@ -9,9 +9,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numba import njit
+from numba.core import config
 
 from .simd import LANES, exp2, full, item, load, log2, maximum, prefetch, store
 
@@ -72,7 +72,7 @@ def in_threads(work: Callable[[slice], object], count: int, step: int) -> None:
     Unlike Numba's own pools, plain threads are safe beside the caller's threads and forks, and let Ctrl-C in.
     """
     parts = [slice(start, min(start + step, count)) for start in range(0, count, step)]
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
+    with ThreadPoolExecutor(config.NUMBA_NUM_THREADS) as pool:  # pyright: ignore[reportAttributeAccessIssue]
         list(pool.map(work, parts))
 
 
@@ -107,7 +107,7 @@ def log2_densities(
 
 @njit(cache=True, nogil=True)
 def score(queries: Queries, group: int, training: np.ndarray, photos: np.ndarray, out: np.ndarray) -> None:
-    """Set `out[q, photos]` to log P(the group's photo q | each of those training photos), up to a constant."""
+    """Set `out[q, photos]` to log P(the group's photo q | each such training photo), up to a constant."""
     regions = training.shape[1]
     logs, sums = np.empty((_CHUNK, LANES), np.float32), np.empty(_CHUNK)
     for start in range(0, len(photos), _CHUNK):

@@ -25,6 +25,7 @@ _BIAS_BANDWIDTHS = (1, 2, 4, 8)  # likewise
 _TRIALS = 48  # training photos that act as queries, to learn the biases
 _PICKS = 3  # codewords that stand for each region
 _SHORTLIST = 320  # photos that are always scored
+_STRANGE = 1.5  # times the usual misfit, beyond which the guess has wild errors and the shortlist grows
 _PROBES = 32  # photos scored from all over the order, to see how likelihood falls along it
 _TOLERANCE = 0.001  # the share of the posterior that the photos left unscored may be expected to hold
 _BINS = 2048
@@ -36,6 +37,7 @@ class Index(NamedTuple):
     steps: np.ndarray  # (codewords,): the unit of each row
     bandwidths: np.ndarray  # (n,)
     biases: np.ndarray  # (n, photos): what to add to each photo's guess near each of those bandwidths
+    usual_misfit: float  # the median photo's squared distance from its nearest codewords
 
 
 def build(training: np.ndarray) -> Index:
@@ -46,8 +48,8 @@ def build(training: np.ndarray) -> Index:
     centres = kmeans.centres(sample, _CODEWORDS, rounds=6)
     table, steps = _tabulate(centres, training, _TABLE_BANDWIDTH * variance)
     bandwidths = variance * np.array(_BIAS_BANDWIDTHS)
-    index = Index(pack(centres[:, None]), table, steps, bandwidths, np.zeros((0, 0), np.float32))
-    return index._replace(biases=_biases(index, training, random.choice(len(training), _TRIALS)))
+    index = Index(pack(centres[:, None]), table, steps, bandwidths, np.zeros((0, 0), np.float32), 0.0)
+    return _calibrated(index, training, random.choice(len(training), _TRIALS))
 
 
 def _tabulate(centres: np.ndarray, training: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.ndarray]:
@@ -69,7 +71,7 @@ def _tabulate(centres: np.ndarray, training: np.ndarray, bandwidth: float) -> tu
     return table, steps
 
 
-def _biases(index: Index, training: np.ndarray, trials: np.ndarray) -> np.ndarray:
+def _calibrated(index: Index, training: np.ndarray, trials: np.ndarray) -> Index:
     """Codewords are more ordinary than the regions they stand for, so the table flatters ordinary photos.
 
     Learn by how much, by regressing exact likelihoods on the guess, a photo's mean over the table and the
@@ -80,10 +82,10 @@ def _biases(index: Index, training: np.ndarray, trials: np.ndarray) -> np.ndarra
     variances = -2 * training[..., -1].mean(axis=1) - (training[..., :-1].mean(axis=1) ** 2).sum(axis=1)
     traits = np.column_stack([ordinary, np.sqrt(np.maximum(variances, 0))])
     layouts = [lay_out(training[trials, :, :-1], np.ones((regions, regions)), b) for b in index.bandwidths]
-    exact, found = np.empty((len(layouts), photos), np.float32), []
+    exact, found, misfits = np.empty((len(layouts), photos), np.float32), [], []
     for query, photo in enumerate(trials):
         guess = np.zeros(photos, np.float32)
-        _guess(layouts[0].slopes[query], regions, index, guess)
+        misfits.append(_guess(layouts[0].slopes[query], regions, index, guess))
         guess[photo] = -np.inf
         best = np.argsort(-guess, kind="stable")[: MIN_PHOTOS - 1]
         for queries, row in zip(layouts, exact, strict=True):
@@ -93,31 +95,35 @@ def _biases(index: Index, training: np.ndarray, trials: np.ndarray) -> np.ndarra
     inputs, outputs = np.split(np.vstack(found), [3], axis=1)
     of_guess, of_traits = np.split(np.linalg.lstsq(inputs, outputs, rcond=1e-6)[0], [1])
     weights = np.divide(of_traits, of_guess, out=np.zeros_like(of_traits), where=of_guess > 1e-6)
-    return np.ascontiguousarray(((traits - traits.mean(axis=0)) @ weights).T, np.float32)
+    biases = np.ascontiguousarray(((traits - traits.mean(axis=0)) @ weights).T, np.float32)
+    return index._replace(biases=biases, usual_misfit=max(float(np.median(misfits)), 1e-12))
 
 
 def search(queries: Queries, query: int, training: np.ndarray, index: Index, out: np.ndarray) -> np.ndarray:
     """Set `out` to log P(query | each training photo), up to a constant. Returns those scored exactly."""
     guess = index.biases[np.abs(np.log(index.bandwidths / queries.bandwidth)).argmin()].copy()
-    _guess(queries.slopes[query], training.shape[1], index, guess)
+    strangeness = _guess(queries.slopes[query], training.shape[1], index, guess) / index.usual_misfit
+    least = int(min(_SHORTLIST * max(strangeness / _STRANGE, 1) ** 2, len(out)))
     order = np.empty(len(out), np.intp)
     _sort_roughly(guess, guess.max(), guess.mean(), order)
-    return order[: _refine(queries, query, training, guess, order, out)]
+    return order[: _refine(queries, query, training, guess, order, least, out)]
 
 
 @njit(cache=True, nogil=True)
-def _guess(slopes: np.ndarray, regions: int, index: Index, guess: np.ndarray) -> None:
+def _guess(slopes: np.ndarray, regions: int, index: Index, guess: np.ndarray) -> float:
     """Add to `guess` the table's rows for some codewords whose mean is near each region.
 
     The first is the nearest. Each later one is nearest to the region plus the error so far, which it cancels.
+    Returns the misfit: the squared distances from the regions to their first codewords, summed.
     """
     count, _, width = index.codewords.shape
     target, chosen = np.empty((width, LANES), np.float32), np.empty(LANES, np.float32)
+    misfit = 0.0
     for block in range(len(slopes)):
         own = slopes[block]
         for feature in range(width):
             store(target, feature * LANES, load(own, feature * LANES))
-        for _ in range(_PICKS):
+        for pick in range(_PICKS):
             best, nearest = full(np.float32(-np.inf)), full(np.float32(0))
             for word in range(0, count, 2):  # two at a time, as in `log2_densities`
                 other = min(word + 1, count - 1)
@@ -133,10 +139,13 @@ def _guess(slopes: np.ndarray, regions: int, index: Index, guess: np.ndarray) ->
             for lane in range(min(LANES, regions - block * LANES)):
                 word, scale = int(chosen[lane]), own[width - 1, lane]
                 for feature in range(width - 1):
-                    target[feature, lane] += own[feature, lane] - scale * index.codewords[word, 0, feature]
+                    error = own[feature, lane] - scale * index.codewords[word, 0, feature]
+                    target[feature, lane] += error
+                    misfit += (error / scale) ** 2 if pick == 0 else 0.0
                 row, step = index.table[word], index.steps[word]
                 for photo in range(len(guess)):
                     guess[photo] += step * np.float32(row[photo])
+    return float(misfit)
 
 
 @njit(cache=True, nogil=True)
@@ -157,7 +166,13 @@ def _sort_roughly(guess: np.ndarray, highest: float, mean: float, order: np.ndar
 
 @njit(cache=True, nogil=True)
 def _refine(
-    queries: Queries, query: int, training: np.ndarray, guess: np.ndarray, order: np.ndarray, out: np.ndarray
+    queries: Queries,
+    query: int,
+    training: np.ndarray,
+    guess: np.ndarray,
+    order: np.ndarray,
+    least: int,
+    out: np.ndarray,
 ) -> int:
     """Score photos in `order` until the rest do not matter, and estimate those. Returns the number scored."""
     count = len(order)
@@ -169,14 +184,14 @@ def _refine(
 
     done, best, mass = 0, -np.inf, 0.0  # the scored photos' likelihoods add up to mass * exp(best)
     while True:
-        fresh = order[done : max(_SHORTLIST, done + done // 4)]
+        fresh = order[done : max(least, done + done // 4)]
         score(queries, query, training, fresh, out[None])
         done += len(fresh)
         if done == count:
             return done
         for photo in fresh:
             if out[photo] > best:
-                best, mass = out[photo], mass * math.exp(best - out[photo])
+                best, mass = float(out[photo]), mass * math.exp(best - out[photo])
             mass += math.exp(out[photo] - best)
 
         # Likelihood against guess: a line from the latest photos to the probes, and the scatter above it,
@@ -187,7 +202,7 @@ def _refine(
         offset = near - slope * near_guess
         variance = 1e-9
         for photo in latest:
-            variance += 2 * max(out[photo] - offset - slope * guess[photo], 0.0) ** 2 / len(latest)
+            variance += 2 * max(float(out[photo] - offset - slope * guess[photo]), 0.0) ** 2 / len(latest)
         if _share(guess, order, done, slope, offset - best - math.log(mass), variance) < _TOLERANCE:
             scored = np.empty(done, np.float32)  # set aside, as estimating all in a row is quicker
             for position in range(done):
@@ -204,7 +219,7 @@ def _mean(values: np.ndarray, photos: np.ndarray) -> float:
     summed = 0.0
     for photo in photos:
         summed += values[photo]
-    return summed / len(photos)
+    return float(summed / len(photos))
 
 
 @njit(cache=True)
@@ -226,4 +241,4 @@ def _share(
             below = math.exp(-((mean / width) ** 2)) / (z * math.sqrt(math.pi))
         share += run * (math.erfc(-mean / width) + below) / 2
         start += run
-    return share
+    return float(share)

@@ -126,7 +126,7 @@ class RelevanceModel(BaseEstimator, ABC):
         return scores
 
     def ranking_from(self, similarity: np.ndarray) -> np.ndarray:
-        """float64 (photos, terms): each column in the order of `scores_from`, as log-odds before smoothing."""
+        """float64 (photos, terms): log-odds before smoothing, each column ordered as in `scores_from`."""
         return expected_shares(self._checked(similarity), self.words_, as_log_odds=True)
 
     def _fit_words(self, labels: Labels, photos: int) -> None:

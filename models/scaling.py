@@ -9,8 +9,8 @@ _LARGEST = 1e6  # beyond this, squared distances have no digits left in float32
 def learn(regions: np.ndarray, *, standardize: bool, decorrelation: float) -> tuple[np.ndarray, np.ndarray]:
     """(mean, matrix), for `apply`.
 
-    Standardised, each feature has variance 1. With `decorrelation` d, and R the correlation matrix, features are
-    then multiplied by ((1 - d) I + d R) ** -1/2, and by the one number that restores their mean variance.
+    Standardised, each feature has variance 1. With `decorrelation` d and the correlation matrix R, features
+    are then multiplied by ((1 - d) I + d R) ** -1/2, and by the one number that restores their mean variance.
     """
     mean = regions.mean(axis=(0, 1), dtype=np.float64)
     varies = regions.max(axis=(0, 1)) > regions.min(axis=(0, 1))  # any other cannot tell photos apart

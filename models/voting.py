@@ -1,4 +1,4 @@
-"""Jeon and Manmatha's section 3.2: training photos get a vote for each feature value near one of the query's."""
+"""Jeon and Manmatha's section 3.2: training photos get a vote for each value near one of the query's."""
 
 from typing import NamedTuple
 

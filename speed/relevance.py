@@ -46,7 +46,10 @@ def synthetic_regions(paths: list[Path], count: int, file: Path) -> np.ndarray:
     if not file.exists():
         each = -(-count // len(paths))
         made = Parallel(-1)(delayed(crops)(path, each, seed) for seed, path in enumerate(paths[:count]))
-        np.save(file, np.random.default_rng(0).permutation(np.concatenate(list(made)))[:count])
+        np.save(
+            file,
+            np.random.default_rng(0).permutation(np.concatenate([np.asarray(some) for some in made]))[:count],
+        )
     return np.load(file)
 
 
@@ -107,7 +110,7 @@ def compare_features(paths: list[Path]) -> None:
 
 
 def compare_searches(train: np.ndarray, test: np.ndarray, labels: sparse.csr_array) -> None:
-    """Ours are timed from features to word scores. The baseline stops at the posteriors."""
+    """Ours are timed up to the posteriors, where the baseline stops, and then on to the word scores."""
     models = {
         search: CRM(search=search, decorrelation=DECORRELATION).fit(train, labels)
         for search in ("exact", "index", "voting")
@@ -115,8 +118,9 @@ def compare_searches(train: np.ndarray, test: np.ndarray, labels: sparse.csr_arr
     exact, model = models["exact"], models["index"]
     np.testing.assert_allclose(exact.similarity(test[:1]), numpy_posteriors(exact, test[:1]), atol=0.01)
     baseline = milliseconds(partial(numpy_posteriors, exact), test[:5])
-    for search, photos in (("exact", 64), ("index", 640), ("voting", 640)):
-        report(f"CRM, {search}", milliseconds(models[search].predict_scores, test[:photos]), baseline)
+    for search, photos in (("exact", 60), ("index", 640), ("voting", 320)):
+        report(f"CRM, {search}", milliseconds(models[search].similarity, test[:photos]), baseline)
+        report("    with word scores", milliseconds(models[search].predict_scores, test[:photos]), baseline)
 
     sample = test[:100]
     for bandwidth in BANDWIDTHS if model.index_ else ():
@@ -129,10 +133,11 @@ def compare_searches(train: np.ndarray, test: np.ndarray, labels: sparse.csr_arr
             crm_index.search(queries, q, model.training_, model.index_, scratch) for q in range(len(sample))
         ]
         kept = [row[photos].sum() for row, photos in zip(truth, scored, strict=True)]
-        report(f"index at bandwidth {bandwidth}", milliseconds(model.predict_scores, test[:192]), baseline)
+        report(f"index at bandwidth {bandwidth}", milliseconds(model.similarity, test[:200]), baseline)
         print(
-            f"    scores {np.mean([len(photos) for photos in scored]):.0f} photos, with {np.mean(kept):.2%} of the "
-            f"posterior (least {min(kept):.2%}); misplaces {np.abs(truth - found).sum(axis=1).mean() / 2:.3%}; "
+            f"    scores {np.mean([len(photos) for photos in scored]):.0f} photos, "
+            f"with {np.mean(kept):.2%} of the posterior (least {min(kept):.2%}); "
+            f"misplaces {np.abs(truth - found).sum(axis=1).mean() / 2:.3%}; "
             f"voting keeps {(truth * (voted > 0)).sum(axis=1).mean():.1%}"
         )
 
@@ -167,7 +172,7 @@ def main() -> None:
         job = "import sys, speed.relevance as speed; speed.whole_job(*sys.argv[1:])"
         cost = timed_command(sys.executable, "-c", job, *files, options.words)
     print(
-        f"{len(train):,} x {len(test):,} photos x {options.words:,} words, in a new process, fitting included: "
+        f"{len(train):,} x {len(test):,} photos x {options.words:,} words, in a new process, with fitting: "
         f"{cost.wall:.1f} s, {cost.cpu:.1f} s of CPU, {cost.peak_mb:.0f} MB"
     )
 

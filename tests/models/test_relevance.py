@@ -1,7 +1,6 @@
 """The CRM and the MBRM, against the papers' equations written plainly in float64."""
 
 import copy
-
 import subprocess
 import sys
 from collections import Counter
@@ -20,7 +19,7 @@ from cutline.models.base import SimilarityModel
 
 
 def sample(photos, regions=25, features=23, seed=0):
-    """Correlated features in unlike units, counts of 12 words (the last unused), and seven photos to annotate."""
+    """Correlated features in unlike units, counts of 12 words (one unused), and seven photos to annotate."""
     random = np.random.default_rng(seed)
     mixing = np.eye(features) + 0.3 * random.normal(size=(features, features))
     everything = random.normal(size=(photos + 7, regions, features)) @ mixing
@@ -224,6 +223,10 @@ def test_the_index_estimates_the_photos_that_it_does_not_score(indexed):
     found, exact = model.similarity(test), copy.copy(model).set_params(search="exact").similarity(test)
     assert (abs(found - exact) > 0.01).mean() > 0.5
     assert min(np.corrcoef(pair)[0, 1] for pair in zip(found, exact, strict=True)) > 0.9
+
+
+def test_the_index_is_right_for_photos_unlike_any_that_it_knows(indexed):
+    assert misplaced_mass(indexed[0], scenes(40, seed=1)[0] * 3) < 0.005
 
 
 def test_the_index_is_right_where_codewords_say_little():
