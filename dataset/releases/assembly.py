@@ -13,7 +13,7 @@ from ..workspace import Workspace
 from . import selection as select
 from .content import LABELS, PHOTOS, TERMS, Content
 from .duplicates import group_copies, signatures_of
-from .manifest import SPLITS, VocabularySummary
+from .manifest import SPLITS, Split, VocabularySummary
 from .selection import Selection
 from .settings import BuildSettings
 from .splits import TooLittleData, days_of, period, split_of, split_starts
@@ -138,7 +138,7 @@ def _copies(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _label(selection: Selection, settings: BuildSettings) -> tuple[Content, dict[str, VocabularySummary]]:
     rows = selection.rows
-    in_split = {split: (rows["split"] == split).to_numpy() for split in SPLITS}
+    in_split: dict[Split, np.ndarray] = {split: (rows["split"] == split).to_numpy() for split in SPLITS}
     is_train = in_split["train"]
     min_counts = settings.min_counts(int(is_train.sum()))
     found: dict[str, Vocabulary] = {}
@@ -159,7 +159,9 @@ def _label(selection: Selection, settings: BuildSettings) -> tuple[Content, dict
         )
     selection.notes += [f"A vocabulary is left out: {reason}." for reason in reasons]
 
-    photos = pa.Table.from_pandas(select.shareable(rows.loc[:, PHOTOS.names]), PHOTOS, preserve_index=False)
+    photos = pa.Table.from_pandas(
+        select.shareable(rows.reindex(columns=PHOTOS.names)), PHOTOS, preserve_index=False
+    )
     terms, labels, summaries = {}, {}, {}
     for name, vocabulary in kept.items():
         counts = vocabulary.counts.sorted_indices()
@@ -167,7 +169,9 @@ def _label(selection: Selection, settings: BuildSettings) -> tuple[Content, dict
         terms[name] = pa.table([vocabulary.terms, vocabulary.keys], schema=TERMS)
         labels[name] = pa.table([photos["id"], *lists], schema=LABELS)
         has_terms = np.diff(counts.indptr) > 0
-        labelled = {split: int(has_terms[inside].sum()) for split, inside in in_split.items()}
+        labelled: dict[Split, int] = {
+            split: int(has_terms[inside].sum()) for split, inside in in_split.items()
+        }
         summaries[name] = VocabularySummary(
             terms=len(vocabulary.terms), min_count=min_counts[name], labelled=labelled
         )

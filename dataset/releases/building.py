@@ -1,6 +1,9 @@
 """Making a release, and making an old one again."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
@@ -74,6 +77,18 @@ def regenerate(workspace: WorkspaceLike, old: str | os.PathLike[str], name: str 
         )
 
 
+@contextmanager
+def _seldom_collecting_garbage() -> Iterator[None]:
+    """A build keeps small lists for each photo, which Python would search for cycles again and again."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(500_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@_seldom_collecting_garbage()
 def _prepare(archive: Archive, settings: BuildSettings, cutoff: int) -> tuple[Manifest, dict[str, bytes]]:
     """The manifest, still to be named, and the files of the release of the archive's rows up to `cutoff`."""
     workspace = archive.workspace

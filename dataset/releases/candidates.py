@@ -19,7 +19,7 @@ MAX_SHIFT = 0.3  # of a spot, as a fraction of the side
 MAX_ZOOM = 1.6
 TOLERANCE = 0.03
 MIN_AGREEING = 5
-CHUNK = 2_000
+CHUNK = 200
 
 
 def candidate_pairs(signatures: np.ndarray) -> np.ndarray:
@@ -41,7 +41,7 @@ def candidate_pairs(signatures: np.ndarray) -> np.ndarray:
 def agreeing_spots(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For signatures (pairs, SPOTS): each spot's nearest in `b`, and the most that agree on one crop."""
     a, b = a[:, 1:], b[:, 1:]
-    distance = np.bitwise_count(a["code"][:, :, None] ^ b["code"][:, None, :])
+    distance = _distances(a, b)
     nearest = np.take_along_axis(b, distance.argmin(axis=2), axis=1)
     matched = (distance.min(axis=2) <= MAX_MATCH_BITS) & _plausible(a, nearest)
     zoom = (_floats(nearest, "size") / np.maximum(_floats(a, "size"), 1e-6))[:, :, None]
@@ -55,8 +55,16 @@ def agreeing_spots(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def _promising(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    alike = np.bitwise_count(a["code"][:, 0] ^ b["code"][:, 0]) <= MAX_HIT_BITS
-    return alike | (agreeing_spots(a, b)[1].sum(axis=1) >= MIN_AGREEING)
+    distance = _distances(a, b)
+    promising = distance[:, 0, 0] <= MAX_HIT_BITS
+    unsure = ~promising & ((distance[:, 1:, 1:] <= MAX_MATCH_BITS).sum(axis=(1, 2)) >= MIN_AGREEING)
+    promising[unsure] = agreeing_spots(a[unsure], b[unsure])[1].sum(axis=1) >= MIN_AGREEING
+    return promising
+
+
+def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The bits in which each code of `a` differs from each of `b`: (pairs, spots, spots)."""
+    return np.bitwise_count(a["code"].copy()[:, :, None] ^ b["code"].copy()[:, None, :])
 
 
 def _hits(codes: np.ndarray, table: int) -> np.ndarray:

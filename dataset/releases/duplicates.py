@@ -7,8 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from ..archive import photo_path
 from ..cache import cached
@@ -73,14 +71,21 @@ def group_copies(workspace: Workspace, signatures: Mapping[str, bytes]) -> dict[
             for key, (a, b) in pairs.items()
         }
         verdicts = cached(
-            path, partial(_compare, workspace), items, description="Comparing photos", batch_size=250
+            path, partial(_compare, workspace), items, description="Comparing photos", batch_size=125
         )
-        links = groups[np.array([pairs[key] for key, same in verdicts if same], int).reshape(-1, 2)]
-        graph = sparse.coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(hashes), len(hashes)))
-        groups = connected_components(graph, directed=False)[1][groups]
+        links = np.array([pairs[key] for key, same in verdicts if same], int).reshape(-1, 2)
+        groups = _joined(groups, links)
         waiting = waiting[~now & (groups[waiting[:, 0]] != groups[waiting[:, 1]])]
         turns *= 4
     return dict(zip(hashes, groups.tolist(), strict=True))
+
+
+def _joined(groups: np.ndarray, links: np.ndarray) -> np.ndarray:
+    """`groups`, with the two ends of each link in one group."""
+    from scipy.sparse import coo_array, csgraph  # here, so that the workers start without it
+
+    graph = coo_array((np.ones(len(links)), tuple(groups[links].T)), shape=(len(groups), len(groups)))
+    return csgraph.connected_components(graph, directed=False)[1][groups]
 
 
 def _sign(workspace: Workspace, hashes: Sequence[str]) -> list[bytes]:

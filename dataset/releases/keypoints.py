@@ -25,7 +25,7 @@ SPOT = np.dtype([("code", "<u8"), ("x", "<f2"), ("y", "<f2"), ("size", "<f2")])
 _CUBE = np.indices((3, 3, 3)).reshape(3, -1).T - 1
 _OFFSETS = ((np.arange(SAMPLES) + 0.5) * 2 / SAMPLES - 1).astype(np.float32)
 _COSINES = np.cos(np.pi * np.arange(SAMPLES)[:, None] * (_OFFSETS + 1) / 2).astype(np.float32)
-_FREQUENCIES = np.argsort(np.hypot(*np.indices((SAMPLES, SAMPLES))), axis=None, kind="stable")[1:65]
+FREQUENCIES = np.argsort(np.hypot(*np.indices((SAMPLES, SAMPLES))), axis=None, kind="stable")[1:65]
 
 
 def thumbnail(source: PhotoSource) -> np.ndarray:
@@ -44,7 +44,7 @@ def signature(grey: np.ndarray) -> np.ndarray:
     rows = _samplers(y, np.append(height / 2, REACH * sigma), height)  # (spots, SAMPLES, height)
     columns = _samplers(x, np.append(width / 2, REACH * sigma), width)
     patches = (rows.reshape(-1, height) @ grey).reshape(len(y), SAMPLES, width) @ columns.mT
-    spectra = (_COSINES @ patches @ _COSINES.T).reshape(len(y), -1).take(_FREQUENCIES, axis=1)
+    spectra = (_COSINES @ patches @ _COSINES.T).reshape(len(y), -1).take(FREQUENCIES, axis=1)
     spots = np.zeros(SPOTS, SPOT)
     if np.ptp(patches[0]) > 1:  # a blank picture has nothing to know it by
         used = spots[: len(y)]

@@ -4,7 +4,15 @@ import math
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from ..captions import CaptionSettings
 from ..workspace import Workspace, validated
@@ -29,6 +37,8 @@ Days = Annotated[NonNegativeInt, Field(le=MAX_DAYS)]
 
 class BuildSettings(CaptionSettings):
     """The `[build]` section of cutline.toml: these fields, and those of caption analysis."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     preset: Literal["paper"] | None = Field(
         default=None,
