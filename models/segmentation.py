@@ -11,7 +11,7 @@ from PIL import Image
 from scipy.linalg import eigh
 from skimage.segmentation import slic
 
-from .grid import lab_planes
+from .grid import as_rgb, lab_planes
 
 MIN_REGIONS, MAX_REGIONS = 5, 10
 
@@ -39,9 +39,7 @@ def segment(image: np.ndarray) -> np.ndarray:
 
 def resized(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The photo at twice the size of its label map, and at that size."""
-    image = np.asarray(image)
-    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
-        raise ValueError(f"a photo must be uint8 RGB (height, width, 3), not {image.dtype} {image.shape}")
+    image = as_rgb(image)
     aspect = np.clip(image.shape[1] / image.shape[0], 1 / 4, 4)
     width, height = (8 * round((PIXELS * ratio) ** 0.5 / 8) for ratio in (aspect, 1 / aspect))
     double = Image.fromarray(image).resize((2 * width, 2 * height), Image.Resampling.BILINEAR, reducing_gap=3)
