@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MAX_CAPTION_CHARACTERS = 10_000
-SYNTHETIC_CREDIT = "Cutline Synthetic Pictures"  # of the demo's own photos, so that a report can say what they are
+SYNTHETIC_CREDIT = (
+    "Cutline Synthetic Pictures"  # of the demo's own photos, so that a report can say what they are
+)
 
 
 @dataclass(frozen=True, kw_only=True)
