@@ -4,15 +4,17 @@ J. Jeon and R. Manmatha, "Automatic Image Annotation of News Images with Large V
 Training Data", section 3. This file has its word model, equation 3; `relevance.py` has the rest.
 """
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from .base import Grid
-from .relevance import RelevanceModel, Search
+from .relevance import RelevanceModel
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CRM(RelevanceModel):
     """Scores a word by how much the training photos that bear it look like the photo.
 
@@ -33,30 +35,7 @@ class CRM(RelevanceModel):
         "smoothing": (1.0, 0.9),
     }
 
-    def __init__(
-        self,
-        *,
-        bandwidth: float = 1.0,
-        smoothing: float = 1.0,
-        normalized: bool = True,
-        position_weights: bool = True,
-        standardize: bool = True,
-        decorrelation: float = 0.0,
-        search: Search = "index",
-        window: int = 300,
-        top: int = 300,
-    ) -> None:
-        super().__init__(
-            bandwidth=bandwidth,
-            smoothing=smoothing,
-            position_weights=position_weights,
-            standardize=standardize,
-            decorrelation=decorrelation,
-            search=search,
-            window=window,
-            top=top,
-        )
-        self.normalized = normalized
+    normalized: bool = True
 
     def _word_model(self, counts: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
         lengths = np.asarray(counts.sum(axis=1))  # N_J

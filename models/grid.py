@@ -3,10 +3,12 @@
 Every filter here is separable, so it is two small matrix products, made only at the points that are needed.
 """
 
-from functools import lru_cache
+import threading
+from functools import cache, lru_cache
 
 import numpy as np
 from PIL import Image
+from threadpoolctl import ThreadpoolController
 
 VERSION = 2
 """Changes whenever the features do. It names their cache."""
@@ -28,6 +30,8 @@ _TO_XYZ = np.array(
 )
 _TO_XYZ = (_TO_XYZ / _TO_XYZ.sum(axis=1, keepdims=True)).astype(np.float32)  # relative to white, D65
 
+_LIMITING = threading.Lock()  # the limit on BLAS threads is the whole process's
+
 
 def grid_features(image: np.ndarray) -> np.ndarray:
     """uint8 RGB (height, width, 3) as float32 (25, 23), the cells row by row.
@@ -36,13 +40,14 @@ def grid_features(image: np.ndarray) -> np.ndarray:
     18-21: log edge energy at the same angles. 22: the log of the ratio of edge to non-edge pixels.
     """
     small = _resized(as_rgb(image))
-    lab = lab_planes(small)
-    colour = [_cell_means(small.transpose(2, 0, 1)), _cell_means(lab)]
-    texture = [
-        _cell_means(np.log(gabor_energies(lab[0], wavelength, step) + _FLAT))
-        for wavelength, step in zip(WAVELENGTHS, _STEPS, strict=True)
-    ]
-    return np.hstack([*colour, *texture, *_edge_features(lab[0])])
+    with _LIMITING, _blas().limit(limits=1):  # on matrices this small, threads only spin and alter rounding
+        lab = lab_planes(small)
+        colour = [_cell_means(small.transpose(2, 0, 1)), _cell_means(lab)]
+        texture = [
+            _cell_means(np.log(gabor_energies(lab[0], wavelength, step) + _FLAT))
+            for wavelength, step in zip(WAVELENGTHS, _STEPS, strict=True)
+        ]
+        return np.hstack([*colour, *texture, *_edge_features(lab[0])])
 
 
 def as_rgb(image: np.ndarray) -> np.ndarray:
@@ -106,6 +111,11 @@ def _cell_means(planes: np.ndarray) -> np.ndarray:
         .reshape(count, -1)
         .T
     )
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 @lru_cache(128)

@@ -6,6 +6,7 @@ They differ only in P(w | J). P(J | I) is Jeon and Manmatha's equations 1, 2 and
 import copy
 import math
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
 
@@ -23,6 +24,7 @@ Search = Literal["index", "exact", "voting"]
 _BATCH_PAIRS = 16_000_000  # of a photo and a training photo: 64 MB of posteriors at a time
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RelevanceModel(BaseEstimator, ABC):
     """The parameters are described in `CRM`."""
 
@@ -30,26 +32,14 @@ class RelevanceModel(BaseEstimator, ABC):
     query_parameters: ClassVar[tuple[str, ...]] = ("bandwidth", "position_weights", "window", "top")
     """The parameters of `similarity` that may be changed without fitting again."""
 
-    def __init__(
-        self,
-        *,
-        bandwidth: float = 1.0,
-        smoothing: float = 1.0,
-        position_weights: bool = True,
-        standardize: bool = True,
-        decorrelation: float = 0.0,
-        search: Search = "index",
-        window: int = 300,
-        top: int = 300,
-    ) -> None:
-        self.bandwidth = bandwidth
-        self.smoothing = smoothing
-        self.position_weights = position_weights
-        self.standardize = standardize
-        self.decorrelation = decorrelation
-        self.search: Search = search
-        self.window = window
-        self.top = top
+    bandwidth: float = 1.0
+    smoothing: float = 1.0
+    position_weights: bool = True
+    standardize: bool = True
+    decorrelation: float = 0.0
+    search: Search = "index"
+    window: int = 300
+    top: int = 300
 
     @abstractmethod
     def _word_model(self, counts: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:

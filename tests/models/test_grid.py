@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 from scipy import signal
 from skimage import color, data
+from threadpoolctl import threadpool_limits
 
 from cutline.dataset.images import open_photo
 from cutline.models import grid_features
@@ -70,6 +71,14 @@ def test_a_flat_photo_has_no_texture_however_bright():
 def test_any_size_of_photo(shape):
     features = grid_features(np.random.default_rng(0).integers(0, 256, (*shape, 3), dtype=np.uint8)[:, ::-1])
     assert features.shape == (25, 23) and features.dtype == np.float32 and np.isfinite(features).all()
+
+
+def test_features_do_not_depend_on_the_number_of_threads():
+    found = []
+    for threads in (1, 4):
+        with threadpool_limits(threads):
+            found.append(grid_features(data.chelsea()))
+    np.testing.assert_array_equal(*found)
 
 
 def test_decoding_at_reduced_size_changes_little(tmp_path):
