@@ -19,6 +19,8 @@ MAX_SHIFT = 0.3  # of a spot, as a fraction of the side
 MAX_ZOOM = 1.6
 TOLERANCE = 0.03
 MIN_AGREEING = 5
+CLOSE_BITS = 10
+MIN_CLOSENESS = 15  # summed over the agreeing spots: the bits by which each is nearer than CLOSE_BITS
 CHUNK = 200
 
 
@@ -57,8 +59,11 @@ def agreeing_spots(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def _promising(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     distance = _distances(a, b)
     promising = distance[:, 0, 0] <= MAX_HIT_BITS
-    unsure = ~promising & ((distance[:, 1:, 1:] <= MAX_MATCH_BITS).sum(axis=(1, 2)) >= MIN_AGREEING)
-    promising[unsure] = agreeing_spots(a[unsure], b[unsure])[1].sum(axis=1) >= MIN_AGREEING
+    closeness = CLOSE_BITS - np.minimum(distance[:, 1:, 1:].min(axis=2), CLOSE_BITS)
+    unsure = ~promising & (closeness.sum(axis=1) >= MIN_CLOSENESS)
+    agree = agreeing_spots(a[unsure], b[unsure])[1]
+    enough = (closeness[unsure] * agree).sum(axis=1) >= MIN_CLOSENESS
+    promising[unsure] = enough & (agree.sum(axis=1) >= MIN_AGREEING)
     return promising
 
 

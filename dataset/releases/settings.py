@@ -5,7 +5,6 @@ from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    ConfigDict,
     Field,
     NonNegativeInt,
     PositiveInt,
@@ -35,10 +34,8 @@ Share = Annotated[float, Field(ge=0, le=1e9)]
 Days = Annotated[NonNegativeInt, Field(le=MAX_DAYS)]
 
 
-class BuildSettings(CaptionSettings):
+class BuildSettings(CaptionSettings, frozen=True):
     """The `[build]` section of cutline.toml: these fields, and those of caption analysis."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     preset: Literal["paper"] | None = Field(
         default=None,
