@@ -1,3 +1,9 @@
 from .results import Result as Result
 from .runner import bench as bench
-from .site import report as report
+from .site.pages import report as report
+from .submission import submit as submit
+from .tagging.annotating import annotate as annotate
+from .tagging.saved import load_model as load_model
+from .tagging.searching import SearchIndex as SearchIndex
+from .tagging.searching import search as search
+from .tagging.training import train as train

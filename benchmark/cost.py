@@ -2,6 +2,8 @@
 
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 import psutil
@@ -26,6 +28,13 @@ class Cost:
         self.seconds = time.perf_counter() - self._started
         self._ended.set()
         self._sampler.join()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave a part of the block out of its time."""
+        stopped = time.perf_counter()
+        yield
+        self._started += time.perf_counter() - stopped
 
     def _sample(self) -> None:
         process = psutil.Process()

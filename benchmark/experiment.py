@@ -1,8 +1,10 @@
-"""The photos and labels of one release that a benchmark can use."""
+"""The photos, labels and words of one release that a benchmark can use."""
 
 import hashlib
+import inspect
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,27 +14,43 @@ from scipy import sparse
 from ..dataset.archive import photo_path
 from ..dataset.errors import CutlineError
 from ..dataset.releases import Release
-from .inputs import file_hashes, load_inputs
+from .categories import word_categories
+from .inputs import file_hashes, load_inputs, term_embeddings
+from .registry import Entry
 from .results import Coverage
 from .tuning import Part
 
 KNOWN = ("train", "dev")  # the splits whose labels a model may see
 TEST = ("test",)
+VISUAL = "visual"
+
+
+def stored_as(release: Release, vocabulary: str) -> str:
+    """The release's vocabulary that this one is, or is part of."""
+    if vocabulary != VISUAL:
+        return vocabulary
+    if stored := [name for name in ("keywords", "first-sentence") if name in release.vocabularies]:
+        return stored[0]
+    raise CutlineError(f"the release {release.name} has no words to choose visual ones from")
 
 
 class Experiment:
-    """A release without its gap, and without any photo whose file is absent or does not match its hash."""
+    """A release, without any photo whose file is absent or does not match its hash.
 
-    def __init__(self, release: Release) -> None:
+    It adds the vocabulary 'visual': the visual words of 'keywords' or else of 'first-sentence'.
+    `categories` is the user's own table of words' categories.
+    """
+
+    def __init__(self, release: Release, categories: Path | None = None) -> None:
         self.release = release
         self.workspace = release.workspace
-        wanted = release.photos[release.photos["split"] != "gap"]
-        paths = [photo_path(self.workspace, sha256) for sha256 in wanted["sha256"]]
-        self._photos = wanted.assign(path=pd.Series(paths, wanted.index, object))
-        self._photos["present"] = np.array(file_hashes(self.workspace, paths)) == wanted["sha256"].to_numpy(
-            object
-        )
-        ids = sorted(self._photos.query("present")["id"])
+        self._overrides = categories
+        photos = release.photos
+        paths = [photo_path(self.workspace, sha256) for sha256 in photos["sha256"]]
+        present = np.array(file_hashes(self.workspace, paths), object) == photos["sha256"].to_numpy(object)
+        self._photos = photos.assign(path=pd.Series(paths, photos.index, object), present=present)
+        wanted = self._photos.query("split != 'gap'")
+        ids = sorted(wanted.query("present")["id"])
         digest = hashlib.sha256("\n".join(ids).encode()).hexdigest()[:12]
         self.coverage = Coverage(digest=digest, used=len(ids), missing=len(wanted) - len(ids))
         for split in ("train", "test"):
@@ -42,6 +60,7 @@ class Experiment:
                     " run 'cutline hydrate' for a shared release, else 'cutline verify'"
                 )
         self.inputs = cache(self._inputs)
+        self._split_labels = cache(release.labels)
 
     def photos(self, splits: Sequence[str]) -> pd.DataFrame:
         """The release's rows for these splits, with each file's `path`."""
@@ -50,21 +69,64 @@ class Experiment:
 
     def labels(self, vocabulary: str, splits: Sequence[str], *, counts: bool = False) -> sparse.csr_array:
         """(photos, terms), in the order of `photos(splits)`."""
+        stored, columns = self._columns(vocabulary)
         parts = []
         for split in splits:
             present = self._photos.loc[self._photos["split"] == split, "present"]
-            parts.append(self.release.labels(vocabulary, split, counts=counts)[np.flatnonzero(present)])
+            parts.append(self._split_labels(stored, split, counts)[np.flatnonzero(present)][:, columns])
         return sparse.csr_array(sparse.vstack(parts))
 
     def terms(self, vocabulary: str) -> list[str]:
-        return self.release.vocabulary(vocabulary)
+        stored, columns = self._columns(vocabulary)
+        return np.array(self.release.vocabulary(stored), object)[columns].tolist()
 
-    def part(
-        self, splits: tuple[str, ...], kind: str, vocabularies: Sequence[str], *, counts: bool = False
-    ) -> Part:
-        """Inputs of this `kind`, and labels, for these splits."""
-        labels = {name: self.labels(name, splits, counts=counts) for name in vocabularies}
-        return Part(self.inputs(splits, kind), labels, {name: self.terms(name) for name in vocabularies})
+    def keys(self, vocabulary: str) -> list[str]:
+        stored, columns = self._columns(vocabulary)
+        return np.array(self.release.keys(stored), object)[columns].tolist()
+
+    def categories(self, vocabulary: str) -> pd.DataFrame:
+        """Each term's visualness and category. It has no rows for people's names, which need neither."""
+        if vocabulary == "named-entity":
+            return pd.DataFrame()
+        words = self._words[self._words["vocabulary"] == stored_as(self.release, vocabulary)]
+        words = words[words["category"] == VISUAL] if vocabulary == VISUAL else words
+        return words[["term", "visualness", "category"]].reset_index(drop=True)
+
+    def known(self, entry: Entry, vocabularies: Sequence[str], splits: tuple[str, ...] = KNOWN) -> Part:
+        """All that this model may learn from."""
+        labels = {name: self.labels(name, splits, counts=entry.word_counts) for name in vocabularies}
+        arguments = {name: self._fit_arguments(entry, name) for name in vocabularies}
+        looks = getattr(entry.cls, "learns_from_photos", True)
+        return Part(self.inputs(splits, entry.inputs if looks else "photos"), labels, arguments)
+
+    def test(self, entry: Entry, vocabularies: Sequence[str]) -> Part:
+        return Part(self.inputs(TEST, entry.inputs), {name: self.labels(name, TEST) for name in vocabularies})
+
+    @cached_property
+    def is_dev(self) -> np.ndarray:
+        """Which of the KNOWN photos are in the dev split."""
+        return (self.photos(KNOWN)["split"] == "dev").to_numpy()
+
+    @cached_property
+    def _words(self) -> pd.DataFrame:
+        return word_categories(self, self._overrides)
+
+    def _columns(self, vocabulary: str) -> tuple[str, Any]:
+        stored = stored_as(self.release, vocabulary)
+        if vocabulary != VISUAL:
+            return stored, slice(None)
+        return stored, np.flatnonzero(self.categories(stored)["category"] == VISUAL)
+
+    def _fit_arguments(self, entry: Entry, vocabulary: str) -> dict[str, Any]:
+        """What `fit` asks for by the names of its parameters, beyond inputs and labels."""
+        asked, arguments = inspect.signature(entry.cls.fit).parameters, {}
+        if "terms" in asked:
+            arguments["terms"] = self.terms(vocabulary)
+        if "term_embeddings" in asked:
+            arguments["term_embeddings"] = term_embeddings(
+                entry.inputs, self.workspace, self.terms(vocabulary)
+            )
+        return arguments
 
     def _inputs(self, splits: tuple[str, ...], kind: str) -> Any:
         photos = self.photos(splits)

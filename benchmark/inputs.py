@@ -1,8 +1,15 @@
-"""What models are given for each photo: cached features, or the photos themselves."""
+"""What models are given for each photo: cached features or embeddings, or the photos themselves.
+
+A kind of input is named by a string: 'grid', 'segments', 'photos', or 'embeddings:ENCODER'. Encoders
+joined by '+' give their vectors side by side, and 'exact-embeddings:' takes none of `Encoder`'s quick paths.
+"""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+import stat
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, overload
@@ -10,9 +17,13 @@ from typing import Any, overload
 import numpy as np
 
 from ..dataset.cache import cached
-from ..dataset.errors import CutlineError
-from ..dataset.images import open_photo
+from ..dataset.errors import CutlineError, Rejected
+from ..dataset.images import inspect_photo, open_photo
 from ..dataset.workspace import Workspace
+from ..models import encoder as encoders
+
+EMBEDDINGS, EXACT_EMBEDDINGS = "embeddings:", "exact-embeddings:"
+ENCODER_BATCH = 16
 
 
 class Photos(Sequence[np.ndarray]):
@@ -60,59 +71,162 @@ REGION_FEATURES = {
     "grid": RegionFeatures("grid", "grid_features", (25, 23)),
     "segments": RegionFeatures("region_features", "segment_features", (10, 30)),
 }
-KINDS = (*REGION_FEATURES, "photos")
+
+
+@cache
+def encoders_of(kind: str) -> list[encoders.Encoder]:
+    """The encoders that make inputs of this kind, if any do."""
+    if not kind.startswith((EMBEDDINGS, EXACT_EMBEDDINGS)):
+        return []
+    names = kind.partition(":")[2]
+    return [
+        _encoder(name, kind.startswith(EMBEDDINGS))
+        for name in ([names] if Path(names).is_dir() else names.split("+"))
+    ]
+
+
+@cache
+def _encoder(name: str, quick: bool) -> encoders.Encoder:
+    try:
+        return encoders.Encoder(name, quick=quick)
+    except encoders.EncoderError as error:
+        raise CutlineError(str(error)) from error
+
+
+def _version(encoder: encoders.Encoder) -> str:
+    return f"{'quick' if encoder.quick else 'exact'}-embeddings-{encoders.VERSION}-{encoder.revision}"
+
+
+def encoder_revision(kind: str) -> str | None:
+    return "+".join(encoder.revision for encoder in encoders_of(kind)) or None
 
 
 def input_version(kind: str) -> str:
     """A name that changes whenever inputs of this kind do."""
-    if kind not in KINDS:
-        raise CutlineError(f"a model's `inputs` must be one of {', '.join(KINDS)}, not {kind!r}")
-    return f"{kind}-{REGION_FEATURES[kind].source().VERSION}" if kind in REGION_FEATURES else kind
+    if kind in REGION_FEATURES:
+        return f"{kind}-{REGION_FEATURES[kind].source().VERSION}"
+    if encoders_of(kind):
+        return "+".join(map(_version, encoders_of(kind)))
+    if kind != "photos":
+        raise CutlineError(
+            f"a model's `inputs` must be grid, segments, photos or {EMBEDDINGS}NAME, not {kind!r}"
+        )
+    return kind
 
 
 def load_inputs(kind: str, workspace: Workspace, hashes: Sequence[str], paths: Sequence[Path]) -> Any:
     """The inputs of the photos at `paths`, whose SHA-256 `hashes` are their keys in the cache."""
-    if kind not in REGION_FEATURES:
-        return Photos(paths)
-    features = REGION_FEATURES[kind]
     files = dict(zip(hashes, paths, strict=True))
-    cache = workspace.cache / f"{input_version(kind)}.sqlite"
+    if features := REGION_FEATURES.get(kind):
+        path = workspace.cache / f"{input_version(kind)}.sqlite"
+        found = cached(path, features.compute, files, description=f"Features ({kind})", batch_size=200)
+        return _stacked(hashes, found).reshape(-1, *features.shape)
+    parts = []
+    for encoder in encoders_of(kind):
+        path, embed = workspace.cache / f"{_version(encoder)}.sqlite", partial(_embed_files, encoder)
+        parts.append(_embedded(path, embed, hashes, files, f"Embedding photos ({encoder.name})"))
+    return np.hstack(parts) / np.float32(len(parts) ** 0.5) if parts else Photos(paths)
+
+
+def _embed_files(encoder: encoders.Encoder, paths: Sequence[Path]) -> np.ndarray:
+    return encoder.embed(
+        [open_photo(path, min_side=encoders.MIN_SIDE if encoder.quick else None) for path in paths]
+    )
+
+
+def readable_inputs(kind: str, workspace: Workspace, paths: Sequence[Path]) -> tuple[Any, dict[Path, str]]:
+    """The inputs of those of a user's files that are photos, and why each of the others is not."""
+    hashes = dict(zip(paths, file_hashes(workspace, paths), strict=True))
+    files = {sha256: path for path, sha256 in hashes.items() if sha256}
+    path = workspace.cache / "faults-1.sqlite"
+    faults = dict(
+        cached(path, _faults, files, description="Checking photos", batch_size=200, prefer="threads")
+    )
+    errors = {}
+    for path, sha256 in hashes.items():
+        if fault := faults[sha256].decode() if sha256 else "missing-file: it is absent or cannot be read":
+            errors[path] = fault
+    good = [path for path in paths if path not in errors]
+    return load_inputs(kind, workspace, [hashes[path] or "" for path in good], good) if good else [], errors
+
+
+def _faults(paths: Sequence[Path]) -> list[bytes]:
+    faults = []
+    for path in paths:
+        try:
+            inspect_photo(path)
+            faults.append(b"")
+        except Rejected as error:
+            faults.append(str(error).encode(errors="replace"))
+    return faults
+
+
+def term_embeddings(kind: str, workspace: Workspace, terms: Sequence[str]) -> np.ndarray:
+    """(terms, width), in the space of the embeddings of the last encoder."""
+    if not encoders_of(kind):
+        raise CutlineError("a model that asks for term_embeddings must have embeddings as its inputs")
+    encoder = encoders_of(kind)[-1]
+    encoder.check_reads_text()
+    path = workspace.cache / f"terms-{encoders.VERSION}-{encoder.revision}.sqlite"
+    return _embedded(path, encoder.embed_terms, terms, {term: term for term in terms}, "Embedding words")
+
+
+def _embedded(
+    path: Path,
+    embed: Callable[[Any], np.ndarray],
+    keys: Sequence[str],
+    items: Mapping[str, Any],
+    description: str,
+) -> np.ndarray:
+    def work(batch: Sequence[Any]) -> list[bytes]:
+        return [vector.tobytes() for vector in embed(batch)]
+
+    with encoders.one_thread_each() if len(items) > ENCODER_BATCH else nullcontext():
+        found = cached(path, work, items, description=description, batch_size=ENCODER_BATCH, prefer="threads")
+        return _stacked(keys, found)
+
+
+def _stacked(keys: Sequence[str], found: Iterator[tuple[str, bytes]]) -> np.ndarray:
+    """float32 (keys, width)."""
     rows: dict[str, list[int]] = {}
-    for row, sha256 in enumerate(hashes):
-        rows.setdefault(sha256, []).append(row)
-    inputs = np.empty((len(hashes), *features.shape), np.float32)
-    for sha256, data in cached(
-        cache, features.compute, files, description=f"Features ({kind})", batch_size=200
-    ):
-        inputs[rows[sha256]] = np.frombuffer(data, np.float32).reshape(features.shape)
-    return inputs
+    for row, key in enumerate(keys):
+        rows.setdefault(key, []).append(row)
+    stacked = np.empty((len(keys), 0), np.float32)
+    for key, data in found:
+        if not stacked.size:
+            stacked = np.empty((len(keys), len(data) // 4), np.float32)
+        stacked[rows[key]] = np.frombuffer(data, np.float32)
+    return stacked
 
 
 def file_hashes(workspace: Workspace, paths: Sequence[Path]) -> list[str | None]:
     """Each file's SHA-256, or None where it cannot be read. A file is read again only once it has changed."""
-    keys = [_stamp(path) for path in paths]
+    keys = [file_stamp(path) for path in paths]
     files = {key: path for key, path in zip(keys, paths, strict=True) if key}
-    cache = workspace.cache / "hashes-1.sqlite"
+    path = workspace.cache / "hashes-1.sqlite"
     digests = dict(
-        cached(cache, _digests, files, description="Checking photos", batch_size=500, prefer="threads")
+        cached(path, _digests, files, description="Checking photos", batch_size=500, prefer="threads")
     )
     return [(digests[key].hex() or None) if key else None for key in keys]
+
+
+def file_stamp(path: Path) -> str | None:
+    """Changes whenever the file may have. None if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    stamp = f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}:{status.st_mtime_ns}"
+    return stamp if stat.S_ISREG(status.st_mode) else None
 
 
 def _digests(paths: Sequence[Path]) -> list[bytes]:
     return [_digest(path) for path in paths]
 
 
-def _stamp(path: Path) -> str | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}:{path.name}"
-
-
 def _digest(path: Path) -> bytes:
     try:
-        return hashlib.sha256(path.read_bytes()).digest()
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
     except OSError:
         return b""

@@ -32,11 +32,13 @@ class Standing:
     saw_test_period: bool  # by the model's own declaration
 
     @property
-    def lead(self) -> str:
-        if self.p_value is None:
-            return ""
-        p = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
-        return f"{'clear' if self.p_value < SIGNIFICANCE else 'not clear'} ({p})"
+    def is_clear(self) -> bool:
+        """Whether it can be told apart from the next model."""
+        return self.p_value is not None and self.p_value < SIGNIFICANCE
+
+    @property
+    def p_text(self) -> str:
+        return "p < 0.001" if (self.p_value or 0) < 0.001 else f"p = {self.p_value:.3f}"
 
     def cells(self) -> list[str]:
         """The text under each of COLUMNS."""
@@ -46,7 +48,7 @@ class Standing:
             self.result.model + (" †" if self.saw_test_period else ""),
             f"{metrics['map']:.3f}",
             "{:.3f}–{:.3f}".format(*self.result.intervals["map"]),
-            self.lead,
+            f"{'clear' if self.is_clear else 'not clear'} ({self.p_text})" if self.p_value else "",
             *(f"{metrics[name]:.3f}" for name in ("precision", "recall", "f1")),
             str(metrics["n_plus"]),
             "" if seconds is None else f"{seconds:.1f}",
@@ -58,6 +60,16 @@ class Board:
     vocabulary: str
     coverage: Coverage
     standings: list[Standing]
+
+    @property
+    def title(self) -> str:
+        return self.vocabulary + (" (partial)" if self.coverage.missing else "")
+
+    @property
+    def anchor(self) -> str:
+        """A name that no other board of the release has, for links and files."""
+        partial = self.coverage.digest if self.coverage.missing else ""
+        return "-".join(filter(None, (self.vocabulary, partial[:6], _words(self.standings[0].result)[:6])))
 
     @property
     def summary(self) -> str:
@@ -77,13 +89,20 @@ class Board:
 
 def leaderboards(release: Release, results: Iterable[Result] | None = None) -> list[Board]:
     """Boards of `results`, or of all that are stored for the release: the fullest first, by vocabulary."""
-    groups: dict[tuple[int, str, str], list[Result]] = defaultdict(list)
+    groups: dict[tuple[int, str, str, str], list[Result]] = defaultdict(list)
     for result in read_results(release.workspace, release.name) if results is None else results:
         if result.fingerprint == release.fingerprint:
-            groups[result.coverage.missing, result.coverage.digest, result.vocabulary].append(result)
+            groups[result.coverage.missing, result.coverage.digest, result.vocabulary, _words(result)].append(
+                result
+            )
     test_times = release.photos.query("split == 'test'")["published"].dropna()
     test_start = test_times.min().date() if len(test_times) else None
     return [_board(release, groups[key], test_start) for key in sorted(groups)]
+
+
+def _words(result: Result) -> str:
+    """Categories decide the words of 'visual', and of no other vocabulary."""
+    return result.words_digest if result.vocabulary == "visual" else ""
 
 
 def _board(release: Release, results: list[Result], test_start: date | None) -> Board:

@@ -7,7 +7,7 @@ import json
 import pkgutil
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from importlib.metadata import entry_points
@@ -16,10 +16,13 @@ from typing import Any
 
 from ..dataset.errors import CutlineError
 from ..models.base import Grid, Model
-from .inputs import input_version
+from ..models.encoder import has_torch
+from .inputs import EMBEDDINGS, EXACT_EMBEDDINGS, input_version
 
 ENTRY_POINTS = "cutline.models"
 ANY_SIZE = sys.maxsize
+DINOV2 = "facebook/dinov2-small"
+SIGLIP = "google/siglip-base-patch16-224"
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,20 @@ class Entry:
     @property
     def inputs(self) -> str:
         return self.takes or getattr(self.cls, "inputs", "grid")
+
+    @property
+    def encoder(self) -> str | None:
+        return self.inputs.partition(":")[2] or None
+
+    def with_encoder(self, encoder: str) -> "Entry":
+        """This model on another encoder's embeddings, under the name MODEL@ENCODER."""
+        if not self.encoder:
+            raise CutlineError(f"the model {self.name} uses no encoder")
+        if encoder == self.encoder:
+            return self
+        folder = Path(encoder).expanduser()
+        shown, source = (folder.resolve().name, folder.resolve()) if folder.is_dir() else (encoder, encoder)
+        return replace(self, name=f"{self.name}@{shown}", takes=f"{self.inputs.partition(':')[0]}:{source}")
 
     @property
     def is_ours(self) -> bool:
@@ -94,6 +111,10 @@ BUILT_IN = dict(
         _ours("cmrm", "CMRM", "segments", 2_000),
         _ours("pwdd-unweighted", "PWDD", "segments", 2_000, weighted=False),
         _ours("pwdd", "PWDD", "segments", 2_000),
+        # These download an encoder, so they run only when asked for.
+        _ours("2pknn", "TwoPassKNN", f"{EMBEDDINGS}{DINOV2}+{SIGLIP}", 0),
+        _ours("neural", "Neural", f"{EMBEDDINGS}{DINOV2}+{SIGLIP}", 0),
+        _ours("zero-shot", "ZeroShot", EXACT_EMBEDDINGS + SIGLIP, 0),
     ]
 )
 
@@ -104,19 +125,31 @@ def installed() -> dict[str, Entry]:
     return BUILT_IN | {name: entry for name, entry in sorted(offered.items()) if name not in BUILT_IN}
 
 
-def choose(names: Iterable[str], photos: int) -> list[Entry]:
-    """The models with these names, where 'all' is every one; with no name, the quick ones at this size."""
+def choose(names: Iterable[str], photos: int, encoder: str | None = None) -> list[Entry]:
+    """The models with these names, where 'all' is every one; with no name, the quick ones at this size.
+
+    `encoder` replaces the encoder of each that has one and names none itself.
+    """
     known = installed()
-    chosen: dict[str, Entry] = {}
-    for name in names:
-        if name.lower() == "all":
-            chosen |= known
-        elif entry := known.get(name) or known.get(name.lower()):
-            chosen[entry.name] = entry
-        elif ":" in name:
-            chosen[name] = Entry(name, name)
-        else:
-            near = difflib.get_close_matches(name.lower(), known, n=1)
-            hint = f"did you mean '{near[0]}'?" if near else f"use {', '.join(known)}, all or module:Class"
-            raise CutlineError(f"there is no model '{name}'; {hint}")
-    return list(chosen.values()) or [entry for entry in known.values() if photos <= entry.quick_up_to]
+    everything = [
+        name for name, entry in known.items() if has_torch() or not (entry.is_ours and entry.encoder)
+    ]
+    names = [each for name in names for each in (everything if name.lower() == "all" else [name])]
+    entries = [find(name) for name in names] or [e for e in known.values() if photos <= e.quick_up_to]
+    if encoder:
+        if not any(entry.encoder for entry in entries):
+            raise CutlineError("an encoder needs a model that uses one: 2pknn, neural or zero-shot")
+        entries = [e.with_encoder(encoder) if e.encoder and "@" not in e.name else e for e in entries]
+    return list({entry.name: entry for entry in entries}.values())
+
+
+def find(name: str) -> Entry:
+    """The model with this name: ours, an entry point's or module:Class, perhaps followed by @ENCODER."""
+    known = installed()
+    name, _, encoder = name.partition("@")
+    entry = known.get(name) or known.get(name.lower()) or (Entry(name, name) if ":" in name else None)
+    if not entry:
+        near = difflib.get_close_matches(name.lower(), known, n=1)
+        hint = f"did you mean '{near[0]}'?" if near else f"use {', '.join(known)}, all or module:Class"
+        raise CutlineError(f"there is no model '{name}'; {hint}")
+    return entry.with_encoder(encoder) if encoder else entry

@@ -14,10 +14,10 @@ from ..dataset.releases import build
 from ..dataset.workspace import Workspace, WorkspaceLike
 from .arff import read_blobs
 from .cost import Cost
-from .experiment import KNOWN, TEST, Experiment
+from .experiment import Experiment
 from .figures import all_figures, word_table
 from .registry import BUILT_IN, Entry
-from .tuning import Part, Trial, run_trials, tune
+from .tuning import Part, Trial, scored_models, tune
 
 KEYWORDS = "keywords"
 
@@ -54,17 +54,17 @@ def reproduce(
     experiment = Experiment(build(scratch, sources=(source,), split="given"))
     if KEYWORDS not in experiment.release.vocabularies:
         raise CutlineError(f"{manifest} has no keywords; give Corel5k's manifest, with keywords and a split")
-    is_dev = (experiment.photos(KNOWN)["split"] == "dev").to_numpy()
 
-    def runs(kind: str) -> _Runs:
+    def runs(model: str) -> _Runs:
+        entry = BUILT_IN[model]
         return _Runs(
-            experiment.part(KNOWN, kind, [KEYWORDS]), experiment.part(TEST, kind, [KEYWORDS]), is_dev
+            experiment.known(entry, [KEYWORDS]), experiment.test(entry, [KEYWORDS]), experiment.is_dev
         )
 
-    grid = runs("grid")
+    grid = runs("crm")
     yield _voting(grid)
     yield _position_weights(grid)
-    yield _multiple_instance(runs("segments"))
+    yield _multiple_instance(runs("pwdd"))
     if tokens:
         known = Part(tokens.train_blobs.toarray(), {KEYWORDS: tokens.train_labels})
         test = Part(tokens.test_blobs.toarray(), {KEYWORDS: tokens.test_labels})
@@ -82,7 +82,9 @@ class _Runs:
         entry: Entry = replace(BUILT_IN[name], fixed={**BUILT_IN[name].fixed, **fixed})
         parameters = tune(entry.make, entry.grid, self.known, self.is_dev, name=name)[KEYWORDS]
         with Cost() as cost:
-            ((_, scorer),) = run_trials(entry.make, [Trial(KEYWORDS, parameters)], self.known, self.test)
+            ((_, _, scorer),) = scored_models(
+                entry.make, [Trial(KEYWORDS, parameters)], self.known, self.test
+            )
         words = word_table(scorer)
         figures, _ = all_figures(words, scorer.annotations, seed=0)
         return figures | {"seconds": cost.seconds, "words": int((words["test_photos"] > 0).sum())}
@@ -150,7 +152,7 @@ def _multiple_instance(runs: _Runs) -> Table:
         "Multiple-instance learning: precision / recall (Yang, Dong and Fotouhi, Table 2)",
         ("model", f"{tested} tested words", f"all {trained} words", "theirs, 371", "best 49", "theirs"),
         rows,
-        "Among all words, one that no test photo has counts as zero. The best 49 are chosen on the test split.",
+        "Among all words, one that no test photo has counts as 0. The best 49 are chosen on test.",
     )
 
 

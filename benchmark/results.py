@@ -30,6 +30,14 @@ class Coverage(BaseModel):
     missing: int
 
 
+class Day(BaseModel):
+    """The test photos of one day."""
+
+    days: int  # since the last day that the model learned from
+    photos: int
+    precision: float  # the share of right words among each photo's best five
+
+
 class Result(BaseModel):
     """One model's figures on one vocabulary of one release."""
 
@@ -39,14 +47,19 @@ class Result(BaseModel):
     metrics: dict[str, int | float]
     intervals: dict[str, tuple[float, float]]
     parameters: dict[str, Any]  # as chosen on dev
+    by_day: list[Day]
     release: str
     fingerprint: str
     coverage: Coverage
+    words_digest: str  # of the words and their categories
     train_photos: int
     test_photos: int
     words: int  # that were scored
     words_left_out: int  # because no test photo has them
+    category_words: dict[str, int]  # of those scored
     inputs: str  # the features' version
+    encoder: str | None = None
+    encoder_revision: str | None = None
     recipe: str
     training_data_ends: date | None = None
     cutline_version: str
@@ -73,11 +86,12 @@ class Result(BaseModel):
         write_atomically(path, self.model_dump_json(indent=1).encode())
 
 
+def results_folder(workspace: Workspace, release: str, coverage: Coverage) -> Path:
+    return workspace.results / release / (f"partial-{coverage.digest}" if coverage.missing else "")
+
+
 def result_path(workspace: Workspace, release: str, coverage: Coverage, model: str, vocabulary: str) -> Path:
-    folder = workspace.results / release
-    if coverage.missing:
-        folder /= f"partial-{coverage.digest}"
-    return folder / f"{slug(model)}.{vocabulary}.json"
+    return results_folder(workspace, release, coverage) / f"{slug(model)}.{vocabulary}.json"
 
 
 def slug(name: str) -> str:

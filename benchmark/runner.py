@@ -1,30 +1,25 @@
 """`bench`: tune each model on dev, fit it on train and dev, score it on test, and record the result."""
 
 import logging
+import os
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from importlib.metadata import version
-from typing import Any
+from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from ..dataset.errors import CutlineError
 from ..dataset.releases import load
-from ..dataset.workspace import WorkspaceLike
+from ..dataset.workspace import Workspace, WorkspaceLike
 from .cost import Cost
 from .experiment import KNOWN, TEST, Experiment
-from .figures import all_figures, word_table
-from .inputs import input_version
-from .metrics import Scorer
+from .inputs import encoder_revision, input_version
+from .outcome import KS, Outcome, words_digest
 from .registry import Entry, choose
 from .results import Result, read_result, result_path
-from .tuning import Parameters, Trial, run_trials, tune
-
-WORDS_A_PHOTO = (5, 30)
-PHOTOS_A_WORD = 5  # kept to show
+from .settings import BenchSettings
+from .tuning import Parameters, Part, Trial, scored_models, tune
 
 log = logging.getLogger(__name__)
 
@@ -42,133 +37,117 @@ def bench(
     vocabularies: Iterable[str] = (),
     *,
     release: str | None = None,
-    seed: int = 0,
+    encoder: str | None = None,
+    categories: str | os.PathLike[str] | None = None,
+    seed: int | None = None,
     force: bool = False,
 ) -> BenchReport:
     """Score `models` on `vocabularies` of a release: by default the quick ones, on all, of the newest.
 
     Stored results are reused unless `force` is set. A model that fails does not stop the others.
     """
-    chosen = load(workspace, release)
-    entries = choose(models, len(chosen.photos))
-    experiment = Experiment(chosen)
-    names = scorable(experiment, list(vocabularies))
-    if missing := experiment.coverage.missing:
-        log.warning("%d photos are absent or damaged, so these results are marked as partial.", missing)
-    report = BenchReport(chosen.name)
+    settings = Workspace(workspace).settings("bench", BenchSettings, seed=seed)
+    experiment = open_experiment(workspace, release, categories)
+    entries = choose(_listed(models) or settings.models, len(experiment.release.photos), encoder)
+    names = scorable(experiment, _listed(vocabularies) or settings.vocabularies)
+    digests = {name: words_digest(experiment, name) for name in names}
+    report = BenchReport(experiment.release.name)
     for entry in entries:
         results: dict[str, Result] = {}
         try:
-            results |= {} if force else _stored(experiment, entry, names, seed)
+            stored = _stored(
+                experiment, entry, digests, settings.seed
+            )  # refuses a newer format, forced or not
+            results |= {} if force else stored
             if todo := [name for name in names if name not in results]:
                 log.info("Running %s on %s", entry.name, ", ".join(todo))
-                results |= {result.vocabulary: result for result in _run(experiment, entry, todo, seed)}
+                results |= {
+                    result.vocabulary: result for result in _run(experiment, entry, todo, settings.seed)
+                }
         except Exception as error:
-            cause = str(error) if isinstance(error, CutlineError) else f"{type(error).__name__}: {error}"
-            report.failures[entry.name] = cause
-            log.debug("%s failed", entry.name, exc_info=True)
+            if os.environ.get("CUTLINE_DEBUG"):
+                raise
+            plain = isinstance(error, CutlineError) or (entry.is_ours and isinstance(error, ValueError))
+            report.failures[entry.name] = str(error) if plain else f"{type(error).__name__}: {error}"
         report.results += [results[name] for name in names if name in results]
     return report
 
 
-def scorable(experiment: Experiment, asked: Sequence[str]) -> list[str]:
-    """The vocabularies asked for, or else all, without any that has no word in the test split."""
-    names = []
-    for name in dict.fromkeys(name.lower() for name in asked) or experiment.release.vocabularies:
-        if experiment.labels(name, TEST).nnz and experiment.labels(name, KNOWN).nnz:
-            names.append(name)
-        else:
-            log.warning("The vocabulary %s cannot be scored: no test photo has any of its words.", name)
-    if not names:
-        raise CutlineError(
-            f"the release {experiment.release.name} has nothing to score; it needs more photos"
+def open_experiment(
+    workspace: WorkspaceLike, release: str | None, categories: str | os.PathLike[str] | None = None
+) -> Experiment:
+    """A release, with the words' categories from this file or else from the one that the settings name."""
+    chosen = load(workspace, release)
+    configured = chosen.workspace.settings("bench", BenchSettings).categories
+    overrides = Path(categories) if categories else chosen.workspace.root / configured if configured else None
+    experiment = Experiment(chosen, overrides)
+    if missing := experiment.coverage.missing:
+        log.warning(
+            "%d photos of the release are absent or damaged, so results are marked as partial.", missing
         )
-    return names
+    return experiment
 
 
-def choose_parameters(
-    experiment: Experiment, entry: Entry, vocabularies: Sequence[str], seed: int
-) -> dict[str, Parameters]:
+def scorable(experiment: Experiment, asked: Sequence[str]) -> list[str]:
+    """The vocabularies asked for, or else the release's, without any that has no word in the test split."""
+    names = list(dict.fromkeys(name.lower() for name in asked)) or experiment.release.vocabularies
+    empty = [v for v in names if not (experiment.labels(v, TEST).nnz and experiment.labels(v, KNOWN).nnz)]
+    problem = f"cannot score {', '.join(empty)}: no word is in both a training photo and a test photo"
+    if empty == names:
+        raise CutlineError(problem)
+    if empty:
+        log.warning("%s", problem)
+    return [name for name in names if name not in empty]
+
+
+def choose_parameters(experiment: Experiment, entry: Entry, known: Part, seed: int) -> dict[str, Parameters]:
     """Tune a model for each vocabulary. The global generators are seeded for models that use them."""
     random.seed(seed)
     np.random.seed(seed)
-    known = experiment.part(KNOWN, entry.inputs, vocabularies, counts=entry.word_counts)
-    is_dev = (experiment.photos(KNOWN)["split"] == "dev").to_numpy()
-    return tune(entry.make, entry.grid, known, is_dev, seed=seed, name=entry.name)
+    return tune(entry.make, entry.grid, known, experiment.is_dev, seed=seed, name=entry.name)
 
 
-def _stored(
-    experiment: Experiment, entry: Entry, vocabularies: Sequence[str], seed: int
-) -> dict[str, Result]:
-    release = experiment.release
-    current = (release.fingerprint, entry.recipe, seed)
-    paths = (
-        result_path(release.workspace, release.name, experiment.coverage, entry.name, v) for v in vocabularies
-    )
-    results = filter(None, map(read_result, paths))
-    return {r.vocabulary: r for r in results if (r.fingerprint, r.recipe, r.seed) == current}
+def _listed(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _stored(experiment: Experiment, entry: Entry, digests: dict[str, str], seed: int) -> dict[str, Result]:
+    release, recipe, stored = experiment.release, entry.recipe, {}
+    for vocabulary, digest in digests.items():
+        r = read_result(
+            result_path(release.workspace, release.name, experiment.coverage, entry.name, vocabulary)
+        )
+        if r and (r.fingerprint, r.words_digest, r.recipe, r.seed) == (
+            release.fingerprint,
+            digest,
+            recipe,
+            seed,
+        ):
+            stored[vocabulary] = r
+    return stored
 
 
 def _run(experiment: Experiment, entry: Entry, vocabularies: Sequence[str], seed: int) -> Iterator[Result]:
-    known = experiment.part(KNOWN, entry.inputs, vocabularies, counts=entry.word_counts)
-    test = experiment.part(TEST, entry.inputs, vocabularies)
+    known, test = experiment.known(entry, vocabularies), experiment.test(entry, vocabularies)
+    outcomes = []
     with Cost() as cost:
-        chosen = choose_parameters(experiment, entry, vocabularies, seed)
+        chosen = choose_parameters(experiment, entry, known, seed)
         trials = [Trial(name, parameters) for name, parameters in chosen.items()]
-        runs = run_trials(
-            entry.make, trials, known, test, ks=WORDS_A_PHOTO, description=f"Scoring {entry.name}"
-        )
-        outcomes = [Outcome(experiment, trial.vocabulary, scorer, seed) for trial, scorer in runs]
+        for trial, model, scorer in scored_models(
+            entry.make, trials, known, test, KS, f"Scoring {entry.name}"
+        ):
+            with cost.paused():
+                outcomes.append(Outcome(experiment, trial.vocabulary, scorer, seed))
+                outcomes[-1].explain(model, test.inputs)
     for outcome in outcomes:
         yield outcome.save(
             model=entry.name,
             parameters=chosen[outcome.vocabulary],
             inputs=input_version(entry.inputs),
+            encoder=entry.encoder,
+            encoder_revision=encoder_revision(entry.inputs),
             recipe=entry.recipe,
             training_data_ends=entry.training_data_ends,
             seconds=round(cost.seconds / len(outcomes), 3),
             peak_memory_mb=round(cost.peak_memory_mb),
         )
-
-
-class Outcome:
-    """All that is kept of one model's scores on the test split, which is small beside them."""
-
-    def __init__(self, experiment: Experiment, vocabulary: str, scorer: Scorer, seed: int) -> None:
-        self.experiment, self.vocabulary, self.seed = experiment, vocabulary, seed
-        ids = experiment.photos(TEST)["id"].to_numpy(object)
-        self.words = word_table(scorer)
-        self.words.insert(0, "term", experiment.terms(vocabulary))
-        self.words["top_photos"] = ids[scorer.top_photos(PHOTOS_A_WORD)].tolist()
-        self.metrics, self.intervals = all_figures(self.words, scorer.annotations, seed)
-        annotation = scorer.annotations[WORDS_A_PHOTO[0]]
-        self.photos = pd.DataFrame(
-            {
-                "id": ids,
-                "top_words": scorer.top_words.tolist(),
-                "correct": annotation.photo_correct,
-                "true_words": annotation.photo_relevant,
-            }
-        )
-
-    def save(self, **about_the_model: Any) -> Result:
-        release = self.experiment.release
-        scored = int((self.words["test_photos"] > 0).sum())
-        result = Result(
-            vocabulary=self.vocabulary,
-            metrics={name: round(v) if name.startswith("n_plus") else v for name, v in self.metrics.items()},
-            intervals=self.intervals,
-            release=release.name,
-            fingerprint=release.fingerprint,
-            coverage=self.experiment.coverage,
-            train_photos=len(self.experiment.photos(KNOWN)),
-            test_photos=len(self.photos),
-            words=scored,
-            words_left_out=len(self.words) - scored,
-            cutline_version=version("cutline"),
-            seed=self.seed,
-            created=datetime.now(UTC).replace(microsecond=0),
-            **about_the_model,
-        )
-        result.save(release.workspace, self.words, self.photos)
-        return result

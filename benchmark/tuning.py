@@ -1,7 +1,6 @@
 """Choosing a model's parameters on dev, and scoring it. A model sees labels only through `fit`."""
 
 import copy
-import inspect
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,7 +28,7 @@ class Part:
 
     inputs: Any  # indexed like an array, along its first axis
     labels: Mapping[str, sparse.csr_array]
-    terms: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    fit_arguments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by vocabulary
 
     @property
     def size(self) -> int:
@@ -37,7 +36,9 @@ class Part:
 
     def take(self, rows: np.ndarray) -> "Part":
         return Part(
-            self.inputs[rows], {name: matrix[rows] for name, matrix in self.labels.items()}, self.terms
+            self.inputs[rows],
+            {name: matrix[rows] for name, matrix in self.labels.items()},
+            self.fit_arguments,
         )
 
 
@@ -78,7 +79,7 @@ def tune(
     trials = [Trial(vocabulary, parameters) for vocabulary in tunable for parameters in candidates]
     chosen: dict[str, Parameters] = {vocabulary: {} for vocabulary in known.labels}
     best = dict.fromkeys(tunable, -np.inf)
-    for trial, scorer in run_trials(make, trials, train, dev, description=f"Tuning {name}"):
+    for trial, _, scorer in scored_models(make, trials, train, dev, description=f"Tuning {name}"):
         figures = headline(scorer)
         merit = round(figures["map"] + figures["f1"], 9)  # so that rounding cannot decide between equals
         if merit > best[trial.vocabulary]:
@@ -86,15 +87,14 @@ def tune(
     return chosen
 
 
-def run_trials(
+def scored_models(
     make: Callable[..., Model],
     trials: Sequence[Trial],
     train: Part,
     test: Part,
-    *,
     ks: Sequence[int] = (WORDS_A_PHOTO,),
     description: str = "Scoring",
-) -> Iterator[tuple[Trial, Scorer]]:
+) -> Iterator[tuple[Trial, Model, Scorer]]:
     """Fit on `train` and score on `test`, doing only once whatever several trials share."""
     with task(description, len(trials) * test.size) as advance:
         for model, group in fitted_models(make, trials, train):
@@ -110,8 +110,8 @@ def run_trials(
                         )
                     scorer.add(scores, ranking)
                     advance(len(inputs))
-            for trial, _ in group:
-                yield trial, scorers.pop(0)
+            for trial, variant in group:
+                yield trial, variant, scorers.pop(0)
 
 
 def predict(model: Model, shared: Any) -> tuple[np.ndarray, np.ndarray | None]:
@@ -147,8 +147,9 @@ def fitted_models(
     for groups in fits.values():
         first = next(iter(groups.values()))[0]
         fitted = make(**first.parameters)
-        named = {"terms": train.terms[first.vocabulary]} if _takes_terms(fitted) else {}
-        fitted.fit(train.inputs, train.labels[first.vocabulary], **named)
+        fitted.fit(
+            train.inputs, train.labels[first.vocabulary], **train.fit_arguments.get(first.vocabulary, {})
+        )
         for group in groups.values():
             model = copy.copy(fitted) if for_queries else fitted
             for name in for_queries:
@@ -156,13 +157,16 @@ def fitted_models(
             if isinstance(model, SimilarityModel):
                 defaults = {name: getattr(sample, name) for name in for_words}
                 variants = [
-                    model.with_words(train.labels[trial.vocabulary], **defaults | only(trial, for_words))
+                    model.with_words(
+                        train.labels[trial.vocabulary],
+                        **{
+                            **defaults,
+                            **only(trial, for_words),
+                            **train.fit_arguments.get(trial.vocabulary, {}),
+                        },
+                    )
                     for trial in group
                 ]
             else:
                 variants = [model] * len(group)
             yield model, list(zip(group, variants, strict=True))
-
-
-def _takes_terms(model: Model) -> bool:
-    return "terms" in inspect.signature(model.fit).parameters

@@ -1,9 +1,10 @@
-"""`cutline bench` and `cutline report`."""
+"""`cutline bench`, `submit` and `report`."""
 
 import json
 import sys
-from collections.abc import Iterable
-from contextlib import redirect_stdout
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,11 +15,16 @@ from .output import print_table, say
 
 if TYPE_CHECKING:
     from ..benchmark.leaderboard import Board
+    from ..benchmark.results import Result
     from ..benchmark.runner import BenchReport
 
 app = typer.Typer()
 
 ReleaseName = Annotated[str | None, typer.Option(metavar="NAME", help="The release. [default: the newest]")]
+EncoderName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A hub model or a folder, for 2pknn, neural and zero-shot.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print only a JSON list of the results.")]
 
 
 @app.command()
@@ -31,40 +37,101 @@ def bench(
         ),
     ] = None,
     vocabulary: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Repeatable. [default: all]")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Repeatable; also 'visual'. [default: the release's]"),
     ] = None,
     release: ReleaseName = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Of held-out photos and intervals.")] = 0,
+    encoder: EncoderName = None,
+    categories: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own words' categories.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Of held-out photos and intervals. [default: 0]")] = None,
     force: Annotated[bool, typer.Option("--force", help="Run again what is already recorded.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print only a JSON list of the results.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Tune models on dev, score them on test, and record the results."""
     from ..benchmark import runner
     from ..benchmark.leaderboard import leaderboards
     from ..dataset.releases import load
 
-    sys.path += [str(Path.cwd()), str(context.obj)]  # where a user's module:Class usually is
-    with redirect_stdout(sys.stderr):  # whatever a model prints is no result
+    with users_models(context.obj):
         done = runner.bench(
-            context.obj, model or (), vocabulary or (), release=release, seed=seed, force=force
+            context.obj,
+            model or (),
+            vocabulary or (),
+            release=release,
+            encoder=encoder,
+            categories=categories,
+            seed=seed,
+            force=force,
         )
     if as_json:
-        print(json.dumps([result.model_dump(mode="json") for result in done.results], indent=1))
+        _print_json(done.results)
     else:
         print_boards(done.release, leaderboards(load(context.obj, done.release), done.results))
     raise_failures(done)
 
 
 @app.command()
-def report(context: typer.Context, release: ReleaseName = None) -> None:
+def submit(
+    context: typer.Context,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="Scores by photo id and term: Parquet, CSV or a TREC run.")
+    ],
+    name: Annotated[str | None, typer.Option(help="On the leaderboard. [default: the file's]")] = None,
+    vocabulary: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The one that the scores are for.")
+    ] = None,
+    release: ReleaseName = None,
+    training_data_ends: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The last day that the model saw."),
+    ] = None,
+    allow_missing: Annotated[
+        bool, typer.Option("--allow-missing", help="Rank photos with no score last.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Score predictions that were made elsewhere."""
+    from ..benchmark import submission
+    from ..benchmark.leaderboard import leaderboards
+    from ..dataset.releases import load
+
+    ends = training_data_ends.date() if training_data_ends else None
+    result = submission.submit(
+        context.obj,
+        file,
+        name=name,
+        vocabulary=vocabulary,
+        release=release,
+        training_data_ends=ends,
+        allow_missing=allow_missing,
+    )
+    if as_json:
+        return _print_json([result])
+    boards = leaderboards(load(context.obj, result.release))
+    print_boards(
+        result.release,
+        [b for b in boards if (b.vocabulary, b.coverage) == (result.vocabulary, result.coverage)],
+    )
+
+
+@app.command()
+def report(
+    context: typer.Context,
+    release: ReleaseName = None,
+    photos: Annotated[
+        bool, typer.Option("--photos", help="Write the private form, which shows the photos.")
+    ] = False,
+) -> None:
     """Print the leaderboard, and write it as a static site."""
-    write_report(context.obj, release)
+    write_report(context.obj, release, photos=photos)
 
 
-def write_report(workspace: Path, release: str | None) -> None:
-    from ..benchmark import site
+def write_report(workspace: Path, release: str | None, *, photos: bool = False) -> None:
+    from ..benchmark.site import pages
 
-    written = site.report(workspace, release=release)
+    written = pages.report(workspace, release=release, photos=photos)
     print_boards(written.release, written.boards)
     say(f"\nThe leaderboard is at {written.page}")
 
@@ -74,7 +141,7 @@ def print_boards(release: str, boards: Iterable["Board"]) -> None:
 
     for board in boards:
         rows = [standing.cells() for standing in board.standings]
-        print_table(f"{board.vocabulary}, release {release}: {board.summary}", COLUMNS, rows, left=(1, 4))
+        print_table(f"{board.title}, release {release}: {board.summary}", COLUMNS, rows, left=(1, 4))
         for note in board.notes:
             say(note)
 
@@ -82,3 +149,15 @@ def print_boards(release: str, boards: Iterable["Board"]) -> None:
 def raise_failures(done: "BenchReport") -> None:
     if done.failures:
         raise CutlineError("; ".join(f"{name} failed: {cause}" for name, cause in done.failures.items()))
+
+
+@contextmanager
+def users_models(workspace: Path) -> Iterator[None]:
+    """Find a module:Class here or in the workspace, and keep what it prints out of the results."""
+    sys.path += [str(Path.cwd()), str(workspace.resolve())]
+    with redirect_stdout(sys.stderr):
+        yield
+
+
+def _print_json(results: Iterable["Result"]) -> None:
+    print(json.dumps([result.model_dump(mode="json") for result in results], indent=1))

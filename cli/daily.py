@@ -5,12 +5,15 @@ from pathlib import Path
 import typer
 
 from ..dataset.errors import CutlineError
-from . import crawl as crawling
-from .bench import raise_failures, write_report
+from ..dataset.workspace import Workspace
+from .bench import raise_failures, users_models, write_report
 from .build import print_release
+from .crawl import print_report
 from .output import say
 
 app = typer.Typer()
+
+WINDOW_DAYS = 28  # as in the paper
 
 
 @app.command()
@@ -20,8 +23,8 @@ def daily(context: typer.Context) -> None:
 
     from ..crawler import crawl
     from ..crawler.sources import load_sources
+    from ..dataset.cache import prune
     from ..dataset.releases import TooLittleData
-    from ..dataset.workspace import Workspace
 
     workspace = Workspace(context.obj)
     if not load_sources(workspace):
@@ -32,23 +35,28 @@ def daily(context: typer.Context) -> None:
         raise CutlineError(f"another 'cutline daily' is still running in {workspace.root}") from None
     with running:
         crawled = crawl(workspace)
-        crawling.print_report(crawled)
+        print_report(crawled)
         try:
-            build_bench_report(workspace.root)
+            build_bench_report(workspace.root, rolling=True)
         except TooLittleData as error:
             say(f"No release yet: {error}")
+        finally:
+            prune(workspace.cache)
     if crawled.failed:
         raise CutlineError("every source failed; see 'cutline status'")
 
 
-def build_bench_report(workspace: Path) -> None:
-    """The stages after a crawl, each with the workspace's settings."""
+def build_bench_report(workspace: Path, *, rolling: bool = False) -> None:
+    """The stages after a crawl. With `rolling`, a window applies unless the settings choose the days."""
     from ..benchmark import bench
-    from ..dataset import build
+    from ..dataset.releases import BuildSettings, build
 
-    release = build(workspace)
+    settings = Workspace(workspace).settings("build", BuildSettings)
+    chosen = settings.window or settings.days or settings.dates or settings.since or settings.split == "given"
+    release = build(workspace, window=WINDOW_DAYS if rolling and not chosen else None)
     print_release(release)
-    done = bench(workspace, release=release.name)
+    with users_models(workspace):
+        done = bench(workspace, release=release.name)
     if done.results:
         write_report(workspace, release.name)
     raise_failures(done)

@@ -10,7 +10,7 @@ import typer
 
 from ..dataset.errors import CutlineError
 from ..dataset.workspace import Workspace
-from . import crawl as crawling
+from .crawl import print_report
 from .daily import build_bench_report
 from .output import say
 
@@ -35,12 +35,10 @@ def demo(
         stories = newsroom.manifest_stories(photos, Path(scratch)) if photos else newsroom.synthetic_stories()
         about = f"The photos are from {photos}, redated to four weeks." if photos else SYNTHETIC
         with newsroom.serve(stories) as front_page:
-            say(
-                f"Publishing {len(stories):,} stories at {front_page} and crawling them into {workspace}\n{about}"
-            )
+            say(f"{about}\nCrawling {len(stories):,} stories from {front_page} into {workspace}")
             since = datetime.now(UTC) - timedelta(days=newsroom.DAYS + 2)
             crawled = crawl(workspace, [front_page], since=since, delay=0)
-    crawling.print_report(crawled)
+    print_report(crawled)
     if crawled.failed:
         raise CutlineError("the demo's newsroom could not be crawled")
     build_bench_report(workspace)

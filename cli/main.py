@@ -1,5 +1,6 @@
 """The `cutline` command. Modules here import heavy libraries only inside the command that needs them."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -19,10 +20,12 @@ from . import (
     importing,
     reproduce,
     schedule,
+    serve,
     sharing,
     sources,
+    tagging,
 )
-from .output import start_logging
+from .output import plain, start_logging
 
 app = typer.Typer(
     help="Crawl news photos and captions, build datasets split by time, and rank annotation models.",
@@ -40,10 +43,12 @@ for module in (
     importing,
     build,
     bench,
+    serve,
     daily,
     schedule,
     archive,
     sharing,
+    tagging,
     reproduce,
 ):
     app.add_typer(module.app)
@@ -78,9 +83,11 @@ def main() -> None:
     """Run the command. What the user can mend ends in one line, with no traceback."""
     import sqlite3
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a caption must not crash an ASCII terminal
     try:
         app(prog_name="cutline")
     except (CutlineError, OSError, sqlite3.DatabaseError) as error:
         if os.environ.get("CUTLINE_DEBUG"):
             raise
-        sys.exit(f"error: {' '.join(str(error).split())}")
+        sys.exit(plain(f"error: {' '.join(str(error).split())}"))

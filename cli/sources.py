@@ -25,13 +25,16 @@ def init(
     ] = False,
 ) -> None:
     """Write a commented cutline.toml. An existing one is never overwritten."""
+    from ..benchmark.settings import BenchSettings
     from ..crawler.settings import CrawlSettings
     from ..crawler.starter import write_config
     from ..dataset.releases import BuildSettings
 
     crawl = validated(CrawlSettings, {"contact": contact} if contact else {}, "crawl setting")
     path = write_config(
-        context.obj, {"crawl": crawl, "build": BuildSettings.model_validate({})}, starter=starter
+        context.obj,
+        {"crawl": crawl, "build": BuildSettings.model_validate({}), "bench": BenchSettings()},
+        starter=starter,
     )
     say(f"Wrote {path}")
     if not contact:

@@ -1,7 +1,9 @@
 """Work on many items: done once, on all cores, and kept under the workspace's `cache/`."""
 
 import logging
+import shutil
 import sqlite3
+import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -13,6 +15,13 @@ from .progress import task
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 Workers = Literal["processes", "threads"]
+
+KEEP_DAYS = 45
+MARK_EVERY_DAYS = 7  # an entry's last use is known this closely, so that reading seldom has to write
+EMPTY_BYTES = 1 << 16
+
+_LOOK_UP = "SELECT value, crc, coalesce(day, 0) FROM entries LEFT JOIN uses USING (key) WHERE key = ?"
+_MARK = "INSERT OR REPLACE INTO uses VALUES (?, ?)"
 
 log = logging.getLogger(__name__)
 
@@ -57,20 +66,23 @@ def cached(
     A key names an item's content, and `path` names the version of `work`. Only this process writes to the
     cache, after each batch, so interrupted work resumes. Whatever is damaged is computed again.
     """
-    missing = dict(items)
+    missing, today = dict(items), _today()
     try:
         with closing(_connect(path)) as cache:
+            unmarked = []
             for key in sorted(items):
-                row = cache.execute("SELECT value, crc FROM entries WHERE key = ?", (key,)).fetchone()
+                row = cache.execute(_LOOK_UP, (key,)).fetchone()
                 if row and isinstance(row[0], bytes) and zlib.crc32(row[0]) == row[1]:
                     del missing[key]
+                    if row[2] < today - MARK_EVERY_DAYS:
+                        unmarked.append((key, today))
                     yield key, row[0]
+            with cache:
+                cache.executemany(_MARK, unmarked)
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise
-        log.warning("The cache file %s is damaged, and is made again.", path.name)
-        for suffix in ("", "-wal", "-shm"):
-            path.with_name(path.name + suffix).unlink(missing_ok=True)
+        _discard_if_damaged(path, error)
+    if not missing:
+        return
 
     keys = iter(missing)
     todo = list(missing.values())
@@ -80,7 +92,39 @@ def cached(
             with cache:
                 rows = [(key, value, zlib.crc32(value)) for key, value in entries]
                 cache.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+                cache.executemany(_MARK, [(key, today) for key, _ in entries])
             yield from entries
+
+
+def prune(folder: Path, unused_days: int = KEEP_DAYS) -> None:
+    """Delete what has not been used for this long. SQLite fills the freed pages with the next entries."""
+    oldest = _today() - unused_days
+    for path in folder.glob("*.sqlite"):
+        try:
+            with closing(_connect(path)) as cache, cache:
+                cache.execute("DELETE FROM uses WHERE day < ?", (oldest,))
+                cache.execute("DELETE FROM entries WHERE key NOT IN (SELECT key FROM uses)")
+                is_empty = not cache.execute("SELECT 1 FROM entries").fetchone()
+            if is_empty and path.stat().st_size > EMPTY_BYTES:
+                with closing(_connect(path)) as cache:
+                    cache.execute("VACUUM")  # not unlinked, since another command may have it open
+        except sqlite3.DatabaseError as error:
+            _discard_if_damaged(path, error)
+    for path in folder.glob("*/"):
+        if path.stat().st_mtime // 86_400 < oldest:
+            shutil.rmtree(path, ignore_errors=True)
+
+
+def _today() -> int:
+    return int(time.time() // 86_400)
+
+
+def _discard_if_damaged(path: Path, error: sqlite3.DatabaseError) -> None:
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        raise error
+    log.warning("The cache file %s is damaged, and is made again.", path.name)
+    for suffix in ("", "-wal", "-shm"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
 
 
 def _connect(path: Path) -> sqlite3.Connection:
@@ -90,6 +134,7 @@ def _connect(path: Path) -> sqlite3.Connection:
         cache.execute("PRAGMA journal_mode = WAL")
         cache.execute("PRAGMA synchronous = NORMAL")
         cache.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, crc INTEGER)")
+        cache.execute("CREATE TABLE IF NOT EXISTS uses (key TEXT PRIMARY KEY, day INTEGER) WITHOUT ROWID")
     except sqlite3.Error:
         cache.close()
         raise

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 @contextmanager
 def log_lines(description: str, total: int | None) -> Iterator[Advance]:
     """Log a task at intervals, and once more at its end if it took that long."""
-    done = 0
+    done = told = 0
     started = logged = time.monotonic()
 
     def tell() -> None:
@@ -24,14 +24,14 @@ def log_lines(description: str, total: int | None) -> Iterator[Advance]:
         log.info("%s: %s (%.0f s)", description, count, time.monotonic() - started)
 
     def advance(steps: int) -> None:
-        nonlocal done, logged
+        nonlocal done, told, logged
         done += steps
         if time.monotonic() - logged >= LOG_EVERY_SECONDS:
-            logged = time.monotonic()
+            told, logged = done, time.monotonic()
             tell()
 
     yield advance
-    if logged > started:
+    if told not in (0, done):
         tell()
 
 

@@ -25,6 +25,7 @@ class Workspace:
         self.archive = self.root / "archive"
         self.releases = self.root / "releases"
         self.results = self.root / "results"
+        self.trained = self.root / "trained"
         self.site = self.root / "site"
         self.cache = self.root / "cache"
 

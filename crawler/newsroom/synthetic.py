@@ -7,10 +7,10 @@ from functools import cache, partial
 from PIL import Image, ImageDraw, ImageOps
 from skimage import data
 
+from ...dataset.archive import SYNTHETIC_CREDIT
 from .stories import Story, publication_time
 
 SIZE = (384, 256)
-CREDIT = "Cutline Synthetic Photo"
 
 # For each sample picture: what a caption calls it, and the two people who are usually seen with it.
 SUBJECTS = {
@@ -56,7 +56,7 @@ def synthetic_stories(count: int = 560, seed: int = 0) -> list[Story]:
             f" {published.year}. {draw.choice(ASIDES)}"
         )
         photo = partial(_collage, subject, ground, draw.getrandbits(64))
-        stories.append(Story(photo, "JPEG", caption, CREDIT, published))
+        stories.append(Story(photo, "JPEG", caption, SYNTHETIC_CREDIT, published))
     return stories
 
 

@@ -34,7 +34,7 @@ def card_files(manifest: Manifest, made: Assembly, refused: Mapping[str, int]) -
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"n": "{:,}".format, "text": _literal}
+    templates.filters |= {"n": "{:,}".format, "text": literal}
     photos = made.content.photos
     sources, credits = (Counter(photos[column].to_pylist()) for column in ("source", "credit"))
     uncredited = credits.pop("", 0)
@@ -56,7 +56,7 @@ def card_files(manifest: Manifest, made: Assembly, refused: Mapping[str, int]) -
     return files
 
 
-def _literal(text: object) -> str:
+def literal(text: object) -> str:
     """A publisher's text as Markdown that shows just that text, on one line."""
     shown = " ".join("".join(c if c.isprintable() else " " for c in str(text)[:200]).split())
     return re.sub(r"[\\`*_\[\]<>|&~$:@!]", lambda mark: f"&#{ord(mark[0])};", shown)

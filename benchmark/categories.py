@@ -1,0 +1,118 @@
+"""The four kinds of word in Jeon and Manmatha's Table 2, assigned from the training split or by the user."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..dataset.captions import CaptionSettings, analyze_cached, fold, stems
+from ..dataset.errors import CutlineError
+from ..dataset.files import write_atomically
+from ..dataset.importing.text import as_text
+from ..dataset.releases import Release
+from .results import results_folder
+from .tables import open_table, position
+
+if TYPE_CHECKING:
+    from .experiment import Experiment
+
+CATEGORIES = ("visual", "mixture", "person", "non-visual")
+VISUAL_FROM, MIXTURE_FROM = 0.3, 0.1
+FILE = "visualness-1.parquet"  # the number is the format's version
+
+_WORD_COLUMNS, _CATEGORY_COLUMNS = ("word", "term", "keyword"), ("category", "class", "type", "kind")
+_SPELLINGS = {fold(name).replace(" ", ""): name for name in CATEGORIES} | dict.fromkeys(
+    ("personsname", "personname", "name", "people"), "person"
+)
+
+
+def caption_settings(release: Release) -> CaptionSettings:
+    """How the release's captions were analysed."""
+    settings = release.manifest.settings
+    return CaptionSettings(
+        **{name: settings[name] for name in CaptionSettings.model_fields if name in settings}
+    )
+
+
+def word_categories(experiment: "Experiment", overrides: Path | None) -> pd.DataFrame:
+    """A row for each term of each vocabulary of words, in its order: vocabulary, term, visualness, category.
+
+    Ours are worked out once and kept with the results, so that every model is scored on the same words.
+    """
+    release = experiment.release
+    theirs = read_categories(overrides) if overrides else {}
+    path = (
+        results_folder(release.workspace, release.name, experiment.coverage)
+        / f"{release.fingerprint[:12]}.{FILE}"
+    )
+    if not path.exists():
+        write_atomically(path, _assign(experiment).to_parquet(index=False))
+    words = pd.read_parquet(path)
+    settings = caption_settings(release)
+    by_stem = {" ".join(stems(word, settings)): category for word, category in theirs.items()}
+    chosen = [
+        theirs.get(fold(term)) or (vocabulary != "keywords" and by_stem.get(key)) or ours
+        for vocabulary, term, key, ours in words[["vocabulary", "term", "key", "category"]].to_numpy()
+    ]
+    return words.assign(category=chosen)
+
+
+def read_categories(path: Path) -> dict[str, str]:
+    """A user's table of words and their categories, keyed by each word in folded form."""
+    table = open_table(
+        path, lambda row: None not in (position(row, _WORD_COLUMNS), position(row, _CATEGORY_COLUMNS))
+    )
+    if not table:
+        raise CutlineError(f"{path} needs a header with the columns 'word' and 'category'")
+    header, rows = table
+    word_at, category_at = position(header, _WORD_COLUMNS) or 0, position(header, _CATEGORY_COLUMNS) or 0
+    found: dict[str, str] = {}
+    for where, cells in rows:
+        word, given = fold(as_text(cells[word_at])), as_text(cells[category_at])
+        if not (word and given) or given.casefold() == header[category_at]:
+            continue
+        if not (category := _SPELLINGS.get(fold(given).replace(" ", ""))):
+            raise CutlineError(f"{where}: '{given}' is not one of {', '.join(CATEGORIES)}")
+        if found.setdefault(word, category) != category:
+            raise CutlineError(f"{where}: '{word}' is already in the category {found[word]}")
+    return found
+
+
+def _assign(experiment: "Experiment") -> pd.DataFrame:
+    from .visualness import visualness
+
+    release, train = experiment.release, ("train",)
+    photos = experiment.photos(train)
+    labels = {name: experiment.labels(name, train) for name in release.vocabularies if name != "named-entity"}
+    labels = {name: matrix for name, matrix in labels.items() if matrix.nnz}
+    if not labels:
+        return pd.DataFrame(columns=["vocabulary", "term", "key", "visualness", "category"], dtype=str)
+    names = _names(release, photos["caption"].tolist()) if labels.keys() - {"keywords"} else set()
+    tables = []
+    for vocabulary, scores in visualness(experiment.inputs(train, "grid"), labels, photos).items():
+        keys = release.keys(vocabulary)
+        is_name = np.array([vocabulary != "keywords" and key in names for key in keys])
+        tests = [is_name, scores >= VISUAL_FROM, scores >= MIXTURE_FROM]
+        category = np.select(tests, ["person", "visual", "mixture"], "non-visual")
+        columns = {
+            "term": release.vocabulary(vocabulary),
+            "key": keys,
+            "visualness": scores,
+            "category": category,
+        }
+        tables.append(pd.DataFrame({"vocabulary": vocabulary, **columns}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _names(release: Release, captions: Sequence[str]) -> set[str]:
+    """The stems that are part of a person's name in most of the captions that have them."""
+    settings = caption_settings(release)
+    anywhere, in_name, parts = Counter[str](), Counter[str](), dict[str, list[str]]()
+    for analysis in analyze_cached(release.workspace, captions, settings):
+        parts |= {name: stems(name, settings) for name in analysis.people if name not in parts}
+        anywhere.update(set(analysis.stems))
+        in_name.update({stem for name in analysis.people for stem in parts[name]})
+    return {stem for stem, count in in_name.items() if 2 * count > anywhere[stem]}

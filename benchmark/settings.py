@@ -1,0 +1,16 @@
+"""The `[bench]` section of cutline.toml."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class BenchSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    models: tuple[str, ...] = Field(default=(), description="The models to run. Default: the quick ones.")
+    vocabularies: tuple[str, ...] = Field(
+        default=(), description="The vocabularies to score. Default: those of the release."
+    )
+    categories: str | None = Field(
+        default=None, description="A table of words and their categories, which overrides Cutline's."
+    )
+    seed: int = Field(default=0, ge=0, lt=2**32, description="Of held-out photos and of intervals.")

@@ -1,0 +1,110 @@
+"""`report`: writing the site. It works from disk, and asks for nothing from outside."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from ...dataset.archive import SYNTHETIC_CREDIT
+from ...dataset.errors import CutlineError
+from ...dataset.files import write_atomically
+from ...dataset.releases import Release, load
+from ...dataset.workspace import WorkspaceLike
+from ..categories import CATEGORIES
+from ..history import history
+from ..leaderboard import Board, leaderboards
+from . import plots
+from .downloads import downloads
+from .explorer import Explorer, web_link
+
+ASSETS = "assets"  # all that is in this folder of a site is ours to replace
+
+_HERE = Path(__file__).parent
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(_HERE / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {"n": "{:,}".format, "f3": "{:.3f}".format, "link": web_link}
+
+Files = Iterator[tuple[str, bytes]]
+
+
+@dataclass(frozen=True)
+class Report:
+    release: str
+    boards: list[Board]
+    page: Path
+
+
+def report(workspace: WorkspaceLike, *, release: str | None = None, photos: bool = False) -> Report:
+    """Write the site of a release, by default the newest.
+
+    The form in `site/` is for publishing, and holds no photo or caption. With `photos`, a form that shows the
+    archive's photos goes to `cache/site/`.
+    """
+    chosen = load(workspace, release)
+    folder = chosen.workspace.cache / "site" if photos else chosen.workspace.site
+    return write_site(chosen, folder, photos=photos, live=False)
+
+
+def write_site(release: Release, folder: Path, *, photos: bool, live: bool) -> Report:
+    """`live` adds links to the pages that only the server has."""
+    boards = leaderboards(release)
+    if not boards:
+        raise CutlineError(f"the release {release.name} has no results; run 'cutline bench'")
+    written = set()
+    for name, data in _files(release, boards, photos, live):
+        written.add(path := folder / name)
+        if not (path.is_file() and path.read_bytes() == data):
+            write_atomically(path, data)
+    for path in set((folder / ASSETS).iterdir()) - written:
+        path.unlink()
+    return Report(release.name, boards, folder / "index.html")
+
+
+def render(page: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(f"{page}.html.jinja").render(values, page=page)
+
+
+def static_files() -> Files:
+    return ((f"{ASSETS}/{path.name}", path.read_bytes()) for path in (_HERE / "static").iterdir())
+
+
+def _files(release: Release, boards: list[Board], photos: bool, live: bool) -> Files:
+    explorer = Explorer(release, boards, photos=photos)
+    figures = plots.figures(boards)
+    past = history(release)
+    trends = plots.history_figures(past)
+    assets = explorer.files() | downloads(release, boards) | {f.file: f.svg for f in (*figures, *trends)}
+    card = release.file("README.md").read_text(encoding="utf-8")
+    if (plot := "photos-by-day.svg") in release.manifest.files:
+        assets[plot] = release.file(plot).read_bytes()
+    yield from static_files()
+    yield from ((f"{ASSETS}/{name}", data) for name, data in assets.items())
+
+    pages: dict[str, dict[str, Any]] = {
+        "plots": {"figures": figures, "categories": CATEGORIES},
+        "words": {"choices": explorer.choices},
+        "photos": {"choices": explorer.choices},
+        "regions": {"galleries": explorer.regions},
+        "history": {"figures": trends, "history": past},
+        "dataset": {"card": _card(card, plot)},
+        "index": {"synthetic": bool((release.photos["credit"] == SYNTHETIC_CREDIT).any())},
+    }
+    for page, values in pages.items():
+        html = render(page, release=release, boards=boards, photos=photos, live=live, **values)
+        yield f"{page}.html", html.encode()
+
+
+def _card(markdown: str, plot: str) -> Markup:
+    """A shared release's card is a stranger's text: no HTML, no links, and no image but its own plot."""
+    reader = MarkdownIt("js-default").disable(["link", "autolink", "reference"])
+    reader.validateLink = lambda url: url == plot
+    return Markup(reader.render(markdown).replace(f'<img src="{plot}"', f'<img src="{ASSETS}/{plot}"'))

@@ -1,0 +1,50 @@
+"use strict";
+
+/** Make a table's headings into buttons that call `sort(column, direction)`, where direction is 1 or -1. */
+function onHeading(table, sort) {
+  const headings = [...table.tHead.rows[0].cells];
+  headings.forEach((heading, column) => {
+    if ("fixed" in heading.dataset) return;
+    const button = Object.assign(document.createElement("button"), { type: "button" });
+    button.append(...heading.childNodes);
+    heading.append(button);
+    heading.addEventListener("click", () => {
+      const was = heading.getAttribute("aria-sort");
+      const up = was ? was === "descending" : heading.classList.contains("text") || column === 0;
+      headings.forEach((other) => other.removeAttribute("aria-sort"));
+      heading.setAttribute("aria-sort", up ? "ascending" : "descending");
+      sort(column, up ? 1 : -1);
+    });
+  });
+}
+
+function compare(a, b) {
+  return typeof a === "number" && typeof b === "number" ? a - b : String(a).localeCompare(String(b));
+}
+
+for (const table of document.querySelectorAll("table.sortable")) {
+  const value = (cell) => {
+    const text = cell.dataset.value ?? cell.textContent.trim();
+    return text === "" || isNaN(text) ? text : Number(text);
+  };
+  onHeading(table, (column, direction) => {
+    const rows = [...table.tBodies[0].rows];
+    rows.sort((a, b) => direction * compare(value(a.cells[column]), value(b.cells[column])));
+    table.tBodies[0].append(...rows);
+  });
+}
+
+const drop = document.getElementById("drop");
+if (drop) {
+  drop.photo.addEventListener("change", () => drop.submit());
+  for (const name of ["dragover", "dragleave", "drop"]) {
+    document.addEventListener(name, (event) => {
+      event.preventDefault();
+      drop.classList.toggle("over", name === "dragover");
+      if (name === "drop" && event.dataTransfer.files.length) {
+        drop.photo.files = event.dataTransfer.files;
+        drop.submit();
+      }
+    });
+  }
+}

@@ -1,0 +1,191 @@
+"""`submit`: scoring predictions that were made elsewhere, joined to a release by photo id and term."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from ..dataset.errors import CutlineError
+from ..dataset.exporting import query_id
+from ..dataset.importing.text import as_text, encoding_of
+from ..dataset.workspace import WorkspaceLike
+from .experiment import TEST, Experiment
+from .metrics import Scorer
+from .outcome import KS, Outcome
+from .registry import installed
+from .results import Result
+from .runner import open_experiment, scorable
+from .tables import open_table, position
+from .tuning import BATCH_PHOTOS
+
+CHUNK_SCORES = 1_000_000
+NAMED = 5  # of each kind of mistake
+
+_ID = ("id", "photo_id", "photo", "image_id", "doc_id", "docno")
+_TERM = ("term", "word", "keyword", "label", "query", "query_id")
+_SCORE = ("score", "probability", "prob", "confidence")
+
+Chunk = tuple[Sequence[Any], Sequence[Any], Sequence[Any]]  # ids, terms and scores
+
+
+def submit(
+    workspace: WorkspaceLike,
+    path: str | os.PathLike[str],
+    *,
+    name: str | None = None,
+    vocabulary: str | None = None,
+    release: str | None = None,
+    training_data_ends: date | None = None,
+    allow_missing: bool = False,
+) -> Result:
+    """Score the file and record it as the model `name`. A pair with no score ranks last."""
+    path = Path(path)
+    name = as_text(name or path.stem)
+    if not name or name.lower().partition("@")[0] in installed():
+        raise CutlineError(
+            f"'{name}' cannot name a submission, as it names a model; give another with --name"
+        )
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    experiment = open_experiment(workspace, release)
+    if not vocabulary and len(experiment.release.vocabularies) > 1:
+        raise CutlineError(
+            f"say which --vocabulary this is for: {', '.join(experiment.release.vocabularies)}"
+        )
+    (vocabulary,) = scorable(experiment, [vocabulary] if vocabulary else [])
+    scores = _joined(experiment, vocabulary, path, allow_missing)
+    scorer = Scorer(experiment.labels(vocabulary, TEST), KS)
+    for start in range(0, len(scores), BATCH_PHOTOS):
+        scorer.add(scores[start : start + BATCH_PHOTOS])
+    return Outcome(experiment, vocabulary, scorer, seed=0).save(
+        model=name,
+        parameters={},
+        inputs="submitted",
+        recipe=digest[:16],
+        training_data_ends=training_data_ends,
+        seconds=None,
+        peak_memory_mb=None,
+    )
+
+
+def _joined(experiment: Experiment, vocabulary: str, path: Path, allow_missing: bool) -> np.ndarray:
+    """(test photos, terms). Every mistake in the file is gathered into one error."""
+    ids, terms = (
+        experiment.release.photos.query("split == 'test'")["id"].tolist(),
+        experiment.terms(vocabulary),
+    )
+    row_of = {photo: row for row, photo in enumerate(ids)}
+    column_of = {spelled.casefold(): c for c, term in enumerate(terms) for spelled in (query_id(term), term)}
+    scores = np.full((len(ids), len(terms)), np.nan)
+    mistakes: dict[str, dict[str, None]] = {}
+
+    def note(kind: str, items: Iterable[object]) -> None:
+        mistakes.setdefault(kind, {}).update(dict.fromkeys(map(str, islice(items, 1000))))
+
+    for chunk_ids, chunk_terms, chunk_scores in _chunks(path):
+        rows, unknown = _look_up(chunk_ids, row_of)
+        note("ids that are not of test photos", unknown)
+        columns, unknown = _look_up(chunk_terms, column_of)
+        note(f"terms that are not in {vocabulary}", unknown)
+        known = (rows >= 0) & (columns >= 0)
+        places, values = (rows * len(terms) + columns)[known], _numbers(chunk_scores)[known]
+        repeated = pd.Series(places).duplicated().to_numpy() | ~np.isnan(scores.ravel()[places])
+        for kind, bad in (
+            ("duplicate pairs", repeated),
+            ("scores that are NaN or no number", np.isnan(values)),
+        ):
+            note(kind, (f"{ids[place // len(terms)]} {terms[place % len(terms)]}" for place in places[bad]))
+        scores.ravel()[places] = np.where(np.isnan(values), 0, values)
+
+    scores = scores[[row_of[photo] for photo in experiment.photos(TEST)["id"]]]
+    absent = np.isnan(scores)
+    if not allow_missing or absent.all():
+        note(
+            "test photos with no score (see --allow-missing)",
+            experiment.photos(TEST)["id"][absent.all(axis=1)],
+        )
+    if problems := [f"{kind}: {_some(list(items))}" for kind, items in mistakes.items() if items]:
+        raise CutlineError(f"{path.name} has {'; '.join(problems)}")
+    scores[absent] = -np.inf
+    return scores
+
+
+def _some(items: list[str]) -> str:
+    shown = ", ".join(repr(item[:60]) for item in items[:NAMED])
+    more = f"{len(items) - NAMED:,}{' or' if len(items) >= 1000 else ''} more"
+    return f"{shown} and {more}" if len(items) > NAMED else shown
+
+
+def _look_up(cells: Sequence[Any], places: dict[str, int]) -> tuple[np.ndarray, list[str]]:
+    """Each cell's place, or -1, and the texts that have none."""
+    codes, distinct = pd.factorize(pd.Series(cells), use_na_sentinel=False)
+    texts = [as_text(cell) for cell in distinct]
+    found = np.array([places.get(text.casefold(), -1) for text in texts], np.int64)
+    return found[codes], [text for text, place in zip(texts, found, strict=True) if place < 0]
+
+
+def _numbers(cells: Sequence[Any]) -> np.ndarray:
+    """NaN where a cell is no number. A decimal comma is taken as a point."""
+    values = pd.Series(cells)
+    if values.dtype.kind in "fiub":
+        return values.to_numpy(float, na_value=np.nan)
+    return np.fromiter(map(_number, cells), float)  # pandas' own parser rounds, which would make ties
+
+
+def _number(cell: Any) -> float:
+    try:
+        return float(str(cell).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return np.nan
+
+
+def _chunks(path: Path) -> Iterator[Chunk]:
+    table = open_table(path, lambda row: len(row) > 1 and position(row, _ID) is not None)
+    if not table:
+        yield from _batched(_trec_run(path))
+        return
+    header, rows = table
+    id_at, term_at, score_at = position(header, _ID) or 0, position(header, _TERM), position(header, _SCORE)
+    is_long = term_at is not None and score_at is not None and len(header) <= 6
+    wide = [(at, term) for at, term in enumerate(header) if at != id_at and term]
+    with path.open("rb") as file:
+        is_parquet = file.read(4) == b"PAR1"
+    if is_parquet:
+        for batch in pq.ParquetFile(path).iter_batches(CHUNK_SCORES // (1 if is_long else len(header))):
+            columns = [column.to_pandas() for column in batch.columns]
+            if is_long:
+                yield columns[id_at], columns[term_at or 0], columns[score_at or 0]
+            else:
+                values = np.column_stack([_numbers(columns[at]) for at, _ in wide]).ravel()
+                photos, terms = pd.Categorical(columns[id_at]), pd.Categorical([term for _, term in wide])
+                yield photos.repeat(len(wide)), terms[np.tile(np.arange(len(wide)), len(batch))], values  # pyright: ignore[reportReturnType]
+    elif is_long:
+        yield from _batched((row[id_at], row[term_at or 0], row[score_at or 0]) for _, row in rows)
+    else:
+        yield from _batched(
+            (row[id_at], term, row[at]) for _, row in rows for at, term in wide if row[at] not in ("", None)
+        )
+
+
+def _trec_run(path: Path) -> Iterator[tuple[str, str, str]]:
+    with path.open(encoding=encoding_of(path), errors="replace") as file:
+        for number, line in enumerate(file, 1):
+            if (fields := line.removeprefix("\ufeff").split()) and len(fields) != 6:
+                raise CutlineError(
+                    f"{path.name} has no header with 'id', and line {number} is not of a TREC run"
+                    " (term Q0 id rank score tag)"
+                )
+            if fields:
+                yield fields[2], fields[0], fields[4]
+
+
+def _batched(triples: Iterator[tuple[Any, Any, Any]]) -> Iterator[Chunk]:
+    while chunk := list(islice(triples, CHUNK_SCORES)):
+        yield [row[0] for row in chunk], [row[1] for row in chunk], [row[2] for row in chunk]

@@ -1,0 +1,130 @@
+"""`annotate`: the likeliest words for users' own photos. A photo is only ever read."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...dataset.archive import photo_path
+from ...dataset.errors import CutlineError
+from ...dataset.folders import photos_in
+from ...dataset.progress import task
+from ...dataset.workspace import Workspace, WorkspaceLike
+from ..inputs import readable_inputs
+from .saved import SavedModel, load_model
+
+BATCH_PHOTOS = 2000
+NEIGHBOURS = 3
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Word:
+    term: str
+    score: float
+    region: int | None = None  # the region of `segment` that earned it
+    box: tuple[float, ...] | None = None  # that region's left, top, right and bottom, as shares of the photo
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    sha256: str
+    weight: float  # as the model measures it: a posterior, or a cosine
+    path: Path | None  # in this workspace's archive, if it is there
+
+
+@dataclass(frozen=True)
+class Annotation:
+    path: Path
+    words: list[Word] = field(default_factory=list)
+    nearest: list[Neighbour] = field(default_factory=list)
+    error: str = ""  # why the file could not be tagged
+
+
+def annotate(
+    workspace: WorkspaceLike,
+    paths: PathLike | Iterable[PathLike],
+    *,
+    model: PathLike | SavedModel | None = None,
+    top: int = 5,
+    explain: bool = False,
+) -> Iterator[Annotation]:
+    """Yield the `top` words of each photo in `paths`, which may be files or folders."""
+    space = Workspace(workspace)
+    files = list(
+        dict.fromkeys(photo_files(space, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    )
+    saved = model if isinstance(model, SavedModel) else load_model(space, model)
+    if top < 1:
+        raise CutlineError("ask for at least one word a photo")
+    if explain and not any(hasattr(saved.estimator, way) for way in ("nearest", "best_regions")):
+        raise CutlineError(f"the model {saved.name} cannot explain its words")
+    return _annotations(space, files, saved, top, explain)
+
+
+def photo_files(workspace: Workspace, paths: Iterable[PathLike]) -> Iterator[Path]:
+    """Each file that is named, and the photos in and below each folder."""
+    for path in (Path(path).expanduser() for path in paths):
+        if not path.is_dir():
+            yield path
+        elif names := sorted(photos_in(path, workspace)):
+            yield from (path / name for name in names)
+        else:
+            raise CutlineError(f"{path} holds no photos")
+
+
+def _annotations(
+    workspace: Workspace, files: Sequence[Path], saved: SavedModel, top: int, explain: bool
+) -> Iterator[Annotation]:
+    with task("Tagging", len(files)) as advance:
+        for start in range(0, len(files), BATCH_PHOTOS):
+            batch = files[start : start + BATCH_PHOTOS]
+            inputs, errors = readable_inputs(saved.inputs, workspace, batch)
+            good = [path for path in batch if path not in errors]
+            found = (
+                dict(zip(good, _annotate(workspace, good, inputs, saved, top, explain), strict=True))
+                if good
+                else {}
+            )
+            yield from (found.get(path) or Annotation(path, error=errors[path]) for path in batch)
+            advance(len(batch))
+
+
+def _annotate(
+    workspace: Workspace, paths: Sequence[Path], inputs: Any, saved: SavedModel, top: int, explain: bool
+) -> Iterator[Annotation]:
+    estimator: Any = saved.estimator
+    scores = np.asarray(estimator.predict_scores(inputs))
+    nearest = estimator.nearest(inputs, NEIGHBOURS) if explain and hasattr(estimator, "nearest") else None
+    for row, path in enumerate(paths):
+        best = np.argsort(-scores[row], kind="stable")[:top]
+        places: Iterable[tuple[Any, ...]] = [()] * len(best)
+        if explain and hasattr(estimator, "best_regions"):
+            places = _places(path, estimator.best_regions(inputs[row : row + 1])[0, best])
+        words = [
+            Word(saved.terms[t], float(scores[row, t]), *place) for t, place in zip(best, places, strict=True)
+        ]
+        neighbours = []
+        for photo, weight in zip(nearest[0][row], nearest[1][row], strict=True) if nearest else ():
+            file = photo_path(workspace, saved.training_photos[photo])
+            neighbours.append(
+                Neighbour(saved.training_photos[photo], float(weight), file if file.exists() else None)
+            )
+        yield Annotation(path, words, neighbours)
+
+
+def _places(path: Path, regions: np.ndarray) -> Iterator[tuple[int, tuple[float, ...]]]:
+    from ...dataset.images import open_photo
+    from ...models import segment
+    from ...models.region_features import MIN_SIDE
+
+    labels = segment(open_photo(path, min_side=MIN_SIDE))
+    height, width = labels.shape
+    for region in regions.tolist():
+        ys, xs = np.nonzero(labels == region)
+        box = xs.min() / width, ys.min() / height, (xs.max() + 1) / width, (ys.max() + 1) / height
+        yield region, tuple(round(float(edge), 3) for edge in box)

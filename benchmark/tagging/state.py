@@ -1,0 +1,95 @@
+"""A fitted model as JSON and arrays. Reading them back calls no code that the file chooses.
+
+Objects are rebuilt by setting attributes, and only of these classes: Cutline's models and their named tuples,
+scikit-learn's estimators, and the class of the model itself, which the caller has already decided to trust.
+"""
+
+import pkgutil
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+
+_TRUSTED = re.compile(r"(cutline\.models|sklearn)(\.(?!__|tests|conftest|externals)\w+)*:[A-Za-z]\w*")
+_SPARSE = {
+    cls.__name__: cls for cls in (sparse.csr_array, sparse.csc_array, sparse.csr_matrix, sparse.csc_matrix)
+}
+
+
+def flatten(value: Any, arrays: dict[str, np.ndarray], own: type) -> Any:
+    """`value` as JSON, with its arrays moved into `arrays`. Raises TypeError for what cannot be saved."""
+
+    def each(values: Any) -> list[Any]:
+        return [flatten(item, arrays, own) for item in values]
+
+    kind = type(value)
+    if value is None or kind in (bool, int, float, str):
+        return value
+    if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+        arrays[key := f"array-{len(arrays)}"] = np.asarray(value)
+        return {"array" if isinstance(value, np.ndarray) else "scalar": key}
+    if kind in _SPARSE.values():
+        return {
+            "sparse": kind.__name__,
+            "parts": each([value.data, value.indices, value.indptr, value.shape]),
+        }
+    if kind in (list, tuple):
+        return {kind.__name__: each(value)}
+    if kind is dict:
+        return {"dict": each(value), "values": each(value.values())}
+    name = "" if kind is own else f"{kind.__module__}:{kind.__qualname__}"
+    if name and not _is_trusted(name):
+        raise TypeError(f"it holds a {kind.__module__}.{kind.__qualname__}")
+    return {
+        "object": name,
+        "state": flatten(tuple(value) if isinstance(value, tuple) else value.__getstate__(), arrays, own),
+    }
+
+
+def restore(node: Any, arrays: Mapping[str, np.ndarray], own: type) -> Any:
+    """The inverse of `flatten`. Raises ValueError, KeyError or TypeError for what that never writes."""
+
+    def each(nodes: Any) -> list[Any]:
+        return [restore(item, arrays, own) for item in nodes]
+
+    match node:
+        case None | bool() | int() | float() | str():
+            return node
+        case {"array": key}:
+            return arrays[key]
+        case {"scalar": key}:
+            return arrays[key][()]
+        case {"sparse": name, "parts": parts}:
+            *content, shape = each(parts)
+            matrix = _SPARSE[name](tuple(content), shape=shape)
+            matrix.check_format()
+            return matrix
+        case {"list": items}:
+            return each(items)
+        case {"tuple": items}:
+            return tuple(each(items))
+        case {"dict": keys, "values": values}:
+            return dict(zip(each(keys), each(values), strict=True))
+        case {"object": name, "state": state} if not name or _is_trusted(name):
+            return _rebuilt(pkgutil.resolve_name(name) if name else own, restore(state, arrays, own))
+    raise ValueError(f"it holds something that a model may not: {str(node)[:80]}")
+
+
+def _is_trusted(name: str) -> bool:
+    cls = pkgutil.resolve_name(name) if _TRUSTED.fullmatch(name) else None
+    named_tuple = name.startswith("cutline.") and hasattr(cls, "_fields")
+    return isinstance(cls, type) and (issubclass(cls, BaseEstimator) or named_tuple)
+
+
+def _rebuilt(cls: Any, state: Any) -> Any:
+    if issubclass(cls, tuple):
+        return tuple.__new__(cls, state)
+    instance = object.__new__(cls)
+    if hasattr(instance, "__setstate__"):
+        instance.__setstate__(state)
+    else:
+        vars(instance).update(state or {})
+    return instance

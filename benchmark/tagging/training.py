@@ -1,0 +1,61 @@
+"""`train`: tune and fit one model as `bench` does, and save it."""
+
+import os
+
+from ...dataset.errors import CutlineError
+from ...dataset.workspace import WorkspaceLike
+from ..categories import caption_settings
+from ..experiment import KNOWN, stored_as
+from ..registry import choose
+from ..results import slug
+from ..runner import choose_parameters, open_experiment
+from .saved import SavedModel, model_path
+
+USUAL_VOCABULARIES = ("keywords", "first-sentence", "entire-caption", "named-entity")
+
+
+def train(
+    workspace: WorkspaceLike,
+    name: str | os.PathLike[str] | None = None,
+    *,
+    model: str = "crm",
+    vocabulary: str | None = None,
+    release: str | None = None,
+    encoder: str | None = None,
+    all_photos: bool = False,
+) -> SavedModel:
+    """Fit `model` on train and dev, or with `all_photos` on every split, and save it as `name`."""
+    experiment = open_experiment(workspace, release)
+    entries = choose([model], 0, encoder)
+    if len(entries) != 1:
+        raise CutlineError("name one model to train")
+    (entry,) = entries
+    vocabulary = (
+        vocabulary or next(v for v in USUAL_VOCABULARIES if v in experiment.release.vocabularies)
+    ).lower()
+    if not experiment.terms(vocabulary):
+        raise CutlineError(f"the vocabulary {vocabulary} has no words in this release")
+    parameters = choose_parameters(experiment, entry, experiment.known(entry, [vocabulary]), seed=0)[
+        vocabulary
+    ]
+    splits = (*KNOWN, "gap", "test") if all_photos else KNOWN
+    known = experiment.known(entry, [vocabulary], splits)
+    estimator = entry.make(**parameters)
+    estimator.fit(known.inputs, known.labels[vocabulary], **known.fit_arguments[vocabulary])
+    saved = SavedModel(
+        path=model_path(workspace, name or f"{slug(entry.name)}.{vocabulary}"),
+        name=entry.name,
+        estimator=estimator,
+        inputs=entry.inputs,
+        vocabulary=vocabulary,
+        terms=experiment.terms(vocabulary),
+        keys=experiment.keys(vocabulary),
+        stemmed=stored_as(experiment.release, vocabulary) in ("first-sentence", "entire-caption"),
+        caption_settings=caption_settings(experiment.release).model_dump(),
+        release=experiment.release.name,
+        fingerprint=experiment.release.fingerprint,
+        parameters=parameters,
+        training_photos=experiment.photos(splits)["sha256"].tolist(),
+    )
+    saved.save()
+    return saved

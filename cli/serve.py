@@ -1,0 +1,29 @@
+"""`cutline serve`."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from .bench import users_models
+from .output import say
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8765,
+) -> None:
+    """Browse the site with its photos, search, tag and watch the crawl, on this computer only."""
+    from ..benchmark.site.server import server
+    from ..crawler.status import status
+
+    health = partial(status, context.obj)
+    health()  # fails here, not in the browser, if this is no workspace
+    listening = server(context.obj, health, port)
+    say(f"Serving at http://127.0.0.1:{listening.port}/ until Ctrl-C")
+    with users_models(context.obj), suppress(KeyboardInterrupt):
+        listening.serve_forever()

@@ -1,0 +1,182 @@
+"""`cutline train`, `annotate` and `search`."""
+
+import dataclasses
+import json
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from ..dataset.errors import CutlineError, Rejected
+from .bench import EncoderName, ReleaseName, users_models
+from .output import plain, print_table, say
+
+if TYPE_CHECKING:
+    from ..benchmark.tagging.annotating import Annotation, Word
+
+app = typer.Typer()
+log = logging.getLogger(__name__)
+
+Trained = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A trained model, or its file. [default: the newest]")
+]
+Trust = Annotated[
+    str | None, typer.Option(metavar="MODULE:CLASS", help="Import this class if the model needs it.")
+]
+
+
+@app.command()
+def train(
+    context: typer.Context,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="A name, or a path that ends in .cutline.")
+    ] = None,
+    model: Annotated[str, typer.Option(metavar="NAME", help="Any model that 'bench' takes.")] = "crm",
+    vocabulary: Annotated[
+        str | None, typer.Option(metavar="NAME", help="[default: keywords, else first-sentence]")
+    ] = None,
+    release: ReleaseName = None,
+    encoder: EncoderName = None,
+    all_photos: Annotated[
+        bool, typer.Option("--all-photos", help="Learn from the gap and test splits too.")
+    ] = False,
+) -> None:
+    """Fit a model and save it, for 'annotate' and 'search'."""
+    from ..benchmark.tagging import training
+
+    with users_models(context.obj):
+        saved = training.train(
+            context.obj,
+            name,
+            model=model,
+            vocabulary=vocabulary,
+            release=release,
+            encoder=encoder,
+            all_photos=all_photos,
+        )
+    learned = f"{len(saved.terms):,} words of {saved.vocabulary} from {len(saved.training_photos):,} photos"
+    say(f"{saved.name} learned {learned}, and is saved as {saved.path}")
+
+
+@app.command()
+def annotate(
+    context: typer.Context,
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Photos, or folders of them.")],
+    model: Trained = None,
+    top: Annotated[int, typer.Option(min=1, help="Words a photo.")] = 5,
+    form: Annotated[
+        Literal["table", "csv", "jsonl", "xmp"],
+        typer.Option("--format", help="'xmp' adds keywords to sidecar files."),
+    ] = "table",
+    short_sidecars: Annotated[
+        bool, typer.Option("--short-sidecars", help="Name them photo.xmp, as Adobe does, not photo.jpg.xmp.")
+    ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show nearest training photos, or regions.")
+    ] = False,
+    trust: Trust = None,
+) -> None:
+    """Tag photos with a trained model. The photos are never altered."""
+    from ..benchmark.tagging import annotating
+    from ..benchmark.tagging.saved import load_model
+
+    with users_models(context.obj):
+        saved = load_model(context.obj, model, trust=trust)
+    annotations = annotating.annotate(context.obj, paths, model=saved, top=top, explain=explain)
+    done = _without_failures(
+        _with_sidecars(annotations, short_sidecars) if form == "xmp" else annotations, form
+    )
+    if form == "jsonl":
+        for annotation in done:
+            print(json.dumps(dataclasses.asdict(annotation), default=str), flush=True)
+    elif form == "csv":
+        _print_csv(done, explain)
+    else:
+        for annotation in done:
+            say(f"{annotation.path}  {'  '.join(map(_word, annotation.words))}")
+            for photo in annotation.nearest:
+                say(f"    like {photo.path or photo.sha256} ({photo.weight:.3g})")
+
+
+@app.command()
+def search(
+    context: typer.Context,
+    words: Annotated[list[str], typer.Argument(metavar="WORDS...")],
+    folder: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Search this folder, not the archive.")
+    ] = None,
+    model: Trained = None,
+    top: Annotated[int, typer.Option(min=1, help="Photos to show.")] = 10,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+    trust: Trust = None,
+) -> None:
+    """Rank photos by how well they show some words."""
+    from ..benchmark.tagging import searching
+    from ..benchmark.tagging.saved import load_model
+
+    with users_models(context.obj):
+        saved = load_model(context.obj, model, trust=trust)
+        hits = searching.search(context.obj, " ".join(words), folder=folder, model=saved, top=top)
+    if as_json:
+        print(json.dumps([dataclasses.asdict(hit) for hit in hits], default=str, indent=1))
+    else:
+        rows = [(rank, f"{hit.score:.4f}", hit.path) for rank, hit in enumerate(hits, 1)]
+        print_table(" ".join(words), ("rank", "score", "photo"), rows, left=(2,))
+
+
+def _with_sidecars(annotations: Iterable["Annotation"], short: bool) -> Iterator["Annotation"]:
+    from ..benchmark.tagging.sidecars import add_keywords, sidecar_of
+
+    for annotation in annotations:
+        try:
+            if not annotation.error:
+                add_keywords(
+                    sidecar_of(annotation.path, replace_suffix=short), [w.term for w in annotation.words]
+                )
+            yield annotation
+        except Rejected as error:
+            yield dataclasses.replace(annotation, error=str(error))
+
+
+def _without_failures(annotations: Iterable["Annotation"], form: str) -> Iterator["Annotation"]:
+    """Log each file that failed. JSON Lines keeps them, with their reasons. If all fail, that is an error."""
+    good, failed, last = 0, 0, ""
+    for annotation in annotations:
+        if annotation.error:
+            if last:
+                log.warning("%s", last)
+            failed, last = failed + 1, f"{annotation.path} is not tagged: {annotation.error}"
+        good += not annotation.error
+        if form == "jsonl" or not annotation.error:
+            yield annotation
+    if not good:
+        raise CutlineError(last)
+    if failed:
+        log.warning("%s\nPhotos: %d tagged, %d not.", last, good, failed)
+
+
+def _word(word: "Word") -> str:
+    return f"{word.term} {word.score:.3g}" + (f" [region {word.region} at {word.box}]" if word.box else "")
+
+
+def _print_csv(annotations: Iterable["Annotation"], explain: bool) -> None:
+    from ..dataset.spreadsheet import write_csv
+
+    columns = ["path", "rank", "word", "score", *(("region", "box", "nearest") if explain else ())]
+    rows = (
+        [
+            plain(one.path),
+            rank,
+            word.term,
+            word.score,
+            word.region,
+            " ".join(map(str, word.box or ())),
+            " ".join(p.sha256 for p in one.nearest),
+        ]
+        for one in annotations
+        for rank, word in enumerate(one.words, 1)
+    )
+    write_csv(sys.stdout, columns, (row[: len(columns)] for row in rows))

@@ -1,0 +1,74 @@
+"""What the supervised models on embeddings share: the training photos as unit vectors, and their cosines."""
+
+import copy
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.preprocessing import normalize
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from .base import Labels, as_counts
+
+BATCH_PHOTOS = 500
+
+
+class EmbeddingModel(BaseEstimator, ABC):
+    word_parameters: ClassVar[tuple[str, ...]] = ()
+
+    def fit(self, embeddings: np.ndarray, labels: Labels) -> Self:
+        """`embeddings`: (photos, width). `labels`: (photos, terms); a term counts once a photo."""
+        self.mean_ = check_array(embeddings, dtype=np.float32).mean(axis=0)
+        self.training_ = self._unit(embeddings)
+        self._fit_photos()
+        self._fit_words(as_counts(labels, len(self.training_)).sign())
+        return self
+
+    def with_words(self, labels: Labels, **word_parameters: Any) -> Self:
+        """A fitted copy that shares this model's photos, with other labels for them."""
+        other = copy.copy(self).set_params(**word_parameters)
+        other._fit_words(as_counts(labels, len(self.training_)).sign())
+        return other
+
+    def predict_scores(self, embeddings: np.ndarray) -> np.ndarray:
+        """(photos, width) -> (photos, terms)."""
+        return np.vstack([self.scores_from(self.similarity(batch)) for batch in _batches(embeddings)])
+
+    def nearest(self, embeddings: np.ndarray, k: int = 5) -> tuple[np.ndarray, np.ndarray]:
+        """Each photo's nearest training photos, best first, and their cosines: both (photos, k)."""
+        photos, cosines = [], []
+        for batch in map(self._cosines, _batches(embeddings)):
+            photos.append(np.argsort(-batch, axis=1, kind="stable")[:, :k].copy())
+            cosines.append(np.take_along_axis(batch, photos[-1], axis=1))
+        return np.vstack(photos), np.vstack(cosines)
+
+    @abstractmethod
+    def similarity(self, embeddings: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def scores_from(self, similarity: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _fit_words(self, labels: sparse.csr_array) -> None: ...
+
+    def _fit_photos(self) -> None:
+        """Whatever depends on the training photos but not on their words."""
+
+    def _cosines(self, embeddings: np.ndarray) -> np.ndarray:
+        return self._unit(embeddings) @ self.training_.T
+
+    def _unit(self, embeddings: np.ndarray) -> np.ndarray:
+        """Centred first: an encoder's vectors share a large part that tells photos nothing of each other."""
+        check_is_fitted(self, "mean_")
+        embeddings = check_array(embeddings, dtype=np.float32)
+        if embeddings.shape[1] != len(self.mean_):
+            raise ValueError(
+                f"the model was fitted on a width of {len(self.mean_)}, not {embeddings.shape[1]}"
+            )
+        return normalize(embeddings - self.mean_)
+
+
+def _batches(embeddings: np.ndarray) -> list[np.ndarray]:
+    return np.split(np.asarray(embeddings), range(BATCH_PHOTOS, len(embeddings), BATCH_PHOTOS))

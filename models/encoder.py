@@ -1,0 +1,203 @@
+"""Pretrained encoders from the Hugging Face hub or a folder. PyTorch loads only when there is work for it."""
+
+import hashlib
+import math
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+VERSION = 1  # of the preprocessing; it names the cache
+MIN_SIDE = 256
+PROMPT = "a photo of {}."
+PATCHES = 112  # that a DINOv2 encoder sees, in place of 256
+SIDE_SHARE = 6 / 7  # of its usual side that a SigLIP encoder sees: 192 pixels for 224
+MAX_ASPECT = 3.0
+CPU_BATCH = 4  # photos whose activations fit the processor's cache
+
+_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
+
+
+class EncoderError(ValueError):
+    """An encoder cannot be had or used. The message says what to do."""
+
+
+def has_torch() -> bool:
+    """Whether the extra 'neural' is installed."""
+    return all(map(find_spec, ("torch", "transformers")))
+
+
+class Encoder:
+    """Turns photos, and with a CLIP-like model also words, into unit vectors.
+
+    With `quick`, two families take a cheaper path whose cost in accuracy was measured. DINOv2 sees the whole
+    photo, in its own shape, as about PATCHES patches. SigLIP sees a smaller square, with 8-bit products.
+    Otherwise a model sees what its own processor gives it, so its scores are those its authors would get.
+    """
+
+    def __init__(self, name: str, *, quick: bool = True) -> None:
+        if not has_torch():
+            raise EncoderError("this model needs PyTorch: run pip install '.[neural]' in Cutline's folder")
+        self.name, self.quick = name, quick
+        self.folder, self.revision = _locate(name)
+        self._lock = threading.Lock()
+        self._parts: dict[str, Any] = {}
+
+    def embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
+        """uint8 RGB photos -> float32 (photos, width). A photo's vector does not depend on the others."""
+        import torch
+
+        model, processor = self._part("AutoModel"), self._part("AutoImageProcessor")
+        family = model.config.model_type
+        with torch.inference_mode():
+            if self.quick and family in ("dinov2", "siglip"):
+                return self._embed_quickly(images)
+            pixels = processor(images=[Image.fromarray(image) for image in images], return_tensors="pt")
+            return _vectors(family, getattr(model, "get_image_features", model)(**pixels.to(model.device)))
+
+    def embed_terms(self, terms: Sequence[str]) -> np.ndarray:
+        """Readable terms -> float32 (terms, width), in the space of `embed`."""
+        import torch
+
+        self.check_reads_text()
+        model, tokenizer = self._part("AutoModel"), self._part("AutoTokenizer")
+        # SigLIP reads its answer off the last position, so it needs the padding that it was trained with.
+        padding = "max_length" if model.config.model_type.startswith("siglip") else "longest"
+        length = model.config.text_config.max_position_embeddings
+        prompts = [PROMPT.format(term) for term in terms]
+        tokens = tokenizer(prompts, padding=padding, truncation=True, max_length=length, return_tensors="pt")
+        if padding == "max_length":
+            tokens.pop("attention_mask", None)
+        with torch.inference_mode():
+            return _unit(model.get_text_features(**tokens.to(model.device)).pooler_output)
+
+    def check_reads_text(self) -> None:
+        if '"text_config"' not in (self.folder / "config.json").read_text(encoding="utf-8"):
+            raise EncoderError(f"{self.name} cannot read words; name a CLIP-like or SigLIP-like model")
+
+    def _embed_quickly(self, images: Sequence[np.ndarray]) -> np.ndarray:
+        import torch
+
+        model, processor = self._part("AutoModel"), self._part("AutoImageProcessor")
+        tower, family = getattr(model, "vision_model", model), model.config.model_type
+        patch, options = (
+            tower.config.patch_size,
+            {"interpolate_pos_encoding": True} if family == "siglip" else {},
+        )
+        square = round(tower.config.image_size * SIDE_SHARE / patch) * patch
+        by_size = defaultdict(list)
+        for row, image in enumerate(images):
+            by_size[(square, square) if family == "siglip" else _own_shape(image, patch)].append(row)
+        mean, spread = (
+            torch.tensor(v, device=model.device) for v in (processor.image_mean, processor.image_std)
+        )
+        step = CPU_BATCH if model.device.type == "cpu" else len(images)
+        vectors = {}
+        for size, rows in by_size.items():
+            for part in (rows[start : start + step] for start in range(0, len(rows), step)):
+                small = [Image.fromarray(images[row]).resize(size, Image.Resampling.BICUBIC) for row in part]
+                pixels = (torch.from_numpy(np.stack(small)).to(model.device) / 255 - mean) / spread
+                output = tower(pixel_values=pixels.permute(0, 3, 1, 2), **options)
+                vectors.update(zip(part, _vectors(family, output), strict=True))
+        return np.array([vectors[row] for row in range(len(images))])
+
+    def _part(self, loader: str) -> Any:
+        import torch
+        import transformers
+
+        with self._lock:
+            if loader not in self._parts:
+                transformers.logging.set_verbosity_error()
+                transformers.logging.disable_progress_bar()
+                options = {"dtype": torch.float32} if loader == "AutoModel" else {}
+                try:
+                    part = getattr(transformers, loader).from_pretrained(
+                        self.folder, trust_remote_code=False, **options
+                    )
+                except (OSError, ValueError, ImportError) as error:
+                    raise EncoderError(f"cannot load the encoder {self.name}: {error}") from error
+                if loader == "AutoModel":
+                    part = part.to(
+                        torch.accelerator.current_accelerator(check_available=True) or "cpu"
+                    ).eval()
+                    if self.quick and part.config.model_type == "siglip":
+                        from .eight_bit import convert
+
+                        convert(part.vision_model.encoder)
+                self._parts[loader] = part
+            return self._parts[loader]
+
+
+@contextmanager
+def one_thread_each() -> Iterator[None]:
+    """For embedding on a thread for each core, which wastes less than splitting each product among them."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def _locate(name: str) -> tuple[Path, str]:
+    """The model's folder and its revision. A model that was fetched once is not looked up again."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        if not (folder / "config.json").is_file():
+            raise EncoderError(f"{folder} is not a model's folder: it has no config.json")
+        digest = hashlib.sha256()
+        for path in sorted(path for path in folder.iterdir() if path.is_file()):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return folder, digest.hexdigest()[:40]
+
+    from huggingface_hub import snapshot_download
+
+    with suppress(OSError, ValueError):
+        folder = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
+        if _has_weights(folder):
+            return folder, folder.name
+    try:
+        folder = Path(snapshot_download(name, allow_patterns=_FILES))
+        if not _has_weights(folder):  # older models have only these, which PyTorch reads as plain tensors
+            snapshot_download(name, revision=folder.name, allow_patterns=["pytorch_model*.bin"])
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise EncoderError(
+            f"{name} is not a folder, and the Hugging Face hub did not give it: {cause}"
+        ) from error
+    return folder, folder.name
+
+
+def _has_weights(folder: Path) -> bool:
+    return any(folder.glob("model*.safetensors")) or any(folder.glob("pytorch_model*.bin"))
+
+
+def _own_shape(image: np.ndarray, patch: int) -> tuple[int, int]:
+    """The width and height, in whole patches, of about the photo's shape and PATCHES patches."""
+    aspect = image.shape[1] / image.shape[0]
+    short = round(math.sqrt(PATCHES / min(max(aspect, 1 / aspect), MAX_ASPECT)))
+    sides = PATCHES // short * patch, short * patch
+    return sides if aspect >= 1 else sides[::-1]
+
+
+def _vectors(family: str, output: Any) -> np.ndarray:
+    """A model's pooled output, or else the mean of its tokens. DINOv2's authors use both, side by side."""
+    pooled = getattr(output, "pooler_output", None)
+    if pooled is None:
+        return _unit(output.last_hidden_state.mean(1))
+    if family == "dinov2":
+        return np.hstack([_unit(pooled), _unit(output.last_hidden_state[:, 1:].mean(1))]) / math.sqrt(2)
+    return _unit(pooled.flatten(1))
+
+
+def _unit(vectors: Any) -> np.ndarray:
+    return (vectors / vectors.norm(dim=1, keepdim=True).clamp_min(1e-12)).cpu().numpy()

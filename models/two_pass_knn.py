@@ -1,0 +1,74 @@
+"""2PKNN: Verma and Jawahar, "Image Annotation Using Metric Learning in Semantic Neighbourhoods" (ECCV 2012).
+
+The first pass takes each word's nearest training photos, so that rare words have as many as common ones. The
+second lets that neighbourhood vote:
+
+    P(w | I) ∝ Σ_{J in the neighbourhood, J has w} exp(-sharpness · D(I, J))
+
+D is the cosine distance of embeddings, which stands in for the paper's learned metric.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from .base import Grid
+from .embedded import EmbeddingModel
+
+
+class TwoPassKNN(EmbeddingModel):
+    """`neighbours`: the paper's K1, photos taken for each word. `sharpness`: how fast votes fade."""
+
+    word_parameters: ClassVar[tuple[str, ...]] = ("neighbours", "sharpness")
+    tuning_grid: ClassVar[Grid] = {"neighbours": (2, 5), "sharpness": (6.0, 12.0, 24.0)}
+
+    def __init__(self, *, neighbours: int = 5, sharpness: float = 12.0) -> None:
+        self.neighbours = neighbours
+        self.sharpness = sharpness
+
+    def similarity(self, embeddings: np.ndarray) -> np.ndarray:
+        """(photos, training photos) cosines."""
+        return self._cosines(embeddings)
+
+    def scores_from(self, similarity: np.ndarray) -> np.ndarray:
+        """float64 (photos, terms): P(word | photo)."""
+        near = _neighbourhoods(similarity, self.labels_.indptr, self.labels_.indices, self.neighbours)
+        rows, photos = np.nonzero(near)
+        votes = np.exp(
+            self.sharpness * (similarity[rows, photos] - similarity.max(axis=1)[rows]), dtype=np.float64
+        )
+        scores = (sparse.csr_array((votes, (rows, photos)), shape=near.shape) @ self.labels_).toarray()
+        return scores / np.maximum(scores.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+
+    def ranking_from(self, similarity: np.ndarray) -> np.ndarray:
+        """The scores themselves: cosines are bounded, so no vote underflows."""
+        return self.scores_from(similarity)
+
+    def _fit_words(self, labels: sparse.csr_array) -> None:
+        if self.neighbours < 1:
+            raise ValueError(f"neighbours must be 1 or more, not {self.neighbours}")
+        self.labels_ = labels.tocsc()
+
+
+@njit(cache=True, nogil=True)
+def _neighbourhoods(cosines: np.ndarray, starts: np.ndarray, photos: np.ndarray, k: int) -> np.ndarray:
+    """bool (photos, training photos): whether each is among the k nearest that have some word."""
+    near = np.zeros(cosines.shape, np.bool_)
+    best, values = np.empty(k, np.int64), np.empty(k, cosines.dtype)
+    for row in range(len(cosines)):
+        for word in range(len(starts) - 1):
+            kept = 0
+            for photo in photos[starts[word] : starts[word + 1]]:
+                value = cosines[row, photo]
+                if kept < k or value > values[k - 1]:
+                    kept = min(kept + 1, k)
+                    place = kept - 1
+                    while place and values[place - 1] < value:
+                        best[place], values[place] = best[place - 1], values[place - 1]
+                        place -= 1
+                    best[place], values[place] = photo, value
+            for place in range(kept):
+                near[row, best[place]] = True
+    return near

@@ -1,0 +1,178 @@
+import csv
+import io
+import json
+import shutil
+
+import numpy as np
+import pytest
+from lxml import etree
+
+from cutline.benchmark import SearchIndex, annotate, load_model, search, train
+from cutline.benchmark.inputs import readable_inputs
+from cutline.benchmark.registry import BUILT_IN
+from cutline.benchmark.tagging.queries import Terms
+from cutline.benchmark.tagging.sidecars import add_keywords, sidecar_of
+from cutline.crawler.newsroom import synthetic_stories
+from cutline.dataset import Archive, CutlineError, load
+from cutline.dataset.errors import Rejected
+from tests.support import cutline
+
+
+@pytest.fixture(scope="module")
+def trained(benched, tmp_path_factory):
+    root = shutil.copytree(benched, tmp_path_factory.mktemp("trained") / "workspace")
+    train(root)
+    return root
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Photos that no model has seen, named for their backgrounds, and one file that is no photo."""
+    (folder := tmp_path / "unseen").mkdir()
+    for number, story in enumerate(synthetic_stories(24, seed=9)):
+        ground = next(word for word in ("grass", "brick", "gravel", "night") if word in story.caption)
+        (folder / f"={ground}-{number}.jpg").write_bytes(story.photo())
+    (folder / "broken.jpg").write_bytes(story.photo()[:2000])
+    return folder
+
+
+@pytest.mark.parametrize("name", [name for name, entry in BUILT_IN.items() if not entry.encoder])
+def test_every_model_scores_the_same_once_saved_and_loaded(workspace, newsroom_folder, name):
+    fitted = train(workspace, model=name, vocabulary="named-entity")
+    inputs, _ = readable_inputs(fitted.inputs, load(workspace).workspace, [newsroom_folder / "279.jpg"])
+    loaded = load_model(workspace)
+    assert loaded.terms == load(workspace).vocabulary("named-entity")
+    assert np.array_equal(loaded.predict(inputs), fitted.predict(inputs))
+
+
+def rewritten(path, target, change):
+    arrays = dict(np.load(path))
+    header = json.loads(arrays["header"].tobytes())
+    change(header, arrays)
+    with target.open("wb") as file:
+        np.savez(file, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    return target
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda h, a: h.update(format_version=99), "newer Cutline"),
+        (lambda h, a: h.update({"class": "this:Model"}), "pass --trust this:Model"),
+        (lambda h, a: h.update(state={"object": "subprocess:Popen", "state": None}), "may not"),
+        (lambda h, a: h.update(state={"object": "cutline.models.crm:np", "state": None}), "may not"),
+        (lambda h, a: a.update({"array-1": np.array([print], object)}), "allow_pickle"),
+    ],
+)
+def test_loading_runs_no_code_of_the_files_choosing(trained, tmp_path, change, message):
+    with pytest.raises(CutlineError, match=message):
+        load_model(trained, rewritten(load_model(trained).path, tmp_path / "m.cutline", change))
+
+
+def test_a_users_model_is_saved_and_needs_trust(workspace, folder, monkeypatch):
+    (workspace / "ridge_plugin.py").write_text(
+        "from sklearn.linear_model import Ridge\nclass Mine:\n"
+        " def fit(self, x, y): self.ridge = Ridge().fit(x.mean(1), y.toarray())\n"
+        " def predict_scores(self, x): return self.ridge.predict(x.mean(1))\n"
+        "class Odd(Mine):\n def __init__(self): self.function = len"
+    )
+    monkeypatch.syspath_prepend(workspace)
+    with pytest.raises(CutlineError, match="cannot be saved without pickle"):
+        train(workspace, model="ridge_plugin:Odd")
+    train(workspace, model="ridge_plugin:Mine")
+    with pytest.raises(CutlineError, match="--trust"):
+        load_model(workspace)
+    assert (
+        "grass"
+        in search(workspace, "grass", folder=folder, model=load_model(workspace, trust="ridge_plugin:Mine"))[
+            0
+        ].path.name
+    )
+
+
+def test_a_folder_is_tagged_past_a_bad_file(trained, folder):
+    found = {one.path.name: one for one in annotate(trained, folder, top=12, explain=True)}
+    assert "damaged-photo" in found.pop("broken.jpg").error
+    right = [name[1:].partition("-")[0] in [word.term for word in one.words] for name, one in found.items()]
+    assert len(right) == 24 and np.mean(right) > 0.8
+    assert all(len(one.nearest) == 3 and one.nearest[0].path.is_file() for one in found.values())
+
+
+def test_a_region_model_shows_the_region_of_each_word(workspace, folder):
+    train(workspace, model="pwdd-unweighted")
+    (one,) = annotate(workspace, next(folder.glob("=*")), explain=True)
+    assert all(0 <= word.box[0] < word.box[2] <= 1 and 0 <= word.region < 10 for word in one.words)
+
+
+def test_the_command_writes_csv_and_sidecars_and_leaves_photos_alone(trained, folder):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    done = cutline(trained, "annotate", ".", "--format", "csv", "--top", "2", cwd=folder)
+    rows = list(csv.DictReader(io.StringIO(done.stdout)))
+    assert len(rows) == 48 and rows[0]["path"].startswith("'=")
+    assert "broken.jpg" in done.stderr
+    cutline(trained, "annotate", folder, "--format", "xmp", "--top", "2")
+    assert keywords(folder / f"{rows[0]['path'][1:]}.xmp") == [rows[0]["word"], rows[1]["word"]]
+    assert all(path.read_bytes() == data for path, data in before.items())
+    assert cutline(trained, "annotate", folder / "broken.jpg", check=False).returncode == 1
+
+
+def keywords(path):
+    return etree.parse(path).xpath("//*[local-name()='subject']//*[local-name()='li']/text()")
+
+
+SIDECAR = """<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?>
+<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="4"
+ xmlns:dc="http://purl.org/dc/elements/1.1/"><!-- mine -->
+<dc:subject><rdf:Bag><rdf:li>Café</rdf:li></rdf:Bag></dc:subject></rdf:Description></rdf:RDF></x:xmpmeta>
+<?xpacket end="w"?>"""
+
+
+def test_a_sidecar_keeps_what_it_holds(tmp_path):
+    (path := tmp_path / "a.xmp").write_text(SIDECAR, encoding="utf-8")
+    assert sidecar_of(tmp_path / "a.jpg") == path
+    for _ in range(2):
+        add_keywords(path, ["café", "<b> & c"])
+    assert keywords(path) == ["Café", "<b> & c"]
+    assert all(kept in path.read_text("utf-8") for kept in ('xmp:Rating="4"', "<!-- mine -->", 'end="w"'))
+
+    (tmp_path / "a.nef").touch()
+    assert sidecar_of(tmp_path / "a.jpg").name == "a.jpg.xmp"
+    path.write_text("<broken")
+    with pytest.raises(Rejected):
+        add_keywords(path, ["sky"])
+    assert path.read_text() == "<broken"
+
+
+def test_search_follows_a_folder_as_it_changes(trained, folder):
+    hits = search(trained, "The Lawns", folder=folder, top=3)
+    assert all("grass" in hit.path.name for hit in hits)
+    hits[0].path.unlink()
+    hits[1].path.rename(folder / "renamed.jpg")
+    index = SearchIndex(trained, folder=folder).update()
+    assert [hit.path for hit in index.query("lawn", 2)] == [folder / "renamed.jpg", hits[2].path]
+    assert list(index.skipped) == [folder / "broken.jpg"]
+    for shard in trained.glob("cache/search-*/*.npy"):
+        shard.write_bytes(b"rubbish")
+    assert search(trained, "lawn", folder=folder, top=1)[0].path.name == "renamed.jpg"
+
+
+def test_several_words_search_the_archive(trained):
+    with Archive(trained) as archive:
+        captions = archive.photos().set_index("sha256")["caption"]
+    hits = json.loads(cutline(trained, "search", "cats", "on", "bricks", "--json", "--top", "2").stdout)
+    assert all("cat" in (text := captions[hit["path"][-64:]]) and "brick" in text for hit in hits)
+    assert "try rocket" in cutline(trained, "search", "roket", check=False).stderr
+
+
+def test_queries_are_read_as_captions_are():
+    words = Terms(["covered", "snow", "running"], ["cover", "snow", "run"], stemmed=True, settings={})
+    assert words.columns("Runs on the snow-covered, Tuesday") == [2, 1, 0]
+    names = ["José Ruiz", "Ana Lee", "Bo Lee"]
+    people = Terms(names, names, stemmed=False, settings={})
+    assert people.columns("ana lee and JOSE RUIZ") == [1, 0]
+    assert people.columns("Ruiz") == [0]
+    with pytest.raises(CutlineError, match="Ana Lee, Bo Lee"):
+        people.columns("Lee")
+    with pytest.raises(CutlineError, match="no word"):
+        words.columns("the")

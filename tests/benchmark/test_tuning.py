@@ -1,0 +1,58 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from cutline.benchmark.figures import headline
+from cutline.benchmark.metrics import Scorer
+from cutline.benchmark.tuning import Part, Trial, scored_models, tune
+from cutline.models import CRM
+
+
+def part(photos, seed):
+    random = np.random.default_rng(seed)
+    kind = random.integers(12, size=photos)
+    regions = random.normal(size=(photos, 25, 23)) + np.eye(12, 23)[kind][:, None]
+    labels = {"fine": np.eye(12)[kind], "coarse": np.eye(6)[kind // 2]}
+    return Part(regions, {name: sparse.csr_array(matrix) for name, matrix in labels.items()})
+
+
+def test_shared_work_gives_what_separate_fits_give(monkeypatch):
+    train, test = part(80, 0), part(30, 1)
+    trials = [
+        Trial(v, {"bandwidth": b, "smoothing": s}) for v in train.labels for b in (1, 8) for s in (0.5, 1)
+    ]
+    calls, similarity = [], CRM.similarity
+    monkeypatch.setattr(
+        CRM, "similarity", lambda self, x: calls.append(self.bandwidth) or similarity(self, x)
+    )
+    shared = [(trial, headline(scorer)) for trial, _, scorer in scored_models(CRM, trials, train, test)]
+    assert (calls, len(shared)) == ([1, 8], 8)
+    for trial, figures in shared:
+        model = CRM(**trial.parameters).fit(train.inputs, train.labels[trial.vocabulary])
+        scorer = Scorer(test.labels[trial.vocabulary])
+        scorer.add(model.predict_scores(test.inputs), model.ranking_from(model.similarity(test.inputs)))
+        assert figures == pytest.approx(headline(scorer))
+
+
+class Signed:
+    def __init__(self, log, sign=1):
+        self.log, self.sign = log, sign
+
+    def fit(self, inputs, labels):
+        self.log.append(set(inputs[:, 0, 0]))
+        self.weights = inputs.mean(axis=1).T @ labels
+        return self
+
+    def predict_scores(self, inputs):
+        assert not self.log[-1] & set(inputs[:, 0, 0])
+        return self.sign * inputs.mean(axis=1) @ self.weights
+
+
+@pytest.mark.parametrize(("dev_photos", "fitted_on"), [(0, 80), (30, 70)])
+def test_tuning_scores_only_photos_that_the_fit_did_not_see(dev_photos, fitted_on):
+    log = []
+    chosen = tune(partial(Signed, log), {"sign": (-1, 1, 0)}, part(100, 0), np.arange(100) < dev_photos)
+    assert chosen == {"fine": {"sign": 1}, "coarse": {"sign": 1}}
+    assert {len(seen) for seen in log} == {fitted_on}
