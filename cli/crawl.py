@@ -65,5 +65,7 @@ def print_report(report: "CrawlReport") -> None:
             say(f"Failed: {source.source}: {source.failure}")
         if source.left_out:
             say(f"Left out: {source.left_out:,} older sitemaps and articles of {source.source}; see --since")
+    if report.drops["non-public-address"]:
+        say("A host on a non-public address was refused. If it is yours, name it in allow under [crawl].")
     if report.waiting:
         say(f"URLs left for the next run: {report.waiting:,}")

@@ -4,6 +4,8 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from PIL import Image
+
 from ..dataset.archive import Archive
 from ..dataset.errors import Rejected
 from ..dataset.images import opened
@@ -11,7 +13,9 @@ from .extraction.addresses import identity
 
 MIN_URLS_IF_PLAIN = 4
 MIN_URLS_IF_UNRELATED = 8
-PLAIN_SHARE = 0.7  # of its pixels in one narrow band of grey
+PLAIN_SHARE = 0.7  # of its pixels in one narrow band of brightness
+MAX_GREY_SATURATION = 32  # of 255
+NIGHT = 32  # the brightness, of 255, below which grey is black
 
 
 def withhold_if_placeholder(archive: Archive, sha256: str) -> None:
@@ -32,9 +36,9 @@ def withhold_if_placeholder(archive: Archive, sha256: str) -> None:
     captions = max((set(said.values()) for said in by_host.values()), key=len, default=set())
     if len(captions) < MIN_URLS_IF_PLAIN:
         return
-    if (len(captions) >= MIN_URLS_IF_UNRELATED and _are_unrelated(captions)) or _is_plain(
-        archive.path(sha256)
-    ):
+    unrelated = _are_unrelated(captions)
+    is_many = unrelated and len(captions) >= MIN_URLS_IF_UNRELATED
+    if is_many or _is_plain(archive.path(sha256), any_shade=unrelated):
         archive.db.execute("INSERT INTO withheld VALUES (?, 'placeholder', ?)", (sha256, archive.cutoff()))
 
 
@@ -44,11 +48,17 @@ def _are_unrelated(captions: set[str]) -> bool:
     return max(words.values(), default=0) < 0.6 * len(captions)
 
 
-def _is_plain(path: Path) -> bool:
+def _is_plain(path: Path, *, any_shade: bool) -> bool:
+    """Whether it is mostly one grey or white. With `any_shade` also a colour or black, as a sky may be."""
     try:
         with opened(path) as image:
-            image.thumbnail((128, 128))
-            counts = image.convert("L").histogram()
+            # Sampled, because averaging would turn a crowd or a field into one shade.
+            sample = image.resize((128, 128), Image.Resampling.NEAREST).convert("RGB")
     except Rejected:
         return False
-    return max(sum(counts[level : level + 8]) for level in range(256)) >= PLAIN_SHARE * sum(counts)
+    shades = sample.convert("L")
+    greys = (
+        sample.convert("HSV").getchannel("S").point([255 * (s <= MAX_GREY_SATURATION) for s in range(256)])
+    )
+    counts = shades.histogram() if any_shade else shades.histogram(greys)[NIGHT:]
+    return max(sum(counts[level : level + 8]) for level in range(256)) >= PLAIN_SHARE * 128 * 128

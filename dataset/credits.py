@@ -48,7 +48,7 @@ _AGENCIES = (
     "zuma(?: ?press| wire)|action images|action press|imagn|europa press|anadolu(?: agency| ajansı)?",
     "xinhua|kyodo|yonhap|scanpix|ritzau|lehtikuva|lapresse|folhapress|cuartoscuro|abaca(?:press)?",
     "bestimage|maxppp|backgrid|(?:the )?canadian press|gallo images|pa (?:wire|media|images|archive)",
-    "epa.efe|риа новости|тасс",
+    "epa.efe|риа новости|тасс|رويترز|أ ف ب|أسوشيتد برس|غيتي|רויטרס",
 )
 _ACRONYMS = "AP|EFE|ANSA|ANP|NTB|AAP|UPI|SIPA|TASS|PTI|IANS|SWNS|KEYSTONE|BELGA|ČTK"
 _AGENCY = re.compile(rf"\b(?:(?i:{'|'.join(_AGENCIES)})|{_ACRONYMS})\b")

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 
 from ...dataset.errors import Rejected
+from ..extraction import extract
 from ..extraction.parsing import Element
 from . import urls
 from .links import Discovery, Link, Window, resolved
@@ -15,6 +16,7 @@ MIN_HEADLINE_WORDS = 4
 MIN_HEADLINE_IDEOGRAPHS = 8
 MIN_PROSE_BYTES = 500
 MIN_SECTION_LINKS = 5
+MAX_STORY_HEADINGS = 2  # of a story with no prose: its own, and one over its links
 MAX_TEASER_LINKS = 3  # the story, its section and its author
 
 _FEED_TYPE = re.compile(r"application/(?:rss|atom|rdf)\+xml", re.I)
@@ -27,6 +29,8 @@ _CHROME = (
     "ancestor::*[self::nav or self::footer[not(ancestor::article)]"
     " or @role='navigation' or @role='contentinfo' or @role='banner']"
 )
+_CAPTIONS = f"(//figcaption | //body//*[contains(@class, 'caption')])[position() < 200][not({_CHROME})]"
+_TIMES = f"(//time)[position() < 200][not(ancestor::header[not(.//h1)] | {_CHROME})]"
 
 
 def read_page(tree: Element, url: str, window: Window) -> Discovery:
@@ -35,13 +39,25 @@ def read_page(tree: Element, url: str, window: Window) -> Discovery:
     stories = _stories(tree, url, base)
     feeds = _feeds(tree, url, base)
     home = urls.is_home(url)
-    if _is_article(tree, url, len(stories), len(feeds)):
+    if not (stories or feeds or _longest_prose(tree) >= MIN_PROSE_BYTES or extract(tree, url).photos):
+        stories = _plain_list(tree, url, base)
+    teasers = set() if home else _teasers(stories.values())
+    has_own_photo = not home and any(
+        teasers.isdisjoint(each.iterancestors()) for each in tree.xpath(_CAPTIONS)
+    )
+    has_own_time = any(teasers.isdisjoint(each.iterancestors()) for each in tree.xpath(_TIMES))
+    is_photo_story = (
+        has_own_photo and has_own_time and len(tree.xpath("//h1|//h2|//h3")) <= MAX_STORY_HEADINGS
+    )
+    if is_photo_story or _is_article(tree, url, len(stories), len(feeds)):
         return Discovery("article", iter(()))
     if not (stories or feeds or home):
         raise Rejected("empty-page", "it has no text, photos, feeds or links to articles")
 
     def links() -> Iterator[Link]:
         yield from (Link(feed, "listing") for feed in feeds)
+        if has_own_photo and (itself := window.admit(url)):  # it may be a short story after all
+            yield itself
         time_in = cache(_teaser_time)
         for story, anchor in stories.items():
             teaser = next(anchor.iterancestors("article", "li"), anchor)
@@ -115,19 +131,40 @@ def _feeds(tree: Element, url: str, base: str) -> list[str]:
     return [feed for feed in dict.fromkeys(feeds) if not _COMMENT_FEED.search(feed)]
 
 
+def _page_links(tree: Element, url: str, base: str) -> Iterator[tuple[str, Element]]:
+    """The links to those other pages of this site that could be articles."""
+    for anchor in tree.iter("a"):
+        target = resolved(anchor.get("href"), base)
+        if not target or target == url or anchor.get("rel") in ("next", "prev", "author"):
+            continue
+        if urls.same_site(target, url) and urls.may_be_story(target) and not urls.is_feed(target):
+            yield target, anchor
+
+
+def _plain_list(tree: Element, url: str, base: str) -> dict[str, Element]:
+    """On a page that offers nothing else, several links outside the navigation are its articles."""
+    links = {target: anchor for target, anchor in _page_links(tree, url, base) if not anchor.xpath(_CHROME)}
+    return links if len(links) > 1 else {}
+
+
+def _teasers(anchors: Iterable[Element]) -> set[Element]:
+    """The links to other stories, with each element around them that does not hold the page's headline."""
+    found: set[Element] = set()
+    for anchor in anchors:
+        for element in (anchor, *anchor.iterancestors()):
+            if element in found or element.tag in ("body", "main"):
+                break
+            if element is not anchor and element.xpath(".//h1[not(.//a | ancestor::a)]"):
+                break
+            found.add(element)
+    return found
+
+
 def _stories(tree: Element, url: str, base: str) -> dict[str, Element]:
     """The first anchor for each link that looks like one of this site's articles, in page order."""
     stories: dict[str, Element] = {}
-    for anchor in tree.iter("a"):
-        target = resolved(anchor.get("href"), base)
-        if (
-            not target
-            or target == url
-            or target in stories
-            or anchor.get("rel") in ("next", "prev", "author")
-        ):
-            continue
-        if not urls.same_site(target, url) or not urls.may_be_story(target) or urls.is_feed(target):
+    for target, anchor in _page_links(tree, url, base):
+        if target in stories:
             continue
         if anchor.xpath(_CHROME):
             is_story = urls.is_story(target) and _is_headline(anchor)

@@ -32,7 +32,8 @@ _NOT_A_PHOTO = re.compile(
     r"(?i)\.(?:svg|ico|mp[34]|webm|m3u8|pdf|js|css|html?)(?:$|[?#])|[{}<>]|gravatar\."
     r"|/(?:avatars?|logos?|icons?|emoji|sprites?|ads)/"
     r"|[/_.-](?:placeholder|spacer|lazy-?load|no[_-]?(?:image|photo)|1x1(?=\.(?:gif|png|trans)))[^/]{0,30}$"
-    r"|/(?:blank|pixel|transparent|trans|empty|gr[ae]y|loading|loader|spinner|lazy|clear|dummy|avatar|logo"
+    r"|/(?:trans|gr[ae]y|clear)(?:[_-]?[\dx]{1,9})?\.(?:gif|png)"  # as JPEGs these may be names and subjects
+    r"|/(?:blank|pixel|transparent|empty|loading|loader|spinner|lazy|dummy|avatar|logo"
     r"|fallback)(?:[_-]?(?:[\dx]{1,9}|image|img))?\.(?:gif|png|jpg)"
 )
 _SIZE_FOLDER = re.compile(r"\d{1,4}x\d{0,4}|[wsh]_?\d{2,4}|\d{2,4}w|.{0,80}\b(?:w|h|q|width|height)[_=]\d.*")

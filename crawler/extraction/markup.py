@@ -104,9 +104,8 @@ class Markup:
             credit = credit or loose.credit
             # A large image may also float in a paragraph of the story, or stand above one.
             is_story = any(isinstance(block, str) or block.tag == "p" for block in near.unmarked)
-            is_likely = (
-                near.framed or credit or self._selectors.photo or (traits.is_large(image) and not is_story)
-            )
+            is_own_block = not is_story and (traits.is_large(image) or _is_bare_sentence(near.unmarked))
+            is_likely = near.framed or credit or self._selectors.photo or is_own_block
             if not caption and is_likely and self._is_loose_caption(image, near.unmarked, loose.caption):
                 caption = loose.caption
         if not (caption and credit):
@@ -150,3 +149,10 @@ class Markup:
             return False
         longest_link = max(map(len, teasers.link_texts(blocks, self._outline)), default=0)
         return longest_link < min(30, 0.7 * len(caption))
+
+
+def _is_bare_sentence(blocks: list[Block]) -> bool:
+    """Whether the text is one element with no markup inside, and ends as a sentence does."""
+    if len(blocks) != 1 or isinstance(block := blocks[0], str) or len(block):
+        return False
+    return (block.text or "").rstrip().endswith((".", "。"))

@@ -59,7 +59,7 @@ def extract(
         published_source=source,
         directives=_directives(landmarks),
         tdm_reserved=_tdm_reserved(landmarks),
-        is_shell=not photos and not outline.prose_length and bool(landmarks.scripts) and _is_blank(root),
+        is_shell=not photos and not outline.prose_length and _awaits_script(landmarks) and _is_blank(root),
     )
 
 
@@ -71,6 +71,11 @@ def _directives(landmarks: Landmarks) -> frozenset[str]:
 def _tdm_reserved(landmarks: Landmarks) -> bool | None:
     values = {value.strip() for value in landmarks.metas.get("tdm-reservation", [])} & {"0", "1"}
     return "1" in values if values else None
+
+
+def _awaits_script(landmarks: Landmarks) -> bool:
+    """JSON-LD draws nothing, and a page that shows its date has been drawn."""
+    return not landmarks.times and any("ld+json" not in each.get("type", "") for each in landmarks.scripts)
 
 
 def _is_blank(root: Element) -> bool:

@@ -17,12 +17,24 @@ def width(image: Element) -> int:
 def is_icon(image: Element) -> bool:
     # Lazy loaders state a width of 1, and responsive layouts a ratio such as 16 by 9.
     if 4 < width(image) < _MIN_WIDTH:
-        return image.get("layout") not in ("responsive", "fill") and image.get("height") != "9"
+        is_ratio = image.get("layout") in ("responsive", "fill") or image.get("height") == "9"
+        return not (is_ratio or _is_described(image))
     picture = next(image.iterancestors("picture"), image)
     slot = re.fullmatch(r"([0-9]{2,3})px", next(picture.iter("source"), image).get("sizes", ""))
     if slot and int(slot[1]) < _MIN_WIDTH:
         return True
     return image.get("src", "").endswith(".svg") and len(image.attrib) < 4
+
+
+def _is_described(image: Element) -> bool:
+    """Whether it is a figure's only image, with more than a name under it, as an inset or a thumbnail is."""
+    if re.search(r"(?i)\.(?:png|gif|svg)\b", image.get("src", "")):
+        return False  # at this size, a drawing
+    figure = next((each for each in islice(image.iterancestors(), 3) if each.tag == "figure"), None)
+    if figure is None or len(list(islice(figure.iter("img"), 2))) > 1:
+        return False
+    words = "".join(figure.xpath("figcaption[1]//text()")).split()
+    return sum(word.islower() for word in words) >= 2 or (len(words) > 2 and words[-1].endswith("."))
 
 
 def is_minor(image: Element) -> bool:

@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 
+from cutline.cli.crawl import print_report
 from cutline.crawler.warc import import_warc
 from cutline.dataset.archive import Archive
 from cutline.dataset.errors import CutlineError
@@ -54,9 +55,12 @@ def test_photos_are_fetched_once_and_opt_outs_honoured(tmp_path, site):
     assert site.paths() == []
 
 
-def test_a_file_cannot_send_the_crawler_to_a_private_address(tmp_path, site):
+def test_a_file_cannot_send_the_crawler_to_a_private_address(tmp_path, site, capsys):
     path = write(tmp_path, story(site, 0))
-    assert import_warc(tmp_path, path, delay=0).drops == {"non-public-address": 1}
+    report = import_warc(tmp_path, path, delay=0)
+    assert report.drops == {"non-public-address": 1}
+    print_report(report)
+    assert "allow under [crawl]" in capsys.readouterr().out
     assert site.paths() == []
     assert import_warc(tmp_path, path, delay=0, allow=["127.0.0.1"]).photos == 1
 

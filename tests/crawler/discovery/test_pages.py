@@ -120,3 +120,27 @@ def test_real_articles_are_not_taken_for_sections(shared):
         gold = json.loads(line)
         body = gzip.decompress((shared / "pages" / f"{gold['id']}.html.gz").read_bytes())
         assert discover(body, gold["url"]).kind == "article", gold["id"]
+
+
+FIGURE = '<figure><img src="/a.jpg"><figcaption>A ferry.</figcaption></figure>'
+RELATED = '<a href="/harbour/7">Pilots argue about the tides</a>'
+
+
+@pytest.mark.parametrize("links", [RELATED, "".join(RELATED.replace("7", n) for n in "234567")])
+def test_a_dated_photo_with_little_text_is_an_article_despite_its_links(links):
+    body = page(f'<article><h1>Ferry</h1><time datetime="2024-03-05"></time>{FIGURE}{links}</article>')
+    assert discover(body, f"{SITE}/ferry").kind == "article"
+
+
+def test_a_section_with_a_photo_of_its_own_is_also_read_as_an_article():
+    assert paths(discover(page(FIGURE + RELATED), f"{SITE}/ferry")) == ["/ferry", "/harbour/7"]
+    teaser = f'<h1>Harbour</h1><div>{FIGURE}<time datetime="2024-03-05"></time>{RELATED}</div>'
+    assert paths(discover(page(teaser), f"{SITE}/harbour")) == ["/harbour/7"]
+
+
+@pytest.mark.parametrize("banner", ["", '<img src="/banner.png">'])
+def test_a_page_of_nothing_but_plain_links_is_a_section(banner):
+    links = '<a href="tides.html">Tides</a><a href="gulls.html">Gulls</a>'
+    assert paths(discover(page(banner + links), f"{SITE}/sea/")) == ["/sea/tides.html", "/sea/gulls.html"]
+    photo = '<p><img src="/a.jpg"></p><p><em>A ferry leaves at dawn.</em></p>'
+    assert discover(page(photo + links), f"{SITE}/sea/").kind == "article"

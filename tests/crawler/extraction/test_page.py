@@ -40,6 +40,8 @@ def test_a_shell_has_scripts_and_no_story():
     assert not extract(shell + figure(), URL).is_shell
     assert not extract(shell + "<div>Boats sail.</div>" * 30, URL).is_shell
     assert not extract("<p>Gone</p>", URL).is_shell
+    assert not extract('<script type="application/ld+json">{}</script><p>In brief.</p>', URL).is_shell
+    assert not extract(shell + '<time datetime="2024-03-05"></time>', URL).is_shell
 
 
 @pytest.mark.parametrize(

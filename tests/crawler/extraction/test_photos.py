@@ -54,3 +54,19 @@ def test_each_selector_replaces_one_rule():
 def test_a_bad_selector_is_named(values):
     with pytest.raises(CutlineError, match=next(iter(values))):
         validated(Selectors, values, "selector")
+
+
+@pytest.mark.parametrize(
+    ("html", "credits"),
+    [
+        ('<figure><img src="/a.jpg" width="100"><figcaption>A ferry at dawn</figcaption></figure>', [""]),
+        ('<figure><img src="/a.jpg" width="100"><figcaption>Ines Varga</figcaption></figure>', []),
+        ('<figure><img src="/gray.jpg"><figcaption>Ada Gray on deck.</figcaption></figure>', [""]),
+        ('<figure><img src="/gray.gif"><figcaption>Ada Gray on deck.</figcaption></figure>', []),
+        ('<div><img src="/a.jpg"><div>A ferry leaves at dawn.</div></div>', [""]),
+        ('<div><img src="/a.jpg"><div>Read <a href="/terms">this</a> before you sail.</div></div>', []),
+        ('<figure><img src="/a.jpg"><figcaption>عبارة في الميناء (رويترز)</figcaption></figure>', ["رويترز"]),
+    ],
+)
+def test_borderline_photos(html, credits):
+    assert [photo.credit for photo in extract(f"<h1>Harbour</h1>{html}", URL).photos] == credits
