@@ -1,5 +1,6 @@
 """Work on many items: done once, on all cores, and kept under the workspace's `cache/`."""
 
+import json
 import logging
 import shutil
 import sqlite3
@@ -20,7 +21,10 @@ KEEP_DAYS = 45
 MARK_EVERY_DAYS = 7  # an entry's last use is known this closely, so that reading seldom has to write
 EMPTY_BYTES = 1 << 16
 
-_LOOK_UP = "SELECT value, crc, coalesce(day, 0) FROM entries LEFT JOIN uses USING (key) WHERE key = ?"
+_LOOK_UP = """
+    SELECT entries.key, entries.value, crc, coalesce(day, 0) FROM json_each(?) AS wanted
+    CROSS JOIN entries ON entries.key = wanted.value LEFT JOIN uses ON uses.key = entries.key
+"""
 _MARK = "INSERT OR REPLACE INTO uses VALUES (?, ?)"
 
 log = logging.getLogger(__name__)
@@ -70,13 +74,12 @@ def cached(
     try:
         with closing(_connect(path)) as cache:
             unmarked = []
-            for key in sorted(items):
-                row = cache.execute(_LOOK_UP, (key,)).fetchone()
-                if row and isinstance(row[0], bytes) and zlib.crc32(row[0]) == row[1]:
+            for key, value, crc, day in cache.execute(_LOOK_UP, (json.dumps(sorted(items)),)):
+                if isinstance(value, bytes) and zlib.crc32(value) == crc:
                     del missing[key]
-                    if row[2] < today - MARK_EVERY_DAYS:
+                    if day < today - MARK_EVERY_DAYS:
                         unmarked.append((key, today))
-                    yield key, row[0]
+                    yield key, value
             with cache:
                 cache.executemany(_MARK, unmarked)
     except sqlite3.DatabaseError as error:

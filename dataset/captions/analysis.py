@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -10,13 +9,15 @@ from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
 
+from pydantic_core import from_json
+
 from ..cache import cached, map_batches
 from ..workspace import Workspace, WorkspaceLike
 from .model import Model, digest, find_model
 from .settings import CaptionSettings
 from .words import stemmer_name
 
-VERSION = "1"
+VERSION = "2"
 MAX_CHARACTERS = 10_000
 BATCH_SIZE = 1000  # a second of work, so that a day's captions are shared among the cores
 
@@ -40,14 +41,14 @@ class Analysis:
     def to_bytes(self) -> bytes:
         """The form that is cached, and sent between processes."""
         fields = [self.text, self.sentences, self.people, self.first_sentence_people]
-        fields += [" ".join(self.words), " ".join(self.stems), self.first_sentence_words, self.in_language]
+        fields += [self.words, self.stems, self.first_sentence_words, self.in_language]
         return json.dumps(fields, separators=(",", ":")).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Analysis":
         """The inverse of `to_bytes`. Equal words share their memory across captions."""
-        fields = json.loads(data.decode())
-        fields[4:6] = (tuple(map(sys.intern, joined.split())) for joined in fields[4:6])
+        fields = from_json(data, cache_strings="all")
+        fields[4:6] = tuple(fields[4]), tuple(fields[5])
         return cls(*fields)
 
 

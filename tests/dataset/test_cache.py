@@ -30,6 +30,15 @@ def test_each_item_is_worked_out_once(tmp_path):
     assert run(tmp_path / "c.sqlite", Doubler(), "bcde") == list("de")
 
 
+def test_many_odd_keys_are_found_in_one_reading(tmp_path):
+    items = {key: key for key in ["", "007", "7", '"é\\', "null", *map(str, range(1000, 41_000))]}
+
+    def read(work):
+        return dict(cached(tmp_path / "c.sqlite", work, items, description="", batch_size=len(items)))
+
+    assert read(lambda batch: [item.encode() for item in batch]) == read(None)
+
+
 def test_interrupted_work_resumes(tmp_path, monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     with pytest.raises(KeyboardInterrupt):
