@@ -36,8 +36,8 @@ class Analyser:
         self._english = settings.language == "en"
         self._nlp = _load(model, self._english)
         self._words = Words(settings, _stop_words(settings.language))
-        self._in_language = LanguageCheck(settings.language)
         self._dictionary = Dictionary.of(self._nlp) if self._english else Dictionary()
+        self._in_language = LanguageCheck(settings.language, self._dictionary)
 
     def __call__(self, captions: Sequence[str]) -> list[Analysis]:
         """Analyse `captions`. Each result depends on its own caption alone."""

@@ -26,6 +26,7 @@ _OPENINGS = [
         rf"(?i:files?(?: photo| picture| image)?|archive(?: photo)?|handout|topshots?|update|caption){_STOP}",
         r"(?i:(?:original|image) caption)[:,]? |epa(?:select)? ?(?:epa)?\d{6,} |-+ |[,:;.] (?!\.)",
         r"\([^()]{1,300}\)[:,]? (?![a-z])|\[[^\[\]]{1,300}\] (?![a-z])|\*{2,}[^*]{1,300}\*{2,} ?",
+        r"(?i:mandatory credit: )?Photo by [^()]{1,80}\(\d{5,}[a-z]{0,3}\) ",  # Shutterstock signs first
         rf"{DATE}; [^;]{{2,60}}; ",  # Mar 2, 2018; Reno, NV, USA;
         rf"{DATE}(?:{_DASH}|, ){_PLACE}{_STOP}",  # 2 March 2018, Berlin:
         rf"{_PLACE}\.?(?:,? |{_DASH}){DATE}(?: \(\w+\))?,?{_STOP}",  # OSLO, NORWAY - MARCH 2:
@@ -62,9 +63,10 @@ _ENDINGS = re.compile(
     r"|(?<=[.)] )(?i:ran(?: on)?):? \d\d?[/-].*"
 )
 _DESK_SENTENCE = re.compile(
-    r"\W*(?:(?i:(?:picture |photo |image )?(?:taken|shot|made|published),?(?: on)? )?"
+    r"\W*(?:(?i:(?:picture |photo |image |issue )?(?:taken|shot|made|published|date:),?(?: on)? )?"
     rf"(?:{DATE}|{WEEKDAY})\W*$"
     r"|(?i:please (?:shoot|credit|note)|ref(?:er)? to (?:photo|galler|video)|use this|this is for the"
+    r"|see PA story|(?:PA|press association) photo\W*$"
     r"|editorial use only|no use with|no archive|no sales|click (?:here|to)"
     r"|th(?:is|e) (?:[\w ]{1,30} )?(?:photo|photograph|image) (?:is being made available|may not be)))"
 )

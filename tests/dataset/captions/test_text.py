@@ -37,6 +37,7 @@ def read(caption, **settings):
         "March 2, 2018 - Oslo, Norway - ",
         "(180302) -- OSLO, March 2, 2018 (Xinhua) -- ",
         "epa01234567 ",
+        "Mandatory Credit: Photo by Eva Ito/Shutterstock (1234567a) ",
         "180302-N-AB123-0045 RENO, Nev. (March 2, 2018) ",
         "030218 - RENO, NV - ",
         "Fri. March 2, 2018. ",
@@ -164,6 +165,9 @@ def test_a_month_is_dropped_but_not_the_word_that_looks_like_it():
         ("Joaquín García Núñez at the Plaza de los Héroes de la Revolución in Asunción.", True),
         ("Jürgen Müller in “Die Entführung aus dem Serail und andere Geschichten.”", True),
         ("Goats", True),
+        ("alpha bravo charlie delta", True),
+        ("pasta, salami, mozzarella, espresso", True),
+        ("Un chef prépare des pâtes dans un restaurant de la place.", False),
         ("EINE BÄUERIN FÜTTERT AM MORGEN IHRE ZIEGEN AUF DEM HOF UND GEHT DANN NACH HAUSE.", False),
         ("Eine Bäuerin füttert am Morgen ihre Ziegen.", False),
         ("Una granjera da de comer a sus cabras por la mañana.", False),
@@ -173,6 +177,11 @@ def test_a_month_is_dropped_but_not_the_word_that_looks_like_it():
 )
 def test_language(caption, english):
     assert read(caption).in_language is english
+
+
+def test_the_press_association_signs_in_whole_sentences():
+    notes = " Picture date: Friday March 2, 2018. PA Photo. See PA story FARM Goats."
+    assert read(BODY + notes + " Photo credit should read: Eva Ito/PA Wire").sentences == [BODY]
 
 
 @pytest.mark.parametrize(
