@@ -106,10 +106,10 @@ def _compare(workspace: Workspace, pairs: Sequence[Pair]) -> list[bytes]:
     verdicts = []
     for a, b, spots_a, spots_b in pairs:
         try:
-            greys = thumbnail(photo_path(workspace, a)), thumbnail(photo_path(workspace, b))
+            paths = photo_path(workspace, a), photo_path(workspace, b)
+            same = same_photo(*paths, np.frombuffer(spots_a, SPOT), np.frombuffer(spots_b, SPOT))
         except Rejected as error:
             raise CutlineError(f"the photo {a} or {b} has changed ({error}); run 'cutline verify'") from error
-        same = same_photo(*greys, np.frombuffer(spots_a, SPOT), np.frombuffer(spots_b, SPOT))
         verdicts.append(b"same" if same else b"")
     return verdicts
 

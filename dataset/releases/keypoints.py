@@ -11,7 +11,7 @@ from PIL import Image
 
 from ..images import PhotoSource, open_photo
 
-VERSION = 3
+VERSION = 4
 SIDE = 80  # a thumbnail has the area of a square with this side
 SPOTS = 32  # the first stands for the whole photo
 SIGMAS = (1.25 * 2 ** (np.arange(7) / 3)).astype(np.float32)
@@ -28,9 +28,9 @@ _COSINES = np.cos(np.pi * np.arange(SAMPLES)[:, None] * (_OFFSETS + 1) / 2).asty
 FREQUENCIES = np.argsort(np.hypot(*np.indices((SAMPLES, SAMPLES))), axis=None, kind="stable")[1:65]
 
 
-def thumbnail(source: PhotoSource) -> np.ndarray:
-    """The photo in grey, float32 (height, width), with about SIDE * SIDE pixels. Raises `Rejected`."""
-    image = Image.fromarray(open_photo(source, min_side=SIDE * 3 // 4)).convert("L")
+def thumbnail(source: PhotoSource, mode: str = "L") -> np.ndarray:
+    """The photo in grey or another of Pillow's modes, float32, of about SIDE * SIDE. Raises `Rejected`."""
+    image = Image.fromarray(open_photo(source, min_side=SIDE * 3 // 4)).convert(mode)
     stretch = min(max(image.width / image.height, 1 / 9), 9) ** 0.5
     size = round(SIDE * stretch), round(SIDE / stretch)
     return np.asarray(image.resize(size, Image.Resampling.BILINEAR), np.float32)

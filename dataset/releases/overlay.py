@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..images import PhotoSource
 from .candidates import MIN_AGREEING, agreeing_spots
-from .keypoints import gaussian_rows
+from .keypoints import gaussian_rows, thumbnail
 
 GRID = 48  # samples along each side of the part that both photos show
 BLOCK = 4
@@ -22,6 +23,12 @@ FLAT = 2.5  # grey levels of detail below which a block says little
 ONE_SIDED = 0.2  # the weight of a block that has detail in only one photo, as under a mark on the sky
 MIN_WEIGHT = 30  # blocks, so that a shared logo cannot join two plain photos
 SAME_GREY = 8  # photos too plain to compare by detail may differ nowhere by more
+PLAIN_SHARE = 0.8  # of the pixels of a drawing or a title card, and of hardly any photo, are level
+LEVEL = 2  # grey levels between neighbouring pixels
+PLAIN_GREY = 16  # two plain pictures may differ nowhere by more
+PLAIN_COLOUR = 20  # nor in the mean colour of a block: JPEG keeps colour at a lower resolution
+NO_COLOUR = 2
+NO_CROP = [[1.0, 0.0], [1.0, 0.0]]
 
 _PLANE = np.vstack([np.ones(BLOCK * BLOCK), np.indices((BLOCK, BLOCK)).reshape(2, -1) - (BLOCK - 1) / 2])
 _PLANE /= np.linalg.norm(_PLANE, axis=1, keepdims=True)
@@ -39,23 +46,47 @@ class Overlay:
     other: np.ndarray
 
 
-def same_photo(a: np.ndarray, b: np.ndarray, spots_a: np.ndarray, spots_b: np.ndarray) -> bool:
-    """Whether the thumbnails `a` and `b`, with these signatures, show the same photograph."""
+def same_photo(one: PhotoSource, other: PhotoSource, spots_a: np.ndarray, spots_b: np.ndarray) -> bool:
+    """Whether two files, with these signatures, show the same photograph. Raises `Rejected`."""
+    a, b = thumbnail(one), thumbnail(other)
     mapping = _first_mapping(spots_a, spots_b)
     for promising in PROMISING:
         if not (overlay := _overlay(a, b, mapping)):
             break
         if (agreement := _agreement(overlay)) >= MIN_AGREEMENT:
-            return True
+            return not (_is_plain(a) and _is_plain(b)) or _same_everywhere(one, other, overlay)
         if agreement < promising:
             break
         mapping = _refined(overlay)
     return False
 
 
+def _is_plain(grey: np.ndarray) -> bool:
+    steps = np.maximum(np.abs(np.diff(grey, axis=0))[:, 1:], np.abs(np.diff(grey, axis=1))[1:])
+    return bool((steps <= LEVEL).mean() >= PLAIN_SHARE)
+
+
+def _same_everywhere(one: PhotoSource, other: PhotoSource, overlay: Overlay) -> bool:
+    """The test for plain pictures, where one digit or one colour may be all that tells two apart."""
+    a, b = (thumbnail(source, "YCbCr").transpose(2, 0, 1) for source in (one, other))
+    if min(np.abs(a[1:] - 128).max(), np.abs(b[1:] - 128).max()) <= NO_COLOUR:
+        a, b = a[:1], b[:1]
+    mapping = np.array(NO_CROP)
+    for _ in range(4):  # as they are, and then ever better aligned
+        planes = [plane for pair in zip(a, b, strict=True) if (plane := _overlay(*pair, mapping))]
+        if not planes:
+            break
+        errors = np.array([plane.one - plane.other for plane in planes])
+        colours = np.abs(_blocks(errors).mean(axis=-1)[1:])
+        if np.abs(errors[0]).max() <= PLAIN_GREY and (colours <= PLAIN_COLOUR).all():
+            return True
+        mapping = _refined(planes[0] if mapping.tolist() != NO_CROP else overlay)
+    return False
+
+
 def _first_mapping(spots_a: np.ndarray, spots_b: np.ndarray) -> np.ndarray:
     """The crop that the agreeing spots suggest (by Theil and Sen's median slope), or else no crop."""
-    mapping = np.array([[1.0, 0.0], [1.0, 0.0]])
+    mapping = np.array(NO_CROP)
     (nearest,), (agree,) = agreeing_spots(spots_a[None], spots_b[None])
     if agree.sum() >= MIN_AGREEING:
         for row, axis in enumerate("yx"):
@@ -118,6 +149,10 @@ def _correlation(one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.nda
 
 def _detail(views: np.ndarray) -> np.ndarray:
     """Blocks (..., blocks, BLOCK * BLOCK) less their mean and slope, in which all smooth areas agree."""
+    return _blocks(views) @ _WITHOUT_PLANE
+
+
+def _blocks(views: np.ndarray) -> np.ndarray:
     leading, across = views.shape[:-2], GRID // BLOCK
     blocks = views.reshape(*leading, across, BLOCK, across, BLOCK).swapaxes(-3, -2)
-    return blocks.reshape(*leading, -1, BLOCK * BLOCK) @ _WITHOUT_PLANE
+    return blocks.reshape(*leading, -1, BLOCK * BLOCK)

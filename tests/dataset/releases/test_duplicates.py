@@ -60,6 +60,27 @@ def test_a_nearly_plain_photo_is_still_found(groups):
     assert len(set(groups([encoded(night), encoded(night.resize((360, 240)), 60)]))) == 1
 
 
+def title_card(number):
+    card = Image.new("RGB", (320, 240), "white")
+    ImageDraw.Draw(card).text((40, 80), f"round {number}", fill="black", font_size=48)
+    return card
+
+
+def disc(number):
+    picture = Image.new("RGB", (320, 240), ("white", "navy", "black")[number % 3])
+    ImageDraw.Draw(picture).ellipse((100, 60, 220, 180), ("#e02020", "#209020", "#6060ff")[number // 3])
+    return picture
+
+
+@pytest.mark.parametrize("draw", [title_card, disc])
+def test_drawings_that_differ_in_a_digit_or_a_colour_stay_apart_while_copies_match(groups, draw):
+    drawings = [draw(number) for number in range(9)]
+    assert len(set(groups(list(map(encoded, drawings))))) == 9
+    for drawing in drawings:
+        files = encoded(drawing), encoded(drawing.resize((240, 180)), 60)
+        assert duplicates.same_photo(*files, *(signature(thumbnail(file)) for file in files))
+
+
 @pytest.mark.parametrize("size", [(1, 1), (2000, 3), (3, 2000)])
 def test_odd_shapes_have_signatures(size):
     assert signature(thumbnail(photo_bytes(0, size))).shape == (SPOTS,)
