@@ -18,7 +18,7 @@ from .lexicon import (
     TITLES,
     Dictionary,
 )
-from .names import SUFFIXES, fold
+from .names import NUMERALS, SUFFIXES, fold
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]{2,})?")
 _SHOUTED_NAME = re.compile(r"\b([^\W\d_a-z][^\W\d_]+)(?: [A-Z]\.)?(?:[ -][A-ZÀ-Þ][A-ZÀ-Þ'’]{2,}\b)+")
@@ -62,7 +62,7 @@ def _as_name(found: re.Match[str]) -> str:
 
 
 def _capitalised(word: str) -> str:
-    if not word.isupper() or word in ("II", "III", "IV", "US"):
+    if not word.isupper() or word == "US" or word.lower() in NUMERALS:
         return word
     return re.sub(r"^Mc(.)", lambda letter: "Mc" + letter[1].upper(), word.title())
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
 
-SUFFIXES = frozenset({"jr", "sr", "ii", "iii", "iv"})
+NUMERALS = frozenset({"ii", "iii", "iv", "vi", "vii", "viii", "xiv", "xvi"})
+SUFFIXES = NUMERALS | {"jr", "sr"}
 
 # Letters that Unicode does not decompose, and apostrophes, which come and go in names.
 _PLAIN = str.maketrans("øłđıðħ", "oldidh", "'’‘´`ʻʼ") | str.maketrans({"æ": "ae", "œ": "oe", "þ": "th"})

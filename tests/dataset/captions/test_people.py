@@ -63,3 +63,8 @@ def test_photographers_of_real_captions_are_not_people(shared):
     pairs = accuracy.credited(shared)
     assert len(pairs) > 500
     assert accuracy.photographer_rate(pairs, accuracy.ours([caption for caption, _ in pairs])) < 0.01
+
+
+def test_a_regnal_number_is_part_of_the_name():
+    [caption] = analyze(["King Felipe VI and Pope Benedict XVI attend a gala."])
+    assert caption.people == ["Felipe VI", "Benedict XVI"]
