@@ -4,6 +4,7 @@ Spots are sorted by part of their code, several times over. Only neighbours in t
 """
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -22,6 +23,7 @@ MIN_AGREEING = 5
 CLOSE_BITS = 10
 MIN_CLOSENESS = 15  # summed over the agreeing spots: the bits by which each is nearer than CLOSE_BITS
 CHUNK = 200
+THREADS = 2  # each holds its own sorted copy of the codes
 
 
 def candidate_pairs(signatures: np.ndarray) -> np.ndarray:
@@ -29,15 +31,15 @@ def candidate_pairs(signatures: np.ndarray) -> np.ndarray:
     spots = signatures.ravel()
     used = np.flatnonzero(spots["size"].view("<u2"))
     codes = spots["code"][used]
-    hits = [used[_hits(codes, table)] for table in range(TABLES)]
+    with ThreadPoolExecutor(THREADS) as pool:
+        hits = list(pool.map(lambda table: used[_hits(codes, table)], range(TABLES)))
     a, b = np.concatenate(hits).T
     keep = _plausible(spots[a], spots[b]) & (a // SPOTS != b // SPOTS)
     numbers = np.unique(a[keep] // SPOTS * len(signatures) + b[keep] // SPOTS)
     pairs = np.stack(np.divmod(numbers, len(signatures)), axis=1)
     chunks = np.split(pairs, range(CHUNK, len(pairs), CHUNK))
-    return np.concatenate(
-        [chunk[_promising(signatures[chunk[:, 0]], signatures[chunk[:, 1]])] for chunk in chunks]
-    )
+    with ThreadPoolExecutor(THREADS) as pool:
+        return pairs[np.concatenate(list(pool.map(lambda chunk: _promising(*signatures[chunk.T]), chunks)))]
 
 
 def agreeing_spots(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
