@@ -15,7 +15,7 @@ from ..dataset.archive import photo_path
 from ..dataset.errors import CutlineError
 from ..dataset.releases import Release
 from .categories import word_categories
-from .inputs import file_hashes, load_inputs, term_embeddings
+from .inputs import file_hashes, load_inputs, reads_text, term_embeddings
 from .registry import Entry
 from .results import Coverage
 from .tuning import Part
@@ -122,7 +122,9 @@ class Experiment:
         asked, arguments = inspect.signature(entry.cls.fit).parameters, {}
         if "terms" in asked:
             arguments["terms"] = self.terms(vocabulary)
-        if "term_embeddings" in asked:
+        if (wish := asked.get("term_embeddings")) and (
+            wish.default is wish.empty or reads_text(entry.inputs)
+        ):
             arguments["term_embeddings"] = term_embeddings(
                 entry.inputs, self.workspace, self.terms(vocabulary)
             )

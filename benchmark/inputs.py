@@ -97,6 +97,11 @@ def _version(encoder: encoders.Encoder) -> str:
     return f"{'quick' if encoder.quick else 'exact'}-embeddings-{encoders.VERSION}-{encoder.revision}"
 
 
+def reads_text(kind: str) -> bool:
+    """Whether words can be embedded in the space of the last encoder."""
+    return any(encoder.reads_text for encoder in encoders_of(kind)[-1:])
+
+
 def encoder_revision(kind: str) -> str | None:
     return "+".join(encoder.revision for encoder in encoders_of(kind)) or None
 
@@ -166,7 +171,6 @@ def term_embeddings(kind: str, workspace: Workspace, terms: Sequence[str]) -> np
     if not encoders_of(kind):
         raise CutlineError("a model that asks for term_embeddings must have embeddings as its inputs")
     encoder = encoders_of(kind)[-1]
-    encoder.check_reads_text()
     path = workspace.cache / f"terms-{encoders.VERSION}-{encoder.revision}.sqlite"
     return _embedded(path, encoder.embed_terms, terms, {term: term for term in terms}, "Embedding words")
 

@@ -62,7 +62,7 @@ class Scorer:
 
     def __init__(self, truth: sparse.sparray | np.ndarray, ks: Sequence[int] = (WORDS_A_PHOTO,)) -> None:
         self.truth = sparse.csr_array(sparse.csr_array(truth) > 0)
-        self.photos, self.terms = np.shape(truth)  # pyright: ignore[reportArgumentType, reportCallIssue]
+        self.photos, self.terms = self.truth.shape or (0, 0)
         relevant = np.bincount(self.truth.indices, minlength=self.terms)
         self.annotations = {
             k: Annotation(

@@ -30,7 +30,7 @@ class Outcome:
     def __init__(self, experiment: Experiment, vocabulary: str, scorer: Scorer, seed: int) -> None:
         self.experiment, self.vocabulary, self.seed = experiment, vocabulary, seed
         ids = experiment.photos(TEST)["id"].to_numpy(object)
-        self.words = word_table(scorer).assign(**experiment.categories(vocabulary))
+        self.words = word_table(scorer).join(experiment.categories(vocabulary))
         self.words["term"] = experiment.terms(vocabulary)
         self.words["top_photos"] = ids[scorer.top_photos(PHOTOS_A_WORD)].tolist()
         self.metrics, self.intervals = all_figures(self.words, scorer.annotations, seed)
@@ -55,7 +55,11 @@ class Outcome:
         if hasattr(model, "nearest"):
             rows = np.flatnonzero(self.photos["example"])
             nearest = dict(
-                zip(rows, known[model.nearest(test_inputs[rows], NEIGHBOURS)[0]].tolist(), strict=True)
+                zip(
+                    rows.tolist(),
+                    known[model.nearest(test_inputs[rows], NEIGHBOURS)[0]].tolist(),
+                    strict=True,
+                )
             )
             self.photos["nearest"] = [nearest.get(row, []) for row in range(len(self.photos))]
         if hasattr(model, "representatives_"):

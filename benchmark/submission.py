@@ -109,7 +109,7 @@ def _joined(experiment: Experiment, vocabulary: str, path: Path, allow_missing: 
     if not allow_missing or absent.all():
         note(
             "test photos with no score (see --allow-missing)",
-            experiment.photos(TEST)["id"][absent.all(axis=1)],
+            experiment.photos(TEST)["id"].to_numpy()[absent.all(axis=1)],
         )
     if problems := [f"{kind}: {_some(list(items))}" for kind, items in mistakes.items() if items]:
         raise CutlineError(f"{path.name} has {'; '.join(problems)}")

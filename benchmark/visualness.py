@@ -39,7 +39,7 @@ class Stories:
         captions = photos["clean_caption"].tolist()
         self.captions = None
         if any(map(TfidfVectorizer().build_analyzer(), captions)):
-            self.captions = sparse.csr_array(TfidfVectorizer(dtype=np.float32).fit_transform(captions))
+            self.captions = sparse.csr_array(TfidfVectorizer().fit_transform(captions), dtype=np.float32)
 
     def shared(self, rows: np.ndarray) -> np.ndarray:
         """(rows, photos): whether each pair may be of one story. A photo is of its own."""
@@ -77,7 +77,7 @@ def visualness(
                     rankings[name].append(variant.ranking_from(logs).T.astype(np.float32))
             advance(len(batch))
     if not judged:
-        return {name: np.zeros(np.shape(matrix)[1]) for name, matrix in labels.items()}
+        return {name: np.zeros_like(matrix.sum(axis=0), float) for name, matrix in labels.items()}
     rows = np.concatenate(judged)
     return {
         name: _scores(np.hstack(rankings.pop(name)), labels[name][rows], stories.occasions[rows])

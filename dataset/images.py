@@ -62,7 +62,7 @@ class PhotoInfo:
 
 
 def inspect_photo(
-    data: bytes, *, formats: tuple[str, ...] = FORMATS, max_pixels: int = MAX_PIXELS
+    data: PhotoSource, *, formats: tuple[str, ...] = FORMATS, max_pixels: int = MAX_PIXELS
 ) -> PhotoInfo:
     """Decode `data` to its end, as cheaply as its format allows. Raises `Rejected` unless it is a photo."""
     with opened(data, formats=formats, max_pixels=max_pixels) as image:

@@ -45,8 +45,8 @@ class SimilarityModel(Model, Protocol):
         """(photos, terms): the scores by which each photo's words are chosen."""
         ...
 
-    def ranking_from(self, similarity: Any, /) -> np.ndarray:
-        """(photos, terms): each column in the order of `scores_from`, but free of ties made by rounding."""
+    def ranking_from(self, similarity: Any, /) -> np.ndarray | None:
+        """Each column in the order of `scores_from`, but free of ties by rounding. None if that has none."""
         ...
 
 

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from .base import Labels, as_counts
@@ -20,16 +19,18 @@ class EmbeddingModel(BaseEstimator, ABC):
 
     def fit(self, embeddings: np.ndarray, labels: Labels) -> Self:
         """`embeddings`: (photos, width). `labels`: (photos, terms); a term counts once a photo."""
-        self.mean_ = check_array(embeddings, dtype=np.float32).mean(axis=0)
+        embeddings = check_array(embeddings, dtype="float32")
+        spread = embeddings.std(axis=0)
+        self.mean_, self.scale_ = embeddings.mean(axis=0), np.maximum(spread, max(0.1 * spread.mean(), 1e-12))
         self.training_ = self._unit(embeddings)
         self._fit_photos()
-        self._fit_words(as_counts(labels, len(self.training_)).sign())
+        self._fit_words(self._presence(labels))
         return self
 
     def with_words(self, labels: Labels, **word_parameters: Any) -> Self:
         """A fitted copy that shares this model's photos, with other labels for them."""
         other = copy.copy(self).set_params(**word_parameters)
-        other._fit_words(as_counts(labels, len(self.training_)).sign())
+        other._fit_words(self._presence(labels))
         return other
 
     def predict_scores(self, embeddings: np.ndarray) -> np.ndarray:
@@ -44,6 +45,9 @@ class EmbeddingModel(BaseEstimator, ABC):
             cosines.append(np.take_along_axis(batch, photos[-1], axis=1))
         return np.vstack(photos), np.vstack(cosines)
 
+    def ranking_from(self, similarity: np.ndarray) -> None:
+        """None: cosines are bounded, so the scores themselves never round to ties."""
+
     @abstractmethod
     def similarity(self, embeddings: np.ndarray) -> np.ndarray: ...
 
@@ -56,18 +60,26 @@ class EmbeddingModel(BaseEstimator, ABC):
     def _fit_photos(self) -> None:
         """Whatever depends on the training photos but not on their words."""
 
+    def _presence(self, labels: Labels) -> sparse.csr_array:
+        return sparse.csr_array(as_counts(labels, len(self.training_)) > 0, dtype=np.float32)
+
     def _cosines(self, embeddings: np.ndarray) -> np.ndarray:
         return self._unit(embeddings) @ self.training_.T
 
     def _unit(self, embeddings: np.ndarray) -> np.ndarray:
-        """Centred first: an encoder's vectors share a large part that tells photos nothing of each other."""
+        """Standardised first: vectors share a large part that tells nothing, and encoders differ in scale."""
         check_is_fitted(self, "mean_")
-        embeddings = check_array(embeddings, dtype=np.float32)
+        embeddings = check_array(embeddings, dtype="float32")
         if embeddings.shape[1] != len(self.mean_):
             raise ValueError(
                 f"the model was fitted on a width of {len(self.mean_)}, not {embeddings.shape[1]}"
             )
-        return normalize(embeddings - self.mean_)
+        return unit((embeddings - self.mean_) / self.scale_)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Each row at length 1, or 0 if it has none."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
 
 def _batches(embeddings: np.ndarray) -> list[np.ndarray]:

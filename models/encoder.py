@@ -65,7 +65,8 @@ class Encoder:
         """Readable terms -> float32 (terms, width), in the space of `embed`."""
         import torch
 
-        self.check_reads_text()
+        if not self.reads_text:
+            raise EncoderError(f"{self.name} cannot read words; name a CLIP-like or SigLIP-like model")
         model, tokenizer = self._part("AutoModel"), self._part("AutoTokenizer")
         # SigLIP reads its answer off the last position, so it needs the padding that it was trained with.
         padding = "max_length" if model.config.model_type.startswith("siglip") else "longest"
@@ -77,9 +78,9 @@ class Encoder:
         with torch.inference_mode():
             return _unit(model.get_text_features(**tokens.to(model.device)).pooler_output)
 
-    def check_reads_text(self) -> None:
-        if '"text_config"' not in (self.folder / "config.json").read_text(encoding="utf-8"):
-            raise EncoderError(f"{self.name} cannot read words; name a CLIP-like or SigLIP-like model")
+    @property
+    def reads_text(self) -> bool:
+        return '"text_config"' in (self.folder / "config.json").read_text(encoding="utf-8")
 
     def _embed_quickly(self, images: Sequence[np.ndarray]) -> np.ndarray:
         import torch
@@ -102,7 +103,7 @@ class Encoder:
         for size, rows in by_size.items():
             for part in (rows[start : start + step] for start in range(0, len(rows), step)):
                 small = [Image.fromarray(images[row]).resize(size, Image.Resampling.BICUBIC) for row in part]
-                pixels = (torch.from_numpy(np.stack(small)).to(model.device) / 255 - mean) / spread
+                pixels = (torch.from_numpy(np.array(small)).to(model.device) / 255 - mean) / spread
                 output = tower(pixel_values=pixels.permute(0, 3, 1, 2), **options)
                 vectors.update(zip(part, _vectors(family, output), strict=True))
         return np.array([vectors[row] for row in range(len(images))])
@@ -115,17 +116,16 @@ class Encoder:
             if loader not in self._parts:
                 transformers.logging.set_verbosity_error()
                 transformers.logging.disable_progress_bar()
-                options = {"dtype": torch.float32} if loader == "AutoModel" else {}
+                # By name and revision, so that a file that the hub's cache still lacks is fetched.
+                source = self.folder if Path(self.name).expanduser().is_dir() else self.name
+                options = {"revision": self.revision, "trust_remote_code": False}
                 try:
-                    part = getattr(transformers, loader).from_pretrained(
-                        self.folder, trust_remote_code=False, **options
-                    )
+                    part = getattr(transformers, loader).from_pretrained(source, **options)
                 except (OSError, ValueError, ImportError) as error:
                     raise EncoderError(f"cannot load the encoder {self.name}: {error}") from error
                 if loader == "AutoModel":
-                    part = part.to(
-                        torch.accelerator.current_accelerator(check_available=True) or "cpu"
-                    ).eval()
+                    device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+                    part = part.to(device, torch.float32).eval()
                     if self.quick and part.config.model_type == "siglip":
                         from .eight_bit import convert
 
@@ -185,8 +185,8 @@ def _own_shape(image: np.ndarray, patch: int) -> tuple[int, int]:
     """The width and height, in whole patches, of about the photo's shape and PATCHES patches."""
     aspect = image.shape[1] / image.shape[0]
     short = round(math.sqrt(PATCHES / min(max(aspect, 1 / aspect), MAX_ASPECT)))
-    sides = PATCHES // short * patch, short * patch
-    return sides if aspect >= 1 else sides[::-1]
+    longer, shorter = PATCHES // short * patch, short * patch
+    return (longer, shorter) if aspect >= 1 else (shorter, longer)
 
 
 def _vectors(family: str, output: Any) -> np.ndarray:

@@ -39,12 +39,10 @@ class TwoPassKNN(EmbeddingModel):
         votes = np.exp(
             self.sharpness * (similarity[rows, photos] - similarity.max(axis=1)[rows]), dtype=np.float64
         )
-        scores = (sparse.csr_array((votes, (rows, photos)), shape=near.shape) @ self.labels_).toarray()
+        scores = sparse.csr_array(
+            sparse.csr_array((votes, (rows, photos)), shape=near.shape) @ self.labels_
+        ).toarray()
         return scores / np.maximum(scores.sum(axis=1, keepdims=True), np.finfo(float).tiny)
-
-    def ranking_from(self, similarity: np.ndarray) -> np.ndarray:
-        """The scores themselves: cosines are bounded, so no vote underflows."""
-        return self.scores_from(similarity)
 
     def _fit_words(self, labels: sparse.csr_array) -> None:
         if self.neighbours < 1:

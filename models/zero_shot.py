@@ -5,9 +5,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.preprocessing import normalize
 
 from .base import Labels
+from .embedded import unit
 
 
 class ZeroShot(BaseEstimator):
@@ -17,9 +17,9 @@ class ZeroShot(BaseEstimator):
 
     def fit(self, inputs: Sized, labels: Labels, term_embeddings: np.ndarray) -> Self:
         """`term_embeddings`: (terms, width), from the encoder that embeds the photos."""
-        self.terms_ = normalize(term_embeddings)
+        self.terms_ = unit(term_embeddings)
         return self
 
     def predict_scores(self, embeddings: np.ndarray) -> np.ndarray:
         """(photos, width) -> (photos, terms)."""
-        return normalize(embeddings) @ self.terms_.T
+        return unit(embeddings) @ self.terms_.T

@@ -106,7 +106,7 @@ class Explorer:
         ]
         return {"words": rows, "examples": examples}
 
-    def _regions(self, words: pd.DataFrame) -> Iterable[dict[str, Any]]:
+    def _regions(self, words: pd.DataFrame) -> Iterable[dict[Any, Any]]:
         for word in words.query("region >= 0").nlargest(REGIONS_SHOWN, "test_photos").to_dict("records"):
             photo = self._release.photos.iloc[self._row[word["region_photo"]]]
             file = self._draw(photo["id"], photo["sha256"], word["region"]) if self._with_photos else ""

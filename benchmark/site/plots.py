@@ -22,7 +22,7 @@ _COLOURS = (  # in the order of BUILT_IN
     *("#8a8a8a", "#56b4e9", "#0b5fa5", "#7c5cc4", "#009e73", "#b8a200", "#a8642a"),
     *("#e69f00", "#e78ac3", "#b03a86", "#17a2b0", "#c8102e", "#222222"),
 )
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.size": 9,
     "font.family": "sans-serif",
     "svg.fonttype": "none",

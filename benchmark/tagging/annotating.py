@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -102,18 +102,18 @@ def _annotate(
     nearest = estimator.nearest(inputs, NEIGHBOURS) if explain and hasattr(estimator, "nearest") else None
     for row, path in enumerate(paths):
         best = np.argsort(-scores[row], kind="stable")[:top]
-        places: Iterable[tuple[Any, ...]] = [()] * len(best)
+        words = [Word(saved.terms[term], float(scores[row, term])) for term in best]
         if explain and hasattr(estimator, "best_regions"):
             places = _places(path, estimator.best_regions(inputs[row : row + 1])[0, best])
-        words = [
-            Word(saved.terms[t], float(scores[row, t]), *place) for t, place in zip(best, places, strict=True)
-        ]
+            words = [
+                replace(word, region=region, box=box)
+                for word, (region, box) in zip(words, places, strict=True)
+            ]
         neighbours = []
         for photo, weight in zip(nearest[0][row], nearest[1][row], strict=True) if nearest else ():
-            file = photo_path(workspace, saved.training_photos[photo])
-            neighbours.append(
-                Neighbour(saved.training_photos[photo], float(weight), file if file.exists() else None)
-            )
+            sha256 = saved.training_photos[int(photo)]
+            file = photo_path(workspace, sha256)
+            neighbours.append(Neighbour(sha256, float(weight), file if file.exists() else None))
         yield Annotation(path, words, neighbours)
 
 

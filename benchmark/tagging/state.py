@@ -28,9 +28,9 @@ def flatten(value: Any, arrays: dict[str, np.ndarray], own: type) -> Any:
     kind = type(value)
     if value is None or kind in (bool, int, float, str):
         return value
-    if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+    if issubclass(kind, np.ndarray | np.generic) and not value.dtype.hasobject:
         arrays[key := f"array-{len(arrays)}"] = np.asarray(value)
-        return {"array" if isinstance(value, np.ndarray) else "scalar": key}
+        return {"array" if issubclass(kind, np.ndarray) else "scalar": key}
     if kind in _SPARSE.values():
         return {
             "sparse": kind.__name__,

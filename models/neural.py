@@ -1,0 +1,104 @@
+"""Cutline's best supervised model: kernel ridge regression on embeddings, with a prior from each word's text.
+
+    score(w | x) = prior(w) + k(x, landmarks) α_w + text_weight · (softmax_w(2 z) + z / 30)
+
+k(x, y) = exp(sharpness · (cos(x, y) − 1)). α is the ridge solution on at most `landmarks` training photos
+(Nyström's method), which all words share one factorization for. z is the photo's cosine with the word's own
+embedding, standardised over the training photos: it lets a rare word borrow what the encoder already knows.
+Squared loss suits captions, whose missing and stray words only add noise to the target.
+"""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import linalg, sparse
+
+from .base import Grid, Labels
+from .embedded import EmbeddingModel
+
+ROWS_AT_ONCE = 2000
+JITTER = 1e-4  # keeps the system solvable when two landmarks are the same photo
+
+
+class Neural(EmbeddingModel):
+    """`ridge`: larger for noisier labels. `text_weight` has no effect without `term_embeddings`."""
+
+    word_parameters: ClassVar[tuple[str, ...]] = ("text_weight",)
+    tuning_grid: ClassVar[Grid] = {"ridge": (0.1, 1.0), "text_weight": (0.2, 0.05, 0.8)}
+
+    def __init__(
+        self, *, ridge: float = 0.1, text_weight: float = 0.2, sharpness: float = 1.5, landmarks: int = 6000
+    ) -> None:
+        self.ridge = ridge
+        self.text_weight = text_weight
+        self.sharpness = sharpness
+        self.landmarks = landmarks
+
+    def fit(self, embeddings: np.ndarray, labels: Labels, term_embeddings: np.ndarray | None = None) -> Self:
+        """`term_embeddings`: (terms, width), in the space of the last `width` columns of `embeddings`."""
+        return super().fit(embeddings, labels)._fit_text(term_embeddings)
+
+    def with_words(
+        self, labels: Labels, term_embeddings: np.ndarray | None = None, **parameters: Any
+    ) -> Self:
+        return super().with_words(labels, **parameters)._fit_text(term_embeddings)
+
+    def similarity(self, embeddings: np.ndarray) -> np.ndarray:
+        """(photos, width + landmarks): each photo's unit vector, then its kernel values."""
+        vectors = self._unit(embeddings)
+        return np.hstack([vectors, self._kernel(vectors)])
+
+    def scores_from(self, similarity: np.ndarray) -> np.ndarray:
+        """(photos, terms): about 1 for a sure word and about 0 for an absent one, but no probability."""
+        vectors, kernel = np.split(similarity, [len(self.mean_)], axis=1)
+        scores = self.prior_ + kernel @ self.alphas_
+        if self.text_ is not None:
+            z = vectors[:, -len(self.text_) :] @ self.text_ - self.text_offsets_
+            odds = np.exp(2 * (z - z.max(axis=1, keepdims=True)))
+            scores += self.text_weight * (odds / odds.sum(axis=1, keepdims=True) + z / 30)
+        return scores
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the factorization, which is large and serves only `with_words`."""
+        return {name: value for name, value in vars(self).items() if name != "_factor"}
+
+    def __copy__(self) -> Self:
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
+    def _fit_photos(self) -> None:
+        if self.ridge <= 0 or self.landmarks < 1:
+            raise ValueError("ridge and landmarks must be above zero")
+        self.landmarks_ = np.sort(np.random.default_rng(0).permutation(len(self.training_))[: self.landmarks])
+        system = self.ridge * self._kernel(self.training_[self.landmarks_]).astype(np.float64)
+        for _, kernel in self._training_kernels():
+            system += kernel.T @ kernel
+        system[np.diag_indices(len(system))] += JITTER
+        self._factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)
+
+    def _fit_words(self, labels: sparse.csr_array) -> None:
+        self.prior_ = np.asarray(labels.sum(axis=0) / len(self.training_), np.float32)
+        targets = np.zeros((len(self.prior_), len(self.landmarks_)))
+        for rows, kernel in self._training_kernels():
+            targets += labels[rows].T @ kernel - np.outer(self.prior_, kernel.sum(axis=0))
+        self.alphas_ = linalg.cho_solve(self._factor, targets.T, overwrite_b=True).astype(np.float32)
+
+    def _fit_text(self, term_embeddings: np.ndarray | None) -> Self:
+        self.text_ = self.text_offsets_ = None
+        if term_embeddings is not None:
+            width = term_embeddings.shape[1]
+            photos, text = self.training_[:, -width:], (term_embeddings * self.scale_[-width:]).T
+            spread = np.sqrt(((np.cov(photos.T, bias=True) @ text) * text).sum(axis=0).clip(1e-30))
+            self.text_ = (text / spread).astype(np.float32)  # (width, terms)
+            self.text_offsets_ = photos.mean(axis=0) @ self.text_
+        return self
+
+    def _kernel(self, vectors: np.ndarray) -> np.ndarray:
+        return np.exp(self.sharpness * (vectors @ self.training_[self.landmarks_].T - 1))
+
+    def _training_kernels(self) -> Iterator[tuple[slice, np.ndarray]]:
+        for start in range(0, len(self.training_), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            yield rows, self._kernel(self.training_[rows]).astype(np.float64)

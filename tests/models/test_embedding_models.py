@@ -1,0 +1,50 @@
+"""The models on embeddings, against their formulas written plainly."""
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+from sklearn.kernel_ridge import KernelRidge
+
+from cutline.models import Neural, TwoPassKNN, ZeroShot
+
+random = np.random.default_rng(0)
+TRAIN, TEST = random.normal(3, size=(90, 16)), random.normal(3, size=(7, 16))
+LABELS = (TRAIN[:, :6] > 3.8) * [1, 1, 1, 1, 2, 0]
+TERMS = random.normal(size=(6, 10))
+
+
+def prepared(vectors):
+    standard = (vectors - TRAIN.mean(axis=0)) / TRAIN.std(axis=0)
+    return standard / np.linalg.norm(standard, axis=1, keepdims=True)
+
+
+def test_two_pass_knn_follows_its_two_passes():
+    scores = TwoPassKNN(neighbours=3, sharpness=4).fit(TRAIN, LABELS).predict_scores(TEST)
+    for row, cosines in zip(scores, prepared(TEST) @ prepared(TRAIN).T, strict=True):
+        near = {j for word in LABELS.T for j in sorted(np.flatnonzero(word), key=lambda j: -cosines[j])[:3]}
+        votes = sum(np.exp(-4 * (1 - cosines[j])) * (LABELS[j] > 0) for j in near)
+        assert row == pytest.approx(votes / votes.sum(), abs=1e-5)
+
+
+def test_neural_is_kernel_ridge_plus_the_text_prior():
+    truth, train, test = LABELS > 0, prepared(TRAIN), prepared(TEST)
+    ridge = KernelRidge(alpha=0.5, kernel="rbf", gamma=1.5 / 2).fit(train, truth - truth.mean(axis=0))
+    expected = truth.mean(axis=0) + ridge.predict(test)
+    model = Neural(ridge=0.5).fit(TRAIN, LABELS)
+    assert model.predict_scores(TEST) == pytest.approx(expected, abs=1e-3)
+
+    known, new = ((vectors * TRAIN.std(axis=0))[:, -10:] @ TERMS.T for vectors in (train, test))
+    z = (new - known.mean(axis=0)) / known.std(axis=0)
+    with_text = model.with_words(LABELS, TERMS, text_weight=0.7).predict_scores(TEST)
+    assert with_text == pytest.approx(expected + 0.7 * (softmax(2 * z, axis=1) + z / 30), abs=1e-3)
+
+
+def test_few_landmarks_and_repeated_photos_come_close():
+    exact = Neural().fit(np.tile(TRAIN, (2, 1)), np.tile(LABELS, (2, 1))).predict_scores(TEST)
+    rough = Neural(landmarks=70).fit(TRAIN, LABELS).predict_scores(TEST)
+    assert np.corrcoef(exact.ravel(), rough.ravel())[0, 1] > 0.9
+
+
+def test_zero_shot_is_the_cosine():
+    model = ZeroShot().fit([], LABELS, np.array([[2.0, 0], [0, 5]]))
+    assert model.predict_scores(np.array([[3.0, 4]]))[0] == pytest.approx([0.6, 0.8])
