@@ -10,6 +10,7 @@ from ..dataset.releases import Release
 from .results import Coverage, Result, read_results
 from .statistics import SIGNIFICANCE, holm, paired_p_value
 
+LEAST_LEAD = 0.001  # in mAP. A smaller one does not show in a table, however consistent it is
 COLUMNS = (
     "rank",
     "model",
@@ -28,17 +29,22 @@ COLUMNS = (
 class Standing:
     rank: int
     result: Result
+    lead: float  # in mAP, over the next model
     p_value: float | None  # that its mAP equals the next model's, corrected for the board's other tests
     saw_test_period: bool  # by the model's own declaration
 
     @property
-    def is_clear(self) -> bool:
-        """Whether it can be told apart from the next model."""
-        return self.p_value is not None and self.p_value < SIGNIFICANCE
+    def verdict(self) -> str:
+        """Whether it can be told apart from the next model: 'clear', 'not clear', 'level' or ''."""
+        if self.p_value is None:
+            return ""
+        return "level" if self.lead < LEAST_LEAD else "clear" if self.p_value < SIGNIFICANCE else "not clear"
 
     @property
     def p_text(self) -> str:
-        return "p < 0.001" if (self.p_value or 0) < 0.001 else f"p = {self.p_value:.3f}"
+        if self.p_value is None or self.lead < LEAST_LEAD:
+            return ""
+        return "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
 
     def cells(self) -> list[str]:
         """The text under each of COLUMNS."""
@@ -48,7 +54,7 @@ class Standing:
             self.result.model + (" †" if self.saw_test_period else ""),
             f"{metrics['map']:.3f}",
             "{:.3f}–{:.3f}".format(*self.result.intervals["map"]),
-            f"{'clear' if self.is_clear else 'not clear'} ({self.p_text})" if self.p_value else "",
+            f"{self.verdict} ({self.p_text})" if self.p_text else self.verdict,
             *(f"{metrics[name]:.3f}" for name in ("precision", "recall", "f1")),
             str(metrics["n_plus"]),
             "" if seconds is None else f"{seconds:.1f}",
@@ -110,8 +116,13 @@ def _board(release: Release, results: list[Result], test_start: date | None) -> 
     per_word = [r.table(release.workspace, "words")["average_precision"].dropna().to_numpy() for r in results]
     p_values = holm([paired_p_value(first, second) for first, second in pairwise(per_word)])
     standings = []
-    for result, p_value in zip(results, [*p_values, None], strict=True):
+    for result, following, p_value in zip(
+        results, [*results[1:], results[-1]], [*p_values, None], strict=True
+    ):
+        lead = result.metrics["map"] - following.metrics["map"]
         rank = 1 + sum(other.metrics["map"] > result.metrics["map"] for other in results)
         ends = result.training_data_ends
-        standings.append(Standing(rank, result, p_value, bool(ends and test_start and ends >= test_start)))
+        standings.append(
+            Standing(rank, result, lead, p_value, bool(ends and test_start and ends >= test_start))
+        )
     return Board(results[0].vocabulary, results[0].coverage, standings)

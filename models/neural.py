@@ -6,11 +6,18 @@ k(x, y) = exp(sharpness · (cos(x, y) − 1)). α is the ridge solution on at mo
 (Nyström's method), which all words share one factorization for. z is the photo's cosine with the word's own
 embedding, standardised over the training photos: it lets a rare word borrow what the encoder already knows.
 Squared loss suits captions, whose missing and stray words only add noise to the target.
+
+`balance` then changes which words a photo gets, but not how a word ranks its photos. Rare words' scores are
+stretched, so that good evidence for one wins a place, and common words are lifted, so that they take the
+places for which there is no evidence:
+
+    score · (prior / the mean prior)^(−balance / 4) + balance · prior
 """
 
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
+import joblib
 import numpy as np
 from scipy import linalg, sparse
 
@@ -24,14 +31,25 @@ JITTER = 1e-4  # keeps the system solvable when two landmarks are the same photo
 class Neural(EmbeddingModel):
     """`ridge`: larger for noisier labels. `text_weight` has no effect without `term_embeddings`."""
 
-    word_parameters: ClassVar[tuple[str, ...]] = ("text_weight",)
-    tuning_grid: ClassVar[Grid] = {"ridge": (0.1, 1.0), "text_weight": (0.2, 0.05, 0.8)}
+    word_parameters: ClassVar[tuple[str, ...]] = ("text_weight", "balance")
+    tuning_grid: ClassVar[Grid] = {
+        "ridge": (0.1, 1.0),
+        "text_weight": (0.2, 0.05, 0.8),
+        "balance": (1.0, 0.0),
+    }
 
     def __init__(
-        self, *, ridge: float = 0.1, text_weight: float = 0.2, sharpness: float = 1.5, landmarks: int = 6000
+        self,
+        *,
+        ridge: float = 0.1,
+        text_weight: float = 0.2,
+        balance: float = 1.0,
+        sharpness: float = 1.5,
+        landmarks: int = 6000,
     ) -> None:
         self.ridge = ridge
         self.text_weight = text_weight
+        self.balance = balance
         self.sharpness = sharpness
         self.landmarks = landmarks
 
@@ -50,18 +68,19 @@ class Neural(EmbeddingModel):
         return np.hstack([vectors, self._kernel(vectors)])
 
     def scores_from(self, similarity: np.ndarray) -> np.ndarray:
-        """(photos, terms): about 1 for a sure word and about 0 for an absent one, but no probability."""
+        """(photos, terms): near 0 for an absent word and near 1 or above for a sure one; no probability."""
         vectors, kernel = np.split(similarity, [len(self.mean_)], axis=1)
         scores = self.prior_ + kernel @ self.alphas_
         if self.text_ is not None:
             z = vectors[:, -len(self.text_) :] @ self.text_ - self.text_offsets_
             odds = np.exp(2 * (z - z.max(axis=1, keepdims=True)))
             scores += self.text_weight * (odds / odds.sum(axis=1, keepdims=True) + z / 30)
-        return scores
+        prior = np.maximum(self.prior_, 1 / len(self.training_))
+        return scores * (prior / prior.mean()) ** (-self.balance / 4) + self.balance * self.prior_
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without the factorization, which is large and serves only `with_words`."""
-        return {name: value for name, value in vars(self).items() if name != "_factor"}
+        """Without the factorization and the solutions, which are large and serve only `with_words`."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def __copy__(self) -> Self:
         other = object.__new__(type(self))
@@ -77,13 +96,16 @@ class Neural(EmbeddingModel):
             system += kernel.T @ kernel
         system[np.diag_indices(len(system))] += JITTER
         self._factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)
+        self._solved: dict[str | None, np.ndarray] = {}  # by labels; copies share it
 
     def _fit_words(self, labels: sparse.csr_array) -> None:
         self.prior_ = np.asarray(labels.sum(axis=0) / len(self.training_), np.float32)
-        targets = np.zeros((len(self.prior_), len(self.landmarks_)))
-        for rows, kernel in self._training_kernels():
-            targets += labels[rows].T @ kernel - np.outer(self.prior_, kernel.sum(axis=0))
-        self.alphas_ = linalg.cho_solve(self._factor, targets.T, overwrite_b=True).astype(np.float32)
+        if (key := joblib.hash((labels.shape, labels.indptr, labels.indices))) not in self._solved:
+            targets = np.zeros((len(self.prior_), len(self.landmarks_)))
+            for rows, kernel in self._training_kernels():
+                targets += labels[rows].T @ kernel - np.outer(self.prior_, kernel.sum(axis=0))
+            self._solved[key] = linalg.cho_solve(self._factor, targets.T, overwrite_b=True).astype(np.float32)
+        self.alphas_ = self._solved[key]
 
     def _fit_text(self, term_embeddings: np.ndarray | None) -> Self:
         self.text_ = self.text_offsets_ = None

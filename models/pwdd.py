@@ -23,6 +23,7 @@ from .density import in_threads
 from .diverse_density import Bags, Concept
 
 BATCH = 32  # photos scored at once
+SLOW_REGIONS = 30_000  # from here on, a fit is long enough to tell of its stages
 NEVER = -1e30  # log P(w) of a word that no training photo has
 
 log = logging.getLogger(__name__)
@@ -71,7 +72,8 @@ class PWDD(BaseEstimator):
         bags = Bags(((points - mean) / scale).astype(np.float32), bounds(present))
         weights = np.full((len(sizes), len(mean)), float(self.weight))
 
-        log.info("PWDD: comparing %d regions with each other", len(points))
+        level = logging.INFO if len(points) >= SLOW_REGIONS else logging.DEBUG
+        log.log(level, "PWDD: comparing %d regions with each other", len(points))
         chosen = bags.densest(counts, weights[0])  # steps 1 and 2
         words = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]  # the slowest first
 
@@ -82,7 +84,7 @@ class PWDD(BaseEstimator):
                 chosen[word] = concept.densest(weights[word], int(chosen[word]))  # step 4
 
         if self.weighted:
-            log.info("PWDD: searching for the feature weights of %d words", len(words))
+            log.log(level, "PWDD: searching for the feature weights of %d words", len(words))
             with threadpool_limits(1):  # each word has a thread to itself
                 in_threads(refine, len(words), 1)
 

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 import matplotlib as mpl
@@ -106,6 +107,8 @@ def _plot(lines: Lines, x: str, y: str, *, dates: bool = False, whole: bool = Fa
         ]
         axes.set_ylim(bottom=0)
         if dates:
+            days = [day for days, _ in lines.values() for day in days]
+            axes.set_xlim(min(days) - timedelta(days=1), max(days) + timedelta(days=1))
             axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=6))
             axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
         elif whole:

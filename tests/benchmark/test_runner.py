@@ -25,7 +25,7 @@ def test_results_are_reused_and_repeat_exactly(workspace):
 def test_looking_at_the_photo_clearly_beats_the_prior(benched):
     for board in leaderboards(load(benched)):
         first, last = board.standings[0], board.standings[-1]
-        assert last.result.model == "frequency" and board.standings[-2].is_clear
+        assert last.result.model == "frequency" and board.standings[-2].verdict == "clear"
         assert first.result.metrics["map"] > 1.5 * last.result.metrics["map"]
         assert first.result.fingerprint == load(benched).fingerprint
         assert sum(day.photos for day in first.result.by_day) <= first.result.test_photos

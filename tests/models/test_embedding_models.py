@@ -30,13 +30,22 @@ def test_neural_is_kernel_ridge_plus_the_text_prior():
     truth, train, test = LABELS > 0, prepared(TRAIN), prepared(TEST)
     ridge = KernelRidge(alpha=0.5, kernel="rbf", gamma=1.5 / 2).fit(train, truth - truth.mean(axis=0))
     expected = truth.mean(axis=0) + ridge.predict(test)
-    model = Neural(ridge=0.5).fit(TRAIN, LABELS)
+    model = Neural(ridge=0.5, balance=0).fit(TRAIN, LABELS)
     assert model.predict_scores(TEST) == pytest.approx(expected, abs=1e-3)
 
     known, new = ((vectors * TRAIN.std(axis=0))[:, -10:] @ TERMS.T for vectors in (train, test))
     z = (new - known.mean(axis=0)) / known.std(axis=0)
     with_text = model.with_words(LABELS, TERMS, text_weight=0.7).predict_scores(TEST)
     assert with_text == pytest.approx(expected + 0.7 * (softmax(2 * z, axis=1) + z / 30), abs=1e-3)
+
+
+def test_balance_rescales_each_word_and_keeps_its_ranking():
+    plain = Neural(balance=0).fit(TRAIN, LABELS[:, :5])
+    prior = (LABELS[:, :5] > 0).mean(axis=0)
+    expected = plain.predict_scores(TEST) * (prior / prior.mean()) ** -0.25 + prior
+    assert plain.with_words(LABELS[:, :5], balance=1).predict_scores(TEST) == pytest.approx(
+        expected, abs=1e-5
+    )
 
 
 def test_few_landmarks_and_repeated_photos_come_close():
