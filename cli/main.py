@@ -1,5 +1,7 @@
 """The `cutline` command. Modules here import heavy libraries only inside the command that needs them."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -83,6 +85,10 @@ def main() -> None:
     """Run the command. What the user can mend ends in one line, with no traceback."""
     import sqlite3
 
+    # Importing the scientific libraries makes many objects and little garbage. Searching them for cycles, as
+    # they load and again at exit, would cost a quarter of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a caption must not crash an ASCII terminal
     try:

@@ -37,10 +37,12 @@ def map_batches(
     description: str,
     batch_size: int,
     prefer: Workers = "processes",
+    meanwhile: Callable[[], object] | None = None,
 ) -> Iterator[Sequence[Output]]:
     """Yield `work(batch)` for each batch of `items`, in order.
 
-    A single batch runs in this process, so choose a `batch_size` that is worth a worker's start-up.
+    A single batch runs in this process, so choose a `batch_size` that is worth a worker's start-up. With
+    other work to do `meanwhile`, a sizeable one goes to a worker instead, and this process does that.
     `LOKY_MAX_CPU_COUNT` limits the number of workers.
     """
     if not items:
@@ -48,9 +50,14 @@ def map_batches(
     from joblib import Parallel, delayed
 
     starts = range(0, len(items), batch_size)
-    run = Parallel(n_jobs=-1 if len(starts) > 1 else 1, prefer=prefer, return_as="generator", batch_size=1)  # pyright: ignore[reportArgumentType]
+    overlaps = meanwhile is not None and batch_size / 4 < len(items) <= batch_size
+    jobs = -1 if len(starts) > 1 or overlaps else 1
+    run = Parallel(n_jobs=jobs, prefer=prefer, return_as="generator", batch_size=1)  # pyright: ignore[reportArgumentType]
     with task(description, len(items)) as advance:
-        for outputs in run(delayed(work)(items[start : start + batch_size]) for start in starts):
+        running = run(delayed(work)(items[start : start + batch_size]) for start in starts)
+        if meanwhile and overlaps:
+            meanwhile()
+        for outputs in running:
             assert outputs is not None
             advance(len(outputs))
             yield outputs
@@ -64,6 +71,7 @@ def cached(
     description: str,
     batch_size: int,
     prefer: Workers = "processes",
+    meanwhile: Callable[[], object] | None = None,
 ) -> Iterator[tuple[str, bytes]]:
     """Yield (key, value) for each of `items`, in no set order, running `work` only on the keys not in `path`.
 
@@ -90,7 +98,9 @@ def cached(
     keys = iter(missing)
     todo = list(missing.values())
     with closing(_connect(path)) as cache:
-        for values in map_batches(work, todo, description=description, batch_size=batch_size, prefer=prefer):
+        for values in map_batches(
+            work, todo, description=description, batch_size=batch_size, prefer=prefer, meanwhile=meanwhile
+        ):
             entries = [(next(keys), value) for value in values]
             with cache:
                 rows = [(key, value, zlib.crc32(value)) for key, value in entries]

@@ -15,10 +15,17 @@ class Terms:
     """A vocabulary that can be asked for the columns of a query's words."""
 
     def __init__(
-        self, terms: Sequence[str], keys: Sequence[str], *, stemmed: bool, settings: dict[str, Any]
+        self,
+        terms: Sequence[str],
+        keys: Sequence[str],
+        *,
+        stemmed: bool,
+        settings: dict[str, Any],
+        stop_words: Sequence[str],
     ) -> None:
         self.terms = terms
         self._settings = CaptionSettings(**settings)
+        self._stop_words = set(stop_words)
         self._spelled = {fold(term): column for column, term in enumerate(terms)}
         self._stemmed: dict[str, list[int]] = defaultdict(list)
         self._last_words: dict[str, list[int]] = defaultdict(list)
@@ -53,10 +60,7 @@ class Terms:
 
     def _parts(self, word: str) -> list[int]:
         """The terms of a word such as "snow-covered", or none for a stop word. Raises if it is unknown."""
-        from spacy.util import get_lang_class
-
-        stop_words = get_lang_class(self._settings.language).Defaults.stop_words
-        parts = [] if word.lower() in stop_words else stems(word, self._settings)
+        parts = [] if word.lower() in self._stop_words else stems(word, self._settings)
         if all(part in self._stemmed for part in parts):
             return [self._stemmed[part][0] for part in parts]
         near = difflib.get_close_matches(fold(word), {*self._spelled, *self._last_words}, n=5, cutoff=0.6)

@@ -41,6 +41,7 @@ class SavedModel:
     keys: list[str]  # by which words of a query are matched to terms
     stemmed: bool  # whether the keys are stems, rather than whole keywords or names
     caption_settings: dict[str, Any]
+    stop_words: list[str]  # kept here, so that a query need not load spaCy
     release: str
     fingerprint: str
     parameters: dict[str, Any]

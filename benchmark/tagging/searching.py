@@ -65,7 +65,13 @@ class SearchIndex:
         if self.folder and not self.folder.is_dir():
             raise CutlineError(f"{self.folder} is not a folder")
         self.model = saved = model if isinstance(model, SavedModel) else load_model(workspace, model)
-        self.terms = Terms(saved.terms, saved.keys, stemmed=saved.stemmed, settings=saved.caption_settings)
+        self.terms = Terms(
+            saved.terms,
+            saved.keys,
+            stemmed=saved.stemmed,
+            settings=saved.caption_settings,
+            stop_words=saved.stop_words,
+        )
         scope = f"{saved.digest}\n{self.folder.resolve() if self.folder else ''}".encode(
             errors="surrogateescape"
         )

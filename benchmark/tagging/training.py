@@ -2,6 +2,8 @@
 
 import os
 
+from spacy.util import get_lang_class
+
 from ...dataset.errors import CutlineError
 from ...dataset.workspace import WorkspaceLike
 from ..categories import caption_settings
@@ -42,6 +44,7 @@ def train(
     known = experiment.known(entry, [vocabulary], splits)
     estimator = entry.make(**parameters)
     estimator.fit(known.inputs, known.labels[vocabulary], **known.fit_arguments[vocabulary])
+    settings = caption_settings(experiment.release)
     saved = SavedModel(
         path=model_path(workspace, name or f"{slug(entry.name)}.{vocabulary}"),
         name=entry.name,
@@ -51,7 +54,8 @@ def train(
         terms=experiment.terms(vocabulary),
         keys=experiment.keys(vocabulary),
         stemmed=stored_as(experiment.release, vocabulary) in ("first-sentence", "entire-caption"),
-        caption_settings=caption_settings(experiment.release).model_dump(),
+        caption_settings=settings.model_dump(),
+        stop_words=sorted(get_lang_class(settings.language).Defaults.stop_words),
         release=experiment.release.name,
         fingerprint=experiment.release.fingerprint,
         parameters=parameters,

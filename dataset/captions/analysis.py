@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
@@ -19,7 +19,7 @@ from .words import stemmer_name
 
 VERSION = "2"
 MAX_CHARACTERS = 10_000
-BATCH_SIZE = 1000  # a second of work, so that a day's captions are shared among the cores
+BATCH_SIZE = 2500  # about as much work as starting spaCy, and a day of a large newsroom
 
 _LIBRARIES = ("spacy", "pystemmer", "py3langid", "ftfy", "beautifulsoup4", "babel")
 _DESCRIPTION = "Analysing captions"
@@ -66,9 +66,15 @@ def analyze(captions: Iterable[str | None], settings: CaptionSettings | None = N
 
 
 def analyze_cached(
-    workspace: WorkspaceLike, captions: Iterable[str | None], settings: CaptionSettings | None = None
+    workspace: WorkspaceLike,
+    captions: Iterable[str | None],
+    settings: CaptionSettings | None = None,
+    meanwhile: Callable[[], object] | None = None,
 ) -> list[Analysis]:
-    """As `analyze`, but a caption that this workspace has seen is read from its cache."""
+    """As `analyze`, but a caption that this workspace has seen is read from its cache.
+
+    `meanwhile` may be called, if that would hide the time that spaCy takes to start.
+    """
     texts = _texts(captions)
     if not texts:
         return []
@@ -82,6 +88,7 @@ def analyze_cached(
         dict(zip(keys, texts, strict=True)),
         description=_DESCRIPTION,
         batch_size=BATCH_SIZE,
+        meanwhile=meanwhile,
     )
     done = {key: Analysis.from_bytes(value) for key, value in found}
     return [done[key] for key in keys]

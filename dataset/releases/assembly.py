@@ -1,7 +1,9 @@
 """From archive rows and settings to the content of a release, whatever the order of the rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -17,6 +19,8 @@ from .manifest import SPLITS, Split, VocabularySummary
 from .selection import Selection
 from .settings import BuildSettings
 from .splits import TooLittleData, days_of, period, split_of, split_starts
+
+Survey = Callable[[], tuple[dict[str, int], dict[str, str]]]
 
 
 @dataclass(frozen=True)
@@ -58,11 +62,12 @@ def _by_time(
     selection.exclude((days < first) | (days > last), "outside-period")
     split_starts(days_of(selection.rows), last, settings)  # to fail before the long work, if it must
 
-    _read_captions(workspace, selection, settings)
+    survey = _survey(workspace, selection.rows)
+    _read_captions(workspace, selection, settings, survey)
     selection.exclude(~selection.rows["in_language"], "other-language")
     rows = selection.rows
     selection.exclude((rows["clean_caption"] == "") & (rows["keywords"].map(len) == 0), "no-caption")
-    _group_photos(workspace, selection)
+    _group_photos(selection, survey)
 
     rows = select.in_order_of_appearance(selection.rows)
     selection.rows = rows = rows.assign(id=select.photo_ids(rows))
@@ -81,9 +86,10 @@ def _as_given(
     rows = select.in_order_of_appearance(selection.rows)
     selection.rows = rows.assign(id=select.row_ids(rows))
     selection.exclude(selection.rows.duplicated("id"), "duplicate")
-    _read_captions(workspace, selection, settings)
+    survey = _survey(workspace, selection.rows)
+    _read_captions(workspace, selection, settings, survey)
     listed = len(selection.rows)
-    _group_photos(workspace, selection)
+    _group_photos(selection, survey)
 
     rows = selection.rows
     for split in ("train", "test"):
@@ -103,13 +109,17 @@ def _as_given(
     return [], copies
 
 
-def _read_captions(workspace: Workspace, selection: Selection, settings: BuildSettings) -> None:
+def _read_captions(
+    workspace: Workspace, selection: Selection, settings: BuildSettings, meanwhile: Survey
+) -> None:
     """Add the columns analysis, clean_caption and in_language. Without any caption, spaCy is not needed."""
     rows = selection.rows
     if not (rows["caption"] != "").any():
         selection.rows = rows.assign(analysis=None, clean_caption="", in_language=True)
         return
-    nothing, *analyses = analyze_cached(workspace, ["", *rows["caption"].tolist()], settings.captions())
+    nothing, *analyses = analyze_cached(
+        workspace, ["", *rows["caption"].tolist()], settings.captions(), meanwhile
+    )
     in_language = [one.in_language or not one.text for one in analyses]
     selection.rows = rows.assign(
         analysis=np.fromiter((one if one.in_language else nothing for one in analyses), object),
@@ -118,13 +128,23 @@ def _read_captions(workspace: Workspace, selection: Selection, settings: BuildSe
     )
 
 
-def _group_photos(workspace: Workspace, selection: Selection) -> None:
+def _survey(workspace: Workspace, rows: pd.DataFrame) -> Survey:
+    """Work on the photos, done once when first called: each sound file's group, and each other's problem."""
+
+    @cache
+    def survey() -> tuple[dict[str, int], dict[str, str]]:
+        sizes = dict(zip(rows["sha256"].tolist(), rows["size"].tolist(), strict=True))
+        signatures, problems = signatures_of(workspace, sizes)
+        return group_copies(workspace, signatures) if signatures else {}, problems
+
+    return survey
+
+
+def _group_photos(selection: Selection, survey: Survey) -> None:
     """Leave out the rows whose file is unusable, and add the column group, which copies of a photo share."""
-    sizes = dict(zip(selection.rows["sha256"].tolist(), selection.rows["size"].tolist(), strict=True))
-    signatures, problems = signatures_of(workspace, sizes)
+    groups, problems = survey()
     for reason in sorted(set(problems.values())):
         selection.exclude(selection.rows["sha256"].map(problems) == reason, reason)
-    groups = group_copies(workspace, signatures)
     selection.rows = selection.rows.assign(
         group=[groups[sha256] for sha256 in selection.rows["sha256"].tolist()]
     )

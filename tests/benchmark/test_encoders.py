@@ -60,7 +60,7 @@ def test_the_quick_path_stays_near_the_exact_one_whatever_the_batch(photos, name
     images = list(photos.values())
     together = quick.embed([*images, np.zeros((1, 900, 3), np.uint8)])[:4]
     cosines = together @ exact.embed(images).T
-    assert cosines.argmax(axis=1).tolist() == [0, 1, 2, 3] and cosines.diagonal().min() > 0.75
+    assert (cosines.diagonal() > np.where(np.eye(4), -1, cosines).max(axis=1) + 0.1).all()
     assert quick.embed(images[:1])[0] @ together[0] > 0.995
 
 

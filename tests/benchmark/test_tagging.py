@@ -166,10 +166,16 @@ def test_several_words_search_the_archive(trained):
 
 
 def test_queries_are_read_as_captions_are():
-    words = Terms(["covered", "snow", "running"], ["cover", "snow", "run"], stemmed=True, settings={})
+    words = Terms(
+        ["covered", "snow", "running"],
+        ["cover", "snow", "run"],
+        stemmed=True,
+        settings={},
+        stop_words=["on", "the", "and"],
+    )
     assert words.columns("Runs on the snow-covered, Tuesday") == [2, 1, 0]
     names = ["José Ruiz", "Ana Lee", "Bo Lee"]
-    people = Terms(names, names, stemmed=False, settings={})
+    people = Terms(names, names, stemmed=False, settings={}, stop_words=["on", "the", "and"])
     assert people.columns("ana lee and JOSE RUIZ") == [1, 0]
     assert people.columns("Ruiz") == [0]
     with pytest.raises(CutlineError, match="Ana Lee, Bo Lee"):

@@ -18,7 +18,8 @@ def test_the_demo_ends_with_a_leaderboard_and_leaves_a_users_workspace_alone(tmp
     assert {path.name for path in tmp_path.iterdir()} == {"cutline.toml", "cutline-demo"}
     assert "synthetic" in done.stdout.splitlines()[-1]
     assert "synthetic" in (workspace / "site/index.html").read_text()
-    assert len(load(workspace).photos) > 540
+    excluded = load(workspace).manifest.excluded  # some collages do show one cut-out at one angle
+    assert len(load(workspace).photos) + excluded.get("near-duplicate", 0) == 560
 
     results = json.loads(cutline(workspace, "bench", "--json").stdout)
     scores = {(result["model"], result["vocabulary"]): result["metrics"]["map"] for result in results}

@@ -62,6 +62,18 @@ def test_worker_processes_keep_the_order():
     assert list(batches) == [[0, 1], [2, 3], [4, 5], [6]]
 
 
+def test_other_work_overlaps_only_a_sizeable_single_batch():
+    for size, expected in ((1, 0), (6, 1), (20, 0)):
+        calls = []
+
+        def other(calls=calls):
+            calls.append(list(map_batches(sorted, range(4), description="", batch_size=2)))
+
+        batches = list(map_batches(sorted, range(size), description="", batch_size=8, meanwhile=other))
+        assert [item for batch in batches for item in batch] == list(range(size))
+        assert calls == [[[0, 1], [2, 3]]] * expected
+
+
 def test_a_year_of_a_rolling_window_stays_bounded(tmp_path, monkeypatch):
     path, sizes = tmp_path / "c.sqlite", []
     for day in range(0, 365, 5):
