@@ -14,9 +14,12 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..dataset.errors import CutlineError
 from ..models.base import Grid, Model
 from ..models.encoder import has_torch
+from .guests import one_line_errors
 from .inputs import EMBEDDINGS, EXACT_EMBEDDINGS, input_version
 
 ENTRY_POINTS = "cutline.models"
@@ -37,16 +40,18 @@ class Entry:
 
     @cached_property
     def cls(self) -> type:
-        try:
+        with one_line_errors(f"cannot load the model {self.target}: "):
             cls = pkgutil.resolve_name(self.target)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise CutlineError(f"cannot load the model {self.target}: {error}") from error
         if not (inspect.isclass(cls) and hasattr(cls, "fit") and hasattr(cls, "predict_scores")):
             raise CutlineError(f"{self.target} is not a class with `fit` and `predict_scores`")
         return cls
 
     def make(self, **parameters: Any) -> Model:
-        return self.cls(**{**self.fixed, **parameters})
+        """An argument that has no default, and is not given, takes its first value in the tuning grid."""
+        asked = inspect.signature(self.cls).parameters.values()
+        grid = self.grid
+        needed = {p.name: grid[p.name][0] for p in asked if p.default is p.empty and p.name in grid}
+        return self.cls(**{**needed, **self.fixed, **parameters})
 
     @property
     def inputs(self) -> str:
@@ -78,7 +83,11 @@ class Entry:
     @property
     def grid(self) -> Grid:
         grid = getattr(self.cls, "tuning_grid", {})
-        return {name: values for name, values in grid.items() if name not in self.fixed}
+        return {
+            name: [value.item() if isinstance(value, np.generic) else value for value in values]
+            for name, values in grid.items()
+            if name not in self.fixed
+        }
 
     @property
     def training_data_ends(self) -> date | None:

@@ -1,19 +1,18 @@
 """`bench`: tune each model on dev, fit it on train and dev, score it on test, and record the result."""
 
+import json
 import logging
 import os
-import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import numpy as np
 
 from ..dataset.errors import CutlineError
 from ..dataset.releases import load
 from ..dataset.workspace import Workspace, WorkspaceLike
 from .cost import Cost
-from .experiment import KNOWN, TEST, Experiment
+from .experiment import KNOWN, TEST, VISUAL, Experiment
+from .guests import one_line_errors
 from .inputs import encoder_revision, input_version
 from .outcome import KS, Outcome, words_digest
 from .registry import Entry, choose
@@ -55,20 +54,17 @@ def bench(
     for entry in entries:
         results: dict[str, Result] = {}
         try:
-            stored = _stored(
-                experiment, entry, digests, settings.seed
-            )  # refuses a newer format, forced or not
-            results |= {} if force else stored
-            if todo := [name for name in names if name not in results]:
-                log.info("Running %s on %s", entry.name, ", ".join(todo))
-                results |= {
-                    result.vocabulary: result for result in _run(experiment, entry, todo, settings.seed)
-                }
-        except Exception as error:
+            with one_line_errors(ours=entry.is_ours):
+                # Read even when forced, so that a result in a newer format is refused.
+                stored = _stored(experiment, entry, digests, settings.seed)
+                results |= {} if force else stored
+                if todo := [name for name in names if name not in results]:
+                    log.info("Running %s on %s", entry.name, ", ".join(todo))
+                    results |= {r.vocabulary: r for r in _run(experiment, entry, todo, settings.seed)}
+        except CutlineError as error:
             if os.environ.get("CUTLINE_DEBUG"):
                 raise
-            plain = isinstance(error, CutlineError) or (entry.is_ours and isinstance(error, ValueError))
-            report.failures[entry.name] = str(error) if plain else f"{type(error).__name__}: {error}"
+            report.failures[entry.name] = str(error)
         report.results += [results[name] for name in names if name in results]
     return report
 
@@ -93,6 +89,8 @@ def scorable(experiment: Experiment, asked: Sequence[str]) -> list[str]:
     names = list(dict.fromkeys(name.lower() for name in asked)) or experiment.release.vocabularies
     empty = [v for v in names if not (experiment.labels(v, TEST).nnz and experiment.labels(v, KNOWN).nnz)]
     problem = f"cannot score {', '.join(empty)}: no word is in both a training photo and a test photo"
+    if VISUAL in empty and not experiment.terms(VISUAL):
+        problem += "; no word of this release counts as visual, but --categories can name some"
     if empty == names:
         raise CutlineError(problem)
     if empty:
@@ -101,9 +99,7 @@ def scorable(experiment: Experiment, asked: Sequence[str]) -> list[str]:
 
 
 def choose_parameters(experiment: Experiment, entry: Entry, known: Part, seed: int) -> dict[str, Parameters]:
-    """Tune a model for each vocabulary. The global generators are seeded for models that use them."""
-    random.seed(seed)
-    np.random.seed(seed)
+    """Tune a model for each vocabulary."""
     return tune(entry.make, entry.grid, known, experiment.is_dev, seed=seed, name=entry.name)
 
 
@@ -134,7 +130,7 @@ def _run(experiment: Experiment, entry: Entry, vocabularies: Sequence[str], seed
         chosen = choose_parameters(experiment, entry, known, seed)
         trials = [Trial(name, parameters) for name, parameters in chosen.items()]
         for trial, model, scorer in scored_models(
-            entry.make, trials, known, test, KS, f"Scoring {entry.name}"
+            entry.make, trials, known, test, KS, f"Scoring {entry.name}", seed
         ):
             with cost.paused():
                 outcomes.append(Outcome(experiment, trial.vocabulary, scorer, seed))
@@ -142,7 +138,7 @@ def _run(experiment: Experiment, entry: Entry, vocabularies: Sequence[str], seed
     for outcome in outcomes:
         yield outcome.save(
             model=entry.name,
-            parameters=chosen[outcome.vocabulary],
+            parameters=json.loads(json.dumps(chosen[outcome.vocabulary], default=repr)),
             inputs=input_version(entry.inputs),
             encoder=entry.encoder,
             encoder_revision=encoder_revision(entry.inputs),

@@ -13,6 +13,7 @@ from scipy import sparse
 from ..dataset.progress import task
 from ..models.base import Grid, Model, SimilarityModel
 from .figures import headline
+from .guests import as_scores, lent, seed_globally
 from .metrics import WORDS_A_PHOTO, Scorer
 
 BATCH_PHOTOS = 1000
@@ -79,7 +80,7 @@ def tune(
     trials = [Trial(vocabulary, parameters) for vocabulary in tunable for parameters in candidates]
     chosen: dict[str, Parameters] = {vocabulary: {} for vocabulary in known.labels}
     best = dict.fromkeys(tunable, -np.inf)
-    for trial, _, scorer in scored_models(make, trials, train, dev, description=f"Tuning {name}"):
+    for trial, _, scorer in scored_models(make, trials, train, dev, description=f"Tuning {name}", seed=seed):
         figures = headline(scorer)
         merit = round(figures["map"] + figures["f1"], 9)  # so that rounding cannot decide between equals
         if merit > best[trial.vocabulary]:
@@ -94,40 +95,49 @@ def scored_models(
     test: Part,
     ks: Sequence[int] = (WORDS_A_PHOTO,),
     description: str = "Scoring",
+    seed: int = 0,
 ) -> Iterator[tuple[Trial, Model, Scorer]]:
     """Fit on `train` and score on `test`, doing only once whatever several trials share."""
     with task(description, len(trials) * test.size) as advance:
-        for model, group in fitted_models(make, trials, train):
+        for model, group in fitted_models(make, trials, train, seed):
             scorers = [Scorer(test.labels[trial.vocabulary], ks) for trial, _ in group]
             for start in range(0, test.size, BATCH_PHOTOS):
                 inputs = test.inputs[start : start + BATCH_PHOTOS]
-                shared = model.similarity(inputs) if isinstance(model, SimilarityModel) else inputs
+                shared = (
+                    model.similarity(lent(model, inputs)) if isinstance(model, SimilarityModel) else inputs
+                )
                 for (_, variant), scorer in zip(group, scorers, strict=True):
-                    scores, ranking = predict(variant, shared)
-                    if scores.shape != (len(inputs), scorer.terms):
-                        raise ValueError(
-                            f"scores have the shape {scores.shape}, not {len(inputs), scorer.terms}"
-                        )
-                    scorer.add(scores, ranking)
+                    scorer.add(*predict(variant, shared, (len(inputs), scorer.terms)))
                     advance(len(inputs))
             for trial, variant in group:
                 yield trial, variant, scorers.pop(0)
 
 
-def predict(model: Model, shared: Any) -> tuple[np.ndarray, np.ndarray | None]:
+def fit(make: Callable[..., Model], trial: Trial, train: Part, seed: int) -> Model:
+    """A new model with the trial's parameters, fitted on its vocabulary."""
+    seed_globally(seed)
+    model, words = make(**trial.parameters), trial.vocabulary
+    model.fit(
+        lent(model, train.inputs), lent(model, train.labels[words]), **train.fit_arguments.get(words, {})
+    )
+    return model
+
+
+def predict(model: Model, shared: Any, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray | None]:
     """Scores that choose words and, if the model has others, those that rank photos.
 
     `shared` is the model's `similarity` of the inputs, or the inputs themselves if it has no such step.
     """
     if isinstance(model, SimilarityModel):
-        return model.scores_from(shared), model.ranking_from(shared)
-    scores = np.asarray(model.predict_scores(shared))
-    ranking = getattr(model, "predict_ranking", None)
-    return scores if scores.dtype.kind == "f" else scores.astype(float), ranking(shared) if ranking else None
+        scores, ranking = model.scores_from(shared), model.ranking_from(shared)
+    else:
+        scores, rank = model.predict_scores(lent(model, shared)), getattr(model, "predict_ranking", None)
+        ranking = rank(lent(model, shared)) if rank else None
+    return as_scores(scores, shape), None if ranking is None else as_scores(ranking, shape)
 
 
 def fitted_models(
-    make: Callable[..., Model], trials: Sequence[Trial], train: Part
+    make: Callable[..., Model], trials: Sequence[Trial], train: Part, seed: int
 ) -> Iterator[tuple[Model, list[tuple[Trial, Model]]]]:
     """Yield each distinct way of comparing photos, with the trials that share it and the model of each."""
     sample = make()
@@ -141,15 +151,11 @@ def fitted_models(
     fits: dict[str, dict[str, list[Trial]]] = defaultdict(lambda: defaultdict(list))
     for trial in trials:
         for_fit = [name for name in trial.parameters if name not in (*for_words, *for_queries)]
-        fit = repr((only(trial, for_fit), None if shares else trial.vocabulary))
-        fits[fit][repr(only(trial, for_queries))].append(trial)
+        key = repr((only(trial, for_fit), None if shares else trial.vocabulary))
+        fits[key][repr(only(trial, for_queries))].append(trial)
 
     for groups in fits.values():
-        first = next(iter(groups.values()))[0]
-        fitted = make(**first.parameters)
-        fitted.fit(
-            train.inputs, train.labels[first.vocabulary], **train.fit_arguments.get(first.vocabulary, {})
-        )
+        fitted = fit(make, next(iter(groups.values()))[0], train, seed)
         for group in groups.values():
             model = copy.copy(fitted) if for_queries else fitted
             for name in for_queries:

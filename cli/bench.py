@@ -141,7 +141,8 @@ def print_boards(release: str, boards: Iterable["Board"]) -> None:
 
     for board in boards:
         rows = [standing.cells() for standing in board.standings]
-        print_table(f"{board.title}, release {release}: {board.summary}", COLUMNS, rows, left=(1, 4))
+        title = f"{board.title}, release {release}: {board.summary}"
+        print_table(title, COLUMNS, rows, left=(1, 4), spare=("seconds", "precision", "recall", "N+", "F1"))
         for note in board.notes:
             say(note)
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_COLUMN_GAP = 3
 
 
 def plain(text: object) -> str:
@@ -26,22 +27,39 @@ def say(text: object) -> None:
 
 
 def print_table(
-    title: str, columns: Sequence[str], rows: Iterable[Sequence[object]], *, left: Collection[int] = (0,)
+    title: str,
+    columns: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    left: Collection[int] = (0,),
+    spare: Sequence[str] = (),
 ) -> None:
-    """Print a table whose cells are text, never markup. Columns not in `left` are set to the right."""
+    """Print a table whose cells are text, never markup. Columns not in `left` are set to the right.
+
+    The `spare` columns are left out, in that order, while the table is too wide for the terminal.
+    """
     from rich import box
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for index, column in enumerate(columns):
-        table.add_column(Text(plain(column)), justify="left" if index in left else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(plain(cell)) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else 200)
+    header, *body = ([plain(cell) for cell in row] for row in (columns, *rows))
+    shown = list(range(len(columns)))
+    for name in spare:
+        widths = (max(cell_len(row[index]) for row in (header, *body)) for index in shown)
+        if sum(widths) + _COLUMN_GAP * (len(shown) - 1) > console.width:
+            shown.remove(columns.index(name))
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for index in shown:
+        table.add_column(Text(header[index]), justify="left" if index in left else "right", overflow="fold")
+    for row in body:
+        table.add_row(*(Text(cell) for index, cell in enumerate(row) if index in shown))
     console.print(Text("\n" + plain(title), style="bold"), soft_wrap=True)
     console.print(table)
+    if hidden := [name for index, name in enumerate(header) if index not in shown]:
+        say(f"A wider terminal also shows {', '.join(hidden)}.")
 
 
 class _Lines(logging.Handler):

@@ -5,6 +5,7 @@ import json
 import logging
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,7 +13,7 @@ import typer
 
 from ..dataset.errors import CutlineError, Rejected
 from .bench import EncoderName, ReleaseName, users_models
-from .output import plain, print_table, say
+from .output import plain, say
 
 if TYPE_CHECKING:
     from ..benchmark.tagging.annotating import Annotation, Word
@@ -85,7 +86,7 @@ def annotate(
 
     with users_models(context.obj):
         saved = load_model(context.obj, model, trust=trust)
-    annotations = annotating.annotate(context.obj, paths, model=saved, top=top, explain=explain)
+    annotations = _quietly(annotating.annotate(context.obj, paths, model=saved, top=top, explain=explain))
     done = _without_failures(
         _with_sidecars(annotations, short_sidecars) if form == "xmp" else annotations, form
     )
@@ -123,8 +124,19 @@ def search(
     if as_json:
         print(json.dumps([dataclasses.asdict(hit) for hit in hits], default=str, indent=1))
     else:
-        rows = [(rank, f"{hit.score:.4f}", hit.path) for rank, hit in enumerate(hits, 1)]
-        print_table(" ".join(words), ("rank", "score", "photo"), rows, left=(2,))
+        say("rank   score  photo")  # not a boxed table, which would cut a long path in pieces
+        for rank, hit in enumerate(hits, 1):
+            say(f"{rank:4}  {hit.score:.4f}  {hit.path}")
+
+
+def _quietly(annotations: Iterator["Annotation"]) -> Iterator["Annotation"]:
+    """Keep what a user's model prints out of the results."""
+    while True:
+        with redirect_stdout(sys.stderr):
+            annotation = next(annotations, None)
+        if annotation is None:
+            return
+        yield annotation
 
 
 def _with_sidecars(annotations: Iterable["Annotation"], short: bool) -> Iterator["Annotation"]:

@@ -22,6 +22,7 @@ from .downloads import downloads
 from .explorer import Explorer, web_link
 
 ASSETS = "assets"  # all that is in this folder of a site is ours to replace
+_MARK = "explorer.js"  # the asset that is written first, by which we know a site for ours
 
 _HERE = Path(__file__).parent
 _TEMPLATES = Environment(
@@ -59,13 +60,18 @@ def write_site(release: Release, folder: Path, *, photos: bool, live: bool) -> R
     boards = leaderboards(release)
     if not boards:
         raise CutlineError(f"the release {release.name} has no results; run 'cutline bench'")
+    if not (folder / ASSETS / _MARK).exists() and (
+        any(folder.glob("*.html")) or any(folder.glob(f"{ASSETS}/[!.]*"))
+    ):
+        raise CutlineError(f"{folder} holds a site that Cutline did not write; move it, or delete it")
     written = set()
     for name, data in _files(release, boards, photos, live):
         written.add(path := folder / name)
         if not (path.is_file() and path.read_bytes() == data):
             write_atomically(path, data)
     for path in set((folder / ASSETS).iterdir()) - written:
-        path.unlink()
+        if not path.is_dir():
+            path.unlink()
     return Report(release.name, boards, folder / "index.html")
 
 
@@ -74,7 +80,8 @@ def render(page: str, **values: Any) -> str:
 
 
 def static_files() -> Files:
-    return ((f"{ASSETS}/{path.name}", path.read_bytes()) for path in (_HERE / "static").iterdir())
+    paths = sorted((_HERE / "static").iterdir(), key=lambda path: path.name != _MARK)
+    return ((f"{ASSETS}/{path.name}", path.read_bytes()) for path in paths)
 
 
 def _files(release: Release, boards: list[Board], photos: bool, live: bool) -> Files:

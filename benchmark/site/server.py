@@ -2,6 +2,8 @@
 
 import base64
 import logging
+import os
+import socket
 import tempfile
 import threading
 from collections.abc import Callable
@@ -57,7 +59,13 @@ def server(workspace: WorkspaceLike, health: Callable[[], Any], port: int = 0) -
     app.after_request(_protect)
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(CutlineError, lambda error: _page("message", message=str(error)))
-    return make_server("127.0.0.1", port, app, threaded=True)
+    try:  # bound here, because Werkzeug would print its own advice and end the process
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise CutlineError(f"cannot listen on port {port}: {cause}; choose another with --port") from error
+    with listener:
+        return make_server("127.0.0.1", port, app, threaded=True, fd=listener.fileno())
 
 
 def _refuse_other_sites() -> None:

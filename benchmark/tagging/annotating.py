@@ -13,6 +13,7 @@ from ...dataset.errors import CutlineError
 from ...dataset.folders import photos_in
 from ...dataset.progress import task
 from ...dataset.workspace import Workspace, WorkspaceLike
+from ..guests import as_scores, lent, one_line_errors
 from ..inputs import readable_inputs
 from .saved import SavedModel, load_model
 
@@ -98,8 +99,9 @@ def _annotate(
     workspace: Workspace, paths: Sequence[Path], inputs: Any, saved: SavedModel, top: int, explain: bool
 ) -> Iterator[Annotation]:
     estimator: Any = saved.estimator
-    scores = np.asarray(estimator.predict_scores(inputs))
-    nearest = estimator.nearest(inputs, NEIGHBOURS) if explain and hasattr(estimator, "nearest") else None
+    with one_line_errors(f"{saved.name} failed: "):
+        scores = as_scores(estimator.predict_scores(lent(estimator, inputs)), (len(paths), len(saved.terms)))
+        nearest = estimator.nearest(inputs, NEIGHBOURS) if explain and hasattr(estimator, "nearest") else None
     for row, path in enumerate(paths):
         best = np.argsort(-scores[row], kind="stable")[:top]
         words = [Word(saved.terms[term], float(scores[row, term])) for term in best]

@@ -20,6 +20,7 @@ from ...dataset.errors import CutlineError
 from ...dataset.files import write_atomically
 from ...dataset.workspace import Workspace, WorkspaceLike
 from ...models.base import Model, SimilarityModel
+from ..guests import one_line_errors
 from ..inputs import input_version
 from ..registry import Entry, installed
 from ..tuning import predict
@@ -57,9 +58,9 @@ class SavedModel:
     def predict(self, inputs: Any) -> tuple[np.ndarray, np.ndarray]:
         """(photos, terms) twice: scores that choose a photo's words, and scores that rank a word's photos."""
         model = self.estimator
-        scores, ranking = predict(
-            model, model.similarity(inputs) if isinstance(model, SimilarityModel) else inputs
-        )
+        with one_line_errors(f"{self.name} failed: "):
+            shared = model.similarity(inputs) if isinstance(model, SimilarityModel) else inputs
+            scores, ranking = predict(model, shared, (len(inputs), len(self.terms)))
         return scores, scores if ranking is None else ranking
 
     def save(self) -> None:

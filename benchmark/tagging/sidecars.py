@@ -1,6 +1,8 @@
 """Keywords in XMP sidecar files, as `dc:subject`, which is where photo managers look for them."""
 
 import glob
+import os
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -20,15 +22,16 @@ def sidecar_of(photo: Path, *, replace_suffix: bool = False) -> Path:
     """The sidecar that a photo has, or else `photo.jpg.xmp`, or with `replace_suffix` `photo.xmp`."""
     bases = [photo.stem, photo.name] if replace_suffix else [photo.name, photo.stem]
     for path in (photo.with_name(base + suffix) for base in bases for suffix in (".xmp", ".XMP")):
+        exists = os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises for a name that is too long)
         # `photo.xmp` may belong to a namesake, such as the raw file of this JPEG.
-        if path.is_file() and (replace_suffix or path.stem == photo.name or not _has_namesake(photo)):
+        if exists and (replace_suffix or path.stem == photo.name or not _has_namesake(photo)):
             return path
     return photo.with_name(bases[0] + ".xmp")
 
 
 def add_keywords(sidecar: Path, keywords: Iterable[str]) -> None:
     """Add those that are new, and keep all else. Raises `Rejected`, leaving the file untouched."""
-    sidecar = sidecar.resolve()
+    sidecar = Path(os.path.realpath(sidecar))
     try:
         existed = sidecar.exists()
         if existed and sidecar.stat().st_size > MAX_BYTES:
@@ -41,11 +44,14 @@ def add_keywords(sidecar: Path, keywords: Iterable[str]) -> None:
             for keyword in new:
                 etree.SubElement(bag, f"{_RDF}li").text = keyword
             mode = sidecar.stat().st_mode if existed else None
+            if mode is not None and not mode & stat.S_IWUSR:
+                raise ValueError("it is read-only")
             write_atomically(sidecar, etree.tostring(root.getroottree(), encoding="utf-8") + b"\n")
             if mode is not None:
                 sidecar.chmod(mode)
     except (OSError, ValueError, etree.XMLSyntaxError) as error:
-        raise Rejected("sidecar-left-alone", f"{sidecar.name}: {error}") from error
+        cause = getattr(error, "strerror", None) or error
+        raise Rejected("sidecar-left-alone", f"{sidecar.name}: {cause}") from error
 
 
 def _subjects(root: etree._Element) -> etree._Element:

@@ -8,9 +8,11 @@ from ...dataset.errors import CutlineError
 from ...dataset.workspace import WorkspaceLike
 from ..categories import caption_settings
 from ..experiment import KNOWN, stored_as
+from ..guests import one_line_errors
 from ..registry import choose
 from ..results import slug
 from ..runner import choose_parameters, open_experiment
+from ..tuning import Trial, fit
 from .saved import SavedModel, model_path
 
 USUAL_VOCABULARIES = ("keywords", "first-sentence", "entire-caption", "named-entity")
@@ -37,13 +39,12 @@ def train(
     ).lower()
     if not experiment.terms(vocabulary):
         raise CutlineError(f"the vocabulary {vocabulary} has no words in this release")
-    parameters = choose_parameters(experiment, entry, experiment.known(entry, [vocabulary]), seed=0)[
-        vocabulary
-    ]
     splits = (*KNOWN, "gap", "test") if all_photos else KNOWN
-    known = experiment.known(entry, [vocabulary], splits)
-    estimator = entry.make(**parameters)
-    estimator.fit(known.inputs, known.labels[vocabulary], **known.fit_arguments[vocabulary])
+    with one_line_errors(f"{entry.name} failed: ", ours=entry.is_ours):
+        chosen = choose_parameters(experiment, entry, experiment.known(entry, [vocabulary]), seed=0)
+        parameters = chosen[vocabulary]
+        known = experiment.known(entry, [vocabulary], splits)
+        estimator = fit(entry.make, Trial(vocabulary, parameters), known, seed=0)
     settings = caption_settings(experiment.release)
     saved = SavedModel(
         path=model_path(workspace, name or f"{slug(entry.name)}.{vocabulary}"),
