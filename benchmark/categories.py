@@ -78,6 +78,8 @@ def read_categories(path: Path) -> dict[str, str]:
             raise CutlineError(f"{where}: '{given}' is not one of {', '.join(CATEGORIES)}")
         if found.setdefault(word, category) != category:
             raise CutlineError(f"{where}: '{word}' is already in the category {found[word]}")
+    if not found:
+        raise CutlineError(f"{path} has no row with both a word and a category")
     return found
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import date
 from itertools import islice
 from pathlib import Path
@@ -89,7 +89,7 @@ def _joined(experiment: Experiment, vocabulary: str, path: Path, allow_missing: 
     def note(kind: str, items: Iterable[object]) -> None:
         mistakes.setdefault(kind, {}).update(dict.fromkeys(map(str, islice(items, 1000))))
 
-    for chunk_ids, chunk_terms, chunk_scores in _chunks(path):
+    for chunk_ids, chunk_terms, chunk_scores in _chunks(path, column_of):
         rows, unknown = _look_up(chunk_ids, row_of)
         note("ids that are not of test photos", unknown)
         columns, unknown = _look_up(chunk_terms, column_of)
@@ -106,7 +106,10 @@ def _joined(experiment: Experiment, vocabulary: str, path: Path, allow_missing: 
 
     scores = scores[[row_of[photo] for photo in experiment.photos(TEST)["id"]]]
     absent = np.isnan(scores)
-    if not allow_missing or absent.all():
+    if absent.all():
+        if not any(mistakes.values()):
+            raise CutlineError(f"{path.name} holds no scores")
+    elif not allow_missing:
         note(
             "test photos with no score (see --allow-missing)",
             experiment.photos(TEST)["id"].to_numpy()[absent.all(axis=1)],
@@ -146,17 +149,21 @@ def _number(cell: Any) -> float:
         return np.nan
 
 
-def _chunks(path: Path) -> Iterator[Chunk]:
+def _chunks(path: Path, terms: Container[str]) -> Iterator[Chunk]:
+    with path.open("rb") as file:
+        is_parquet = file.read(4) == b"PAR1"
     table = open_table(path, lambda row: len(row) > 1 and position(row, _ID) is not None)
     if not table:
+        if is_parquet:
+            raise CutlineError(f"{path.name} has no column 'id'")
         yield from _batched(_trec_run(path))
         return
     header, rows = table
     id_at, term_at, score_at = position(header, _ID) or 0, position(header, _TERM), position(header, _SCORE)
-    is_long = term_at is not None and score_at is not None and len(header) <= 6
+    # "word" and "score" are terms of news too, so a wide table may have such columns.
+    looks_wide = len(header) > 6 and 2 * sum(column in terms for column in header) > len(header)
+    is_long = term_at is not None and score_at is not None and not looks_wide
     wide = [(at, term) for at, term in enumerate(header) if at != id_at and term]
-    with path.open("rb") as file:
-        is_parquet = file.read(4) == b"PAR1"
     if is_parquet:
         for batch in pq.ParquetFile(path).iter_batches(CHUNK_SCORES // (1 if is_long else len(header))):
             columns = [column.to_pandas() for column in batch.columns]
@@ -164,8 +171,8 @@ def _chunks(path: Path) -> Iterator[Chunk]:
                 yield columns[id_at], columns[term_at or 0], columns[score_at or 0]
             else:
                 values = np.column_stack([_numbers(columns[at]) for at, _ in wide]).ravel()
-                photos, terms = pd.Categorical(columns[id_at]), pd.Categorical([term for _, term in wide])
-                yield photos.repeat(len(wide)), terms[np.tile(np.arange(len(wide)), len(batch))], values  # pyright: ignore[reportReturnType]
+                photos, words = pd.Categorical(columns[id_at]), pd.Categorical([term for _, term in wide])
+                yield photos.repeat(len(wide)), words[np.tile(np.arange(len(wide)), len(batch))], values  # pyright: ignore[reportReturnType]
     elif is_long:
         yield from _batched((row[id_at], row[term_at or 0], row[score_at or 0]) for _, row in rows)
     else:

@@ -163,3 +163,9 @@ def test_a_port_in_use_and_an_empty_visual_vocabulary_are_named(tiny):
     (tiny / "kinds.csv").write_text("word,category\nsky,mixture\nsea,mixture\nsand,mixture\n")
     with pytest.raises(CutlineError, match="counts as visual"):
         bench(tiny, ["frequency"], ["visual"], categories=tiny / "kinds.csv")
+
+
+def test_a_category_file_that_names_no_word_is_not_passed_over(tiny):
+    (tiny / "kinds.csv").write_text("word,category\nsky,\n")
+    with pytest.raises(CutlineError, match="no row with both"):
+        bench(tiny, ["frequency"], categories=tiny / "kinds.csv")

@@ -35,6 +35,7 @@ WRITERS = {
     "wide.parquet": lambda rows, path: wide(rows).to_parquet(path, index=False),
     "indexed.parquet": lambda rows, path: wide(rows).set_index("id").to_parquet(path),
     "long.csv": lambda rows, path: rows.to_csv(path),
+    "extra.csv": lambda rows, path: rows.assign(rank=1, run="a", fold=2, seed=3).to_csv(path),
     "wide.csv": lambda rows, path: wide(rows).to_csv(path, index=False),
     "excel.csv": lambda rows, path: rows.rename(columns=str.title).to_csv(
         path, index=False, sep=";", decimal=",", encoding="utf-16"
@@ -79,3 +80,11 @@ def test_the_command_takes_a_partial_run_when_told_to(workspace, predictions):
     assert (result["model"], result["training_data_ends"]) == ("top", "2020-01-31")
     with pytest.raises(CutlineError, match="names a model"):
         submit(workspace, file, name="CRM", vocabulary=NAMES)
+
+
+def test_a_file_without_scores_or_ids_is_named_as_such(workspace, predictions):
+    predictions[0][:0].to_csv(workspace / "empty.csv", index=False)
+    predictions[0].drop(columns="id").to_parquet(workspace / "anonymous.parquet", index=False)
+    for name, message in (("empty.csv", "holds no scores"), ("anonymous.parquet", "no column 'id'")):
+        with pytest.raises(CutlineError, match=message):
+            submit(workspace, workspace / name, vocabulary=NAMES)
