@@ -4,6 +4,7 @@ import difflib
 import hashlib
 import inspect
 import json
+import logging
 import pkgutil
 import sys
 from collections.abc import Iterable, Mapping
@@ -26,6 +27,8 @@ ENTRY_POINTS = "cutline.models"
 ANY_SIZE = sys.maxsize
 DINOV2 = "facebook/dinov2-small"
 SIGLIP = "google/siglip-base-patch16-224"
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,14 @@ class Entry:
         folder = Path(encoder).expanduser()
         shown, source = (folder.resolve().name, folder.resolve()) if folder.is_dir() else (encoder, encoder)
         return replace(self, name=f"{self.name}@{shown}", takes=f"{self.inputs.partition(':')[0]}:{source}")
+
+    def is_quick(self, photos: int) -> bool:
+        """Whether it runs by default. Another package's model says so itself, in `quick_up_to`."""
+        try:
+            return photos <= (self.quick_up_to if self.is_ours else getattr(self.cls, "quick_up_to", 0))
+        except CutlineError as error:
+            log.warning("%s", error)
+            return False
 
     @property
     def is_ours(self) -> bool:
@@ -144,7 +155,7 @@ def choose(names: Iterable[str], photos: int, encoder: str | None = None) -> lis
         name for name, entry in known.items() if has_torch() or not (entry.is_ours and entry.encoder)
     ]
     names = [each for name in names for each in (everything if name.lower() == "all" else [name])]
-    entries = [find(name) for name in names] or [e for e in known.values() if photos <= e.quick_up_to]
+    entries = [find(name) for name in names] or [e for e in known.values() if e.is_quick(photos)]
     if encoder:
         if not any(entry.encoder for entry in entries):
             raise CutlineError("an encoder needs a model that uses one: 2pknn, neural or zero-shot")

@@ -66,7 +66,7 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
                 yield line.removeprefix("\ufeff")
     except UnicodeError as error:
         raise CutlineError(
-            f"{path.name} is not {encoding} text; name its encoding with --encoding"
+            f"{path.name} is not {encoding} text; save it as UTF-8, or import it with --encoding"
         ) from error
     except LookupError as error:
         raise CutlineError(f"'{encoding}' is not a text encoding; try utf-8, cp1252 or utf-16") from error

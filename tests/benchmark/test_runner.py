@@ -5,6 +5,7 @@ import pytest
 
 from cutline.benchmark import bench, report
 from cutline.benchmark.leaderboard import leaderboards
+from cutline.benchmark.registry import choose
 from cutline.dataset import Archive, CutlineError, build, load
 from tests.support import ROOT, cutline
 
@@ -54,6 +55,7 @@ PLUGIN = """
 import numpy as np
 class Spy:
     training_data_ends = "2999-01-01"
+    quick_up_to = 300
     seen = []
     def fit(self, inputs, labels, terms):
         self.seen.append((len(inputs), labels.shape, labels.max(), terms))
@@ -69,6 +71,7 @@ def test_an_entry_point_joins_sees_no_test_labels_and_is_marked(workspace, monke
     (info / "METADATA").write_text("Name: spy\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[cutline.models]\nspy = spy_plugin:Spy\n")
     monkeypatch.syspath_prepend(workspace)
+    assert ["spy" in [entry.name for entry in choose([], size)] for size in (300, 301)] == [True, False]
     (first,) = bench(workspace, ["spy"], ["named-entity"]).results
     release = load(workspace)
     known, terms = release.photos["split"].isin(["train", "dev"]).sum(), release.vocabulary("named-entity")
