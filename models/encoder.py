@@ -3,7 +3,6 @@
 import hashlib
 import math
 import threading
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
@@ -16,9 +15,8 @@ from PIL import Image
 VERSION = 1  # of the preprocessing; it names the cache
 MIN_SIDE = 256
 PROMPT = "a photo of {}."
-PATCHES = 112  # that a DINOv2 encoder sees, in place of 256
-SIDE_SHARE = 6 / 7  # of its usual side that a SigLIP encoder sees: 192 pixels for 224
-MAX_ASPECT = 3.0
+SIDE_SHARE = 6 / 7  # of its usual side that an encoder sees on the quick path
+QUICK_FAMILIES = ("dinov2", "siglip")
 CPU_BATCH = 4  # photos whose activations fit the processor's cache
 
 _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
@@ -36,8 +34,7 @@ def has_torch() -> bool:
 class Encoder:
     """Turns photos, and with a CLIP-like model also words, into unit vectors.
 
-    With `quick`, two families take a cheaper path whose cost in accuracy was measured. DINOv2 sees the whole
-    photo, in its own shape, as about PATCHES patches. SigLIP sees a smaller square, with 8-bit products.
+    With `quick`, the QUICK_FAMILIES see a smaller square, with 8-bit products.
     Otherwise a model sees what its own processor gives it, so its scores are those its authors would get.
     """
 
@@ -56,7 +53,7 @@ class Encoder:
         model, processor = self._part("AutoModel"), self._part("AutoImageProcessor")
         family = model.config.model_type
         with torch.inference_mode():
-            if self.quick and family in ("dinov2", "siglip"):
+            if self.quick and family in QUICK_FAMILIES:
                 return self._embed_quickly(images)
             pixels = processor(images=[Image.fromarray(image) for image in images], return_tensors="pt")
             return _vectors(family, getattr(model, "get_image_features", model)(**pixels.to(model.device)))
@@ -87,26 +84,19 @@ class Encoder:
 
         model, processor = self._part("AutoModel"), self._part("AutoImageProcessor")
         tower, family = getattr(model, "vision_model", model), model.config.model_type
-        patch, options = (
-            tower.config.patch_size,
-            {"interpolate_pos_encoding": True} if family == "siglip" else {},
-        )
-        square = round(tower.config.image_size * SIDE_SHARE / patch) * patch
-        by_size = defaultdict(list)
-        for row, image in enumerate(images):
-            by_size[(square, square) if family == "siglip" else _own_shape(image, patch)].append(row)
+        usual = (processor.crop_size if family == "dinov2" else processor.size)["height"]
+        crop = usual / processor.size["shortest_edge"] if family == "dinov2" else None
+        side = round(usual * SIDE_SHARE / tower.config.patch_size) * tower.config.patch_size
+        options = {"interpolate_pos_encoding": True} if family == "siglip" else {}
         mean, spread = (
             torch.tensor(v, device=model.device) for v in (processor.image_mean, processor.image_std)
         )
-        step = CPU_BATCH if model.device.type == "cpu" else len(images)
-        vectors = {}
-        for size, rows in by_size.items():
-            for part in (rows[start : start + step] for start in range(0, len(rows), step)):
-                small = [Image.fromarray(images[row]).resize(size, Image.Resampling.BICUBIC) for row in part]
-                pixels = (torch.from_numpy(np.array(small)).to(model.device) / 255 - mean) / spread
-                output = tower(pixel_values=pixels.permute(0, 3, 1, 2), **options)
-                vectors.update(zip(part, _vectors(family, output), strict=True))
-        return np.array([vectors[row] for row in range(len(images))])
+        squares = torch.from_numpy(np.array([_square(image, side, crop) for image in images])).to(
+            model.device
+        )
+        pixels = ((squares / 255 - mean) / spread).permute(0, 3, 1, 2)
+        parts = pixels.split(CPU_BATCH if model.device.type == "cpu" else len(images))
+        return np.vstack([_vectors(family, tower(pixel_values=part, **options)) for part in parts])
 
     def _part(self, loader: str) -> Any:
         import torch
@@ -126,10 +116,10 @@ class Encoder:
                 if loader == "AutoModel":
                     device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
                     part = part.to(device, torch.float32).eval()
-                    if self.quick and part.config.model_type == "siglip":
+                    if self.quick and part.config.model_type in QUICK_FAMILIES:
                         from .eight_bit import convert
 
-                        convert(part.vision_model.encoder)
+                        convert(getattr(part, "vision_model", part).encoder)
                 self._parts[loader] = part
             return self._parts[loader]
 
@@ -181,12 +171,12 @@ def _has_weights(folder: Path) -> bool:
     return any(folder.glob("model*.safetensors")) or any(folder.glob("pytorch_model*.bin"))
 
 
-def _own_shape(image: np.ndarray, patch: int) -> tuple[int, int]:
-    """The width and height, in whole patches, of about the photo's shape and PATCHES patches."""
-    aspect = image.shape[1] / image.shape[0]
-    short = round(math.sqrt(PATCHES / min(max(aspect, 1 / aspect), MAX_ASPECT)))
-    longer, shorter = PATCHES // short * patch, short * patch
-    return (longer, shorter) if aspect >= 1 else (shorter, longer)
+def _square(image: np.ndarray, side: int, crop: float | None) -> Image.Image:
+    """The whole photo squeezed or, with `crop`, the central square that has this share of its short side."""
+    height, width = image.shape[:2]
+    half = (crop or 0) * min(width, height) / 2
+    box = (width / 2 - half, height / 2 - half, width / 2 + half, height / 2 + half) if crop else None
+    return Image.fromarray(image).resize((side, side), Image.Resampling.BICUBIC, box)
 
 
 def _vectors(family: str, output: Any) -> np.ndarray:

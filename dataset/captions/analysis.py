@@ -82,15 +82,24 @@ def analyze_cached(
     model = find_model(settings, space.root)
     name = _hash(json.dumps([_versions(model, settings), settings.language, settings.clean, _rules()]))
     keys = [_hash(text) for text in texts]
+    unread: list[tuple[str, bytes]] = []
+    done: dict[str, Analysis] = {}
+
+    def read() -> None:
+        done.update((key, Analysis.from_bytes(value)) for key, value in unread)
+        unread.clear()
+
     found = cached(
         space.cache / f"captions-{name[:16]}.sqlite",
         partial(_analyze_batch, model, settings),
         dict(zip(keys, texts, strict=True)),
         description=_DESCRIPTION,
         batch_size=BATCH_SIZE,
-        meanwhile=meanwhile,
+        meanwhile=meanwhile and (lambda: (read(), meanwhile())),
     )
-    done = {key: Analysis.from_bytes(value) for key, value in found}
+    for entry in found:
+        unread.append(entry)
+    read()
     return [done[key] for key in keys]
 
 

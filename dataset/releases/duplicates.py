@@ -43,7 +43,7 @@ def signatures_of(workspace: Workspace, sizes: Mapping[str, int]) -> tuple[dict[
 
     path = workspace.cache / f"photo-signatures-{VERSION}.sqlite"
     work, items = partial(_sign, workspace), {sha256: sha256 for sha256 in stamps}
-    for sha256, value in cached(path, work, items, description="Reading photos", batch_size=250):
+    for sha256, value in cached(path, work, items, description="Reading photos", batch_size=128):
         if not value:  # it was damaged, and may have been restored since
             (value,) = work([sha256])
         elif not value.startswith(stamps[sha256]) and not _intact(photo_path(workspace, sha256)):
@@ -71,7 +71,7 @@ def group_copies(workspace: Workspace, signatures: Mapping[str, bytes]) -> dict[
             for key, (a, b) in pairs.items()
         }
         verdicts = cached(
-            path, partial(_compare, workspace), items, description="Comparing photos", batch_size=125
+            path, partial(_compare, workspace), items, description="Comparing photos", batch_size=40
         )
         links = np.array([pairs[key] for key, same in verdicts if same], int).reshape(-1, 2)
         groups = _joined(groups, links)
