@@ -3,13 +3,15 @@
 import json
 import logging
 import shutil
+import signal
 import sqlite3
 import time
+import warnings
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from .progress import task
 
@@ -28,6 +30,9 @@ _LOOK_UP = """
 _MARK = "INSERT OR REPLACE INTO uses VALUES (?, ?)"
 
 log = logging.getLogger(__name__)
+
+# After Ctrl-C or an error, joblib complains of the batches that it had begun.
+warnings.filterwarnings("ignore", r".*adjusting the input task iterator", UserWarning)
 
 
 def map_batches(
@@ -52,7 +57,8 @@ def map_batches(
     starts = range(0, len(items), batch_size)
     overlaps = meanwhile is not None and batch_size / 4 < len(items) <= batch_size
     jobs = -1 if len(starts) > 1 or overlaps else 1
-    run = Parallel(n_jobs=jobs, prefer=prefer, return_as="generator", batch_size=1)  # pyright: ignore[reportArgumentType]
+    options: dict[str, Any] = {"prefer": prefer, "return_as": "generator", "batch_size": 1}
+    run = Parallel(n_jobs=jobs, initializer=_start_worker, **options)
     with task(description, len(items)) as advance:
         running = run(delayed(work)(items[start : start + batch_size]) for start in starts)
         if meanwhile and overlaps:
@@ -61,6 +67,11 @@ def map_batches(
             assert outputs is not None
             advance(len(outputs))
             yield outputs
+
+
+def _start_worker() -> None:
+    """A terminal sends Ctrl-C to the workers too. The parent stops them, without their tracebacks."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def cached(

@@ -1,7 +1,9 @@
 import os
+import signal
 import sqlite3
 import time
 
+import joblib
 import pytest
 
 from cutline.dataset import cache
@@ -60,6 +62,16 @@ def test_a_damaged_entry_or_file_is_made_again(tmp_path):
 def test_worker_processes_keep_the_order():
     batches = map_batches(sorted, range(7), description="", batch_size=2)
     assert list(batches) == [[0, 1], [2, 3], [4, 5], [6]]
+
+
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="one core runs no workers")
+def test_workers_leave_ctrl_c_to_the_parent():
+    def handlers(batch):
+        return [signal.getsignal(signal.SIGINT)]
+
+    before = signal.getsignal(signal.SIGINT)
+    assert list(map_batches(handlers, "ab", description="", batch_size=1)) == [[signal.SIG_IGN]] * 2
+    assert list(map_batches(handlers, "ab", description="", batch_size=1, prefer="threads")) == [[before]] * 2
 
 
 def test_other_work_overlaps_only_a_sizeable_single_batch():
