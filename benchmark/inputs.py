@@ -4,7 +4,6 @@ A kind of input is named by a string: 'grid', 'segments', 'photos', or 'embeddin
 joined by '+' give their vectors side by side, and 'exact-embeddings:' takes none of `Encoder`'s quick paths.
 """
 
-import hashlib
 import stat
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
@@ -18,6 +17,7 @@ import numpy as np
 
 from ..dataset.cache import cached
 from ..dataset.errors import CutlineError, Rejected
+from ..dataset.files import file_sha256
 from ..dataset.images import inspect_photo, open_photo
 from ..dataset.workspace import Workspace
 from ..models import encoder as encoders
@@ -230,7 +230,6 @@ def _digests(paths: Sequence[Path]) -> list[bytes]:
 
 def _digest(path: Path) -> bytes:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest()
+        return bytes.fromhex(file_sha256(path))
     except OSError:
         return b""

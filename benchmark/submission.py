@@ -1,6 +1,5 @@
 """`submit`: scoring predictions that were made elsewhere, joined to a release by photo id and term."""
 
-import hashlib
 import os
 from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import date
@@ -14,6 +13,7 @@ import pyarrow.parquet as pq
 
 from ..dataset.errors import CutlineError
 from ..dataset.exporting import query_id
+from ..dataset.files import file_sha256
 from ..dataset.importing.text import as_text, encoding_of
 from ..dataset.workspace import WorkspaceLike
 from .experiment import TEST, Experiment
@@ -52,8 +52,7 @@ def submit(
         raise CutlineError(
             f"'{name}' cannot name a submission, as it names a model; give another with --name"
         )
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = file_sha256(path)
     experiment = open_experiment(workspace, release)
     if not vocabulary and len(experiment.release.vocabularies) > 1:
         raise CutlineError(

@@ -1,10 +1,16 @@
-"""Writing a file so that it is either whole or absent."""
+"""Hashing a file, and writing one so that it is either whole or absent."""
 
+import hashlib
 import os
 import uuid
 from pathlib import Path
 
 PARTIAL = ".partial"
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_atomically(path: Path, data: bytes) -> None:

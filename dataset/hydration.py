@@ -16,10 +16,10 @@ from .errors import CutlineError, Rejected
 from .exporting.card import FORMAT_VERSION, RECORD
 from .exporting.selection import taken_down
 from .exporting.writers import RELEASE
+from .files import file_sha256
 from .progress import task
 from .releases import Release, install
 from .releases.manifest import MANIFEST, SPLITS
-from .releases.release import file_sha256
 from .urls import web_url
 from .wanted import want
 from .workspace import WorkspaceLike

@@ -1,6 +1,5 @@
 """Taking photos and sources down, for good."""
 
-import hashlib
 import json
 import logging
 import os
@@ -13,6 +12,7 @@ from pathlib import Path
 from . import releases
 from .archive import Archive, now_text
 from .errors import CutlineError, Rejected
+from .files import file_sha256
 from .urls import page_url, web_url
 from .verify import release_folders
 from .workspace import Workspace, WorkspaceLike
@@ -139,8 +139,7 @@ def _find_photos(archive: Archive, target: str) -> set[str]:
             return found
         raise CutlineError(f"no source, photo or page in the archive has the URL {target}")
     if os.path.isfile(target):  # noqa: PTH113 - unlike Path, it takes a name that is too long for a file
-        with Path(target).open("rb") as file:
-            found = _starting_with(archive, hashlib.file_digest(file, "sha256").hexdigest())
+        found = _starting_with(archive, file_sha256(Path(target)))
         if not found:
             raise CutlineError(f"no photo in the archive has the same bytes as {target}")
         return found

@@ -2,8 +2,7 @@
 
 import os
 
-from spacy.util import get_lang_class
-
+from ...dataset.captions.analyser import stop_words
 from ...dataset.errors import CutlineError
 from ...dataset.workspace import WorkspaceLike
 from ..categories import caption_settings
@@ -56,7 +55,7 @@ def train(
         keys=experiment.keys(vocabulary),
         stemmed=stored_as(experiment.release, vocabulary) in ("first-sentence", "entire-caption"),
         caption_settings=settings.model_dump(),
-        stop_words=sorted(get_lang_class(settings.language).Defaults.stop_words),
+        stop_words=sorted(stop_words(settings.language)),
         release=experiment.release.name,
         fingerprint=experiment.release.fingerprint,
         parameters=parameters,

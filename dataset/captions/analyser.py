@@ -35,7 +35,7 @@ class Analyser:
         self._clean = settings.clean
         self._english = settings.language == "en"
         self._nlp = _load(model, self._english)
-        self._words = Words(settings, _stop_words(settings.language))
+        self._words = Words(settings, stop_words(settings.language))
         self._dictionary = Dictionary.of(self._nlp) if self._english else Dictionary()
         self._in_language = LanguageCheck(settings.language, self._dictionary)
 
@@ -102,7 +102,7 @@ def load_analyser(model: Model, settings: CaptionSettings) -> Analyser:
     return Analyser(model, settings)
 
 
-def _stop_words(language: str) -> set[str]:
+def stop_words(language: str) -> set[str]:
     try:
         return spacy.util.get_lang_class(language).Defaults.stop_words
     except ImportError:

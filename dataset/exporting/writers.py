@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ..files import file_sha256
 from ..releases.content import PHOTOS_FILE
 from ..releases.manifest import MANIFEST
-from ..releases.release import file_sha256
 from ..spreadsheet import write_csv
 from .croissant import IMAGES, TABLE, describe
 from .selection import Selection, file_name, label_column, removed_values, replaced, rows

@@ -1,6 +1,5 @@
 """Reading a release. Its folder may come from a stranger, so whatever is read is checked."""
 
-import hashlib
 import os
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from ..errors import CutlineError
+from ..files import file_sha256
 from ..workspace import Workspace, WorkspaceLike
 from .content import LABELS, PHOTOS, PHOTOS_FILE, TERMS, Content, labels_file, list_lengths, terms_file
 from .manifest import MANIFEST, SHA256, SPLITS, check_name, read_manifest, release_names
@@ -149,11 +149,6 @@ class Release:
 
     def _damaged(self, name: str, problem: str) -> CutlineError:
         return CutlineError(f"{self.path / name} {problem}")
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def load(workspace: WorkspaceLike, name: str | None = None) -> Release:
