@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+SPEED = $(BIN)/python -m speed $(TOPICS) $(if $(WORK),--work '$(WORK)')
 
-.PHONY: demo test install
+.PHONY: demo test install speed speed-page peers
 
 demo: install
 	$(BIN)/cutline demo
@@ -13,7 +14,21 @@ test: .venv/installed-test
 	$(BIN)/pyright
 	$(BIN)/pytest
 
+speed: .venv/installed-test peers
+	$(SPEED) $(if $(SIZE),--size $(SIZE)) $(if $(PHOTOS),--photos '$(PHOTOS)') \
+		$(if $(CAPTIONS),--captions '$(CAPTIONS)') $(if $(PAGES),--pages '$(PAGES)')
+
+speed-page: install
+	$(SPEED) --write docs/speed.md
+
 install: .venv/installed
+
+peers: .venv-peers/installed
+
+.venv-peers/installed: speed/peers.txt
+	$(PYTHON) -m venv --clear .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --no-deps --requirement $<
+	touch $@
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .

@@ -1,0 +1,69 @@
+"""Finding the topics, and running one in a process of its own."""
+
+import ast
+import importlib
+import json
+import multiprocessing
+import os
+import platform
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from .given import Given
+from .rows import COLUMNS
+
+FOLDER = Path(__file__).parent.parent
+
+
+@dataclass(frozen=True)
+class Topic:
+    module: str
+    title: str
+    method: str
+
+    @property
+    def name(self) -> str:
+        return self.module.rpartition(".")[2]
+
+
+def find_topics(folder: Path = FOLDER) -> dict[str, Topic]:
+    """The modules that define `rows`, by name. None is imported."""
+    topics = {}
+    for path in sorted(folder.glob("*.py")):
+        source = path.read_text(encoding="utf-8")
+        if re.search(r"^def rows\(", source, re.MULTILINE):
+            title, _, method = (ast.get_docstring(ast.parse(source)) or path.stem).partition("\n")
+            topics[path.stem] = Topic(f"{folder.name}.{path.stem}", title.rstrip("."), method.strip())
+    return topics
+
+
+def run_topic(topic: Topic, given: Given, data: str, figures: Path) -> bool:
+    """Print the topic's rows as they come, and save them as `figures`. Returns whether it ran to its end."""
+    figures.unlink(missing_ok=True)
+    process = multiprocessing.get_context("spawn").Process(target=_run, args=(topic, given, data, figures))
+    process.start()
+    process.join()
+    return process.exitcode == 0
+
+
+def hardware() -> str:
+    named = re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
+    return (
+        f"{len(os.sched_getaffinity(0))} cores of {named[1] if named else platform.machine()}, "
+        f"{psutil.virtual_memory().total / 2**30:.0f} GiB, Python {platform.python_version()}"
+    )
+
+
+def _run(topic: Topic, given: Given, data: str, figures: Path) -> None:
+    table = []
+    for row in importlib.import_module(topic.module).rows(given):
+        table.append(cells := row.cells())
+        rest = ", ".join(
+            f"{name} {cell}" for name, cell in list(zip(COLUMNS, cells, strict=True))[2:] if cell
+        )
+        print(f"  {cells[0]}, {cells[1]}: {rest}".replace("`", ""), flush=True)
+    figures.parent.mkdir(parents=True, exist_ok=True)
+    figures.write_text(json.dumps({"setting": f"{hardware()}; {data}", "rows": table}, indent=1))
