@@ -6,5 +6,6 @@ from .manifest import release_names as release_names
 from .release import Release as Release
 from .release import load as load
 from .settings import BuildSettings as BuildSettings
+from .settings import rolling_window as rolling_window
 from .splits import TooLittleData as TooLittleData
 from .writing import install as install

@@ -14,9 +14,10 @@ from pydantic import (
 )
 
 from ..captions import CaptionSettings
-from ..workspace import Workspace, validated
+from ..workspace import Workspace, WorkspaceLike, validated
 
 MAX_DAYS = 100_000
+ROLLING_DAYS = 28  # as in the paper
 PAPER_TRAINING_PHOTOS = 25_000
 # The paper's dev set is the last of its 14 training days.
 PAPER_PROPORTIONS = (25_000 * 13 / 14, 25_000 / 14, 6_117, 25_000)
@@ -145,3 +146,10 @@ def build_settings(workspace: Workspace, options: dict[str, Any]) -> BuildSettin
         )
     kept = {name: value for name, value in values.items() if name not in replaced}
     return validated(BuildSettings, kept | given, "build setting")
+
+
+def rolling_window(workspace: WorkspaceLike) -> int | None:
+    """The `window` that bounds a daily build, or None if cutline.toml chooses the days itself."""
+    settings = build_settings(Workspace(workspace), {})
+    chosen = settings.window or settings.days or settings.dates or settings.since or settings.split == "given"
+    return None if chosen else ROLLING_DAYS
