@@ -8,7 +8,8 @@ import numpy as np
 
 from ..dataset.releases import Release, release_names
 from ..dataset.releases.manifest import read_manifest
-from .results import Result, read_results
+from ..dataset.retention import thinned_manifests
+from .results import Result, read_results, read_thinned_results
 
 MOST_POINTS = 30  # on a line of days; longer spans are put in wider bins
 
@@ -62,12 +63,13 @@ class History:
 
 
 def history(release: Release) -> History:
-    """The workspace's releases that have results, up to this one."""
+    """The workspace's releases that have results, whole or thinned, up to this one."""
     workspace, editions = release.workspace, []
-    for name in release_names(workspace):
-        manifest = read_manifest(workspace.releases / name)
-        results = sorted(read_results(workspace, name), key=lambda result: -result.coverage.missing)
+    whole = {name: read_manifest(workspace.releases / name) for name in release_names(workspace)}
+    for name, manifest in (thinned_manifests(workspace) | whole).items():
+        results = read_thinned_results(workspace, name) + read_results(workspace, name)
+        results.sort(key=lambda result: -result.coverage.missing)
         fullest = {(r.vocabulary, r.model): r for r in results if r.fingerprint == manifest.fingerprint}
         if fullest and manifest.created <= release.manifest.created:
             editions.append(Edition(name, manifest.created, fullest))
-    return History(editions)
+    return History(sorted(editions, key=lambda edition: (edition.created, edition.name)))

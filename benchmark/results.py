@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from ..dataset.errors import CutlineError
-from ..dataset.files import write_atomically
+from ..dataset.files import write_together
+from ..dataset.formats import RESULT as FORMAT_VERSION
 from ..dataset.workspace import Workspace
 
-FORMAT_VERSION = 1
-
 Table = Literal["words", "photos"]
+TABLES: tuple[Table, ...] = ("words", "photos")
 
 log = logging.getLogger(__name__)
 
@@ -75,15 +75,21 @@ class Result(BaseModel):
 
     def table(self, workspace: Workspace, table: Table) -> pd.DataFrame:
         """The values behind the figures: a row for each of the 'words', or for each of the test 'photos'."""
-        return pd.read_parquet(_table_path(self.path(workspace), table))
+        path = table_path(self.path(workspace), table)
+        try:
+            return pd.read_parquet(path)
+        except (ValueError, OSError) as error:
+            raise CutlineError(f"{path} is damaged; 'cutline bench --force' makes it again") from error
 
     def save(self, workspace: Workspace, words: pd.DataFrame, photos: pd.DataFrame) -> None:
         """The record goes first and comes back last, so a record never stands beside another run's tables."""
         path = self.path(workspace)
-        path.unlink(missing_ok=True)
-        write_atomically(_table_path(path, "words"), words.to_parquet(index=False, compression="zstd"))
-        write_atomically(_table_path(path, "photos"), photos.to_parquet(index=False, compression="zstd"))
-        write_atomically(path, self.model_dump_json(indent=1).encode())
+        files = {
+            table_path(path, "words"): words.to_parquet(index=False, compression="zstd"),
+            table_path(path, "photos"): photos.to_parquet(index=False, compression="zstd"),
+            path: self.model_dump_json(indent=1).encode(),
+        }
+        write_together(files, withdraw=path)
 
 
 def results_folder(workspace: Workspace, release: str, coverage: Coverage) -> Path:
@@ -100,18 +106,18 @@ def slug(name: str) -> str:
     return safe if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 
-def read_result(path: Path) -> Result | None:
+def read_result(path: Path, *, with_tables: bool = True) -> Result | None:
     """The record at `path`, or None if it is absent or damaged. One in a newer format is an error."""
     try:
         record = json.loads(path.read_bytes())
         if record["format_version"] > FORMAT_VERSION:
             raise CutlineError(f"{path} was written by a newer Cutline; upgrade Cutline")
-        if not all(_table_path(path, table).exists() for table in ("words", "photos")):
+        if with_tables and not all(table_path(path, table).exists() for table in TABLES):
             raise ValueError("its tables are missing")
         return Result.model_validate(record)
     except FileNotFoundError:
         return None
-    except (ValueError, KeyError, TypeError, ValidationError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         log.warning("The result %s is damaged and is left out; 'cutline bench' makes it again.", path)
         return None
 
@@ -122,5 +128,15 @@ def read_results(workspace: Workspace, release: str) -> list[Result]:
     return [result for result in map(read_result, paths) if result]
 
 
-def _table_path(record: Path, table: Table) -> Path:
+def read_thinned_results(workspace: Workspace, release: str) -> list[Result]:
+    """The records that are left of a thinned release, without their tables."""
+    paths = sorted(thinned_results(workspace, release).rglob("*.json"))
+    return [result for path in paths if (result := read_result(path, with_tables=False))]
+
+
+def thinned_results(workspace: Workspace, release: str) -> Path:
+    return workspace.thinned / release / "results"
+
+
+def table_path(record: Path, table: Table) -> Path:
     return record.with_suffix(f".{table}.parquet")

@@ -109,6 +109,12 @@ def remove(
     )
     what = f"{len(removal.photos):,} photos and {removal.sightings:,} sightings"
     what += "".join(f", and the source {name}" for name in sorted(removal.sources))
+    if thinned := removal.thinned:
+        span = thinned[0] if len(thinned) == 1 else f"{thinned[0]} to {thinned[-1]}"
+        say(
+            f"After this, {len(thinned):,} thinned releases ({span}) keep their figures, but may not be made"
+            " again. To keep one whole, first run 'cutline build --from NAME'."
+        )
     if not dry_run:
         if not yes and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
             say(f"This removes {what}.")

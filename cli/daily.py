@@ -13,14 +13,13 @@ from .output import say
 
 app = typer.Typer()
 
-WINDOW_DAYS = 28  # as in the paper
-
 
 @app.command()
 def daily(context: typer.Context) -> None:
     """Crawl the configured sources, then build, bench and report. Safe to run from cron."""
     from filelock import FileLock, Timeout
 
+    from ..benchmark.thinning import thin
     from ..crawler import crawl
     from ..crawler.sources import load_sources
     from ..dataset.cache import prune
@@ -37,23 +36,27 @@ def daily(context: typer.Context) -> None:
         crawled = crawl(workspace)
         print_report(crawled)
         try:
-            build_bench_report(workspace.root, rolling=True)
+            build_bench_report(workspace.root, daily=True)
         except TooLittleData as error:
             say(f"No release yet: {error}")
         finally:
             prune(workspace.cache)
+            for name in thin(workspace):
+                say(f"Thinned the release {name}; 'cutline build --from {name}' makes it again.")
     if crawled.failed:
         raise CutlineError("every source failed; see 'cutline status'")
 
 
-def build_bench_report(workspace: Path, *, rolling: bool = False) -> None:
-    """The stages after a crawl. With `rolling`, a window applies unless the settings choose the days."""
+def build_bench_report(workspace: Path, *, daily: bool = False) -> None:
+    """The stages after a crawl. A `daily` release has a rolling window, and may be thinned once it is old."""
     from ..benchmark import bench
-    from ..dataset.releases import BuildSettings, build
+    from ..benchmark.thinning import claim_if_new
+    from ..dataset.releases import build, release_names, rolling_window
 
-    settings = Workspace(workspace).settings("build", BuildSettings)
-    chosen = settings.window or settings.days or settings.dates or settings.since or settings.split == "given"
-    release = build(workspace, window=WINDOW_DAYS if rolling and not chosen else None)
+    earlier = release_names(workspace)
+    release = build(workspace, window=rolling_window(workspace) if daily else None)
+    if daily:
+        claim_if_new(release, earlier)
     print_release(release)
     with users_models(workspace):
         done = bench(workspace, release=release.name)

@@ -11,7 +11,9 @@ from statistics import median
 from typing import NamedTuple
 
 from ..dataset.archive import Archive
-from ..dataset.workspace import WorkspaceLike
+from ..dataset.workspace import Workspace, WorkspaceLike
+from .settings import CrawlSettings
+from .shards import Shard
 from .source_entries import read_entries
 
 COLLAPSED_SHARE = 0.2  # of the usual yield
@@ -55,7 +57,10 @@ def status(workspace: WorkspaceLike, *, days: int = 7, now: datetime | None = No
     """Each source's photos in the last `days` days, its drops, and what is wrong with it."""
     now = (now or datetime.now(UTC)).astimezone(UTC)
     edges = [(now - timedelta(days=back)).date().isoformat() for back in range(days - 1, -2, -1)]
-    configured = {source.url: source.name for source in read_entries(workspace)}
+    entries = read_entries(workspace)
+    configured = {source.url: source.name for source in entries}
+    share = Shard.parse(Workspace(workspace).settings("crawl", CrawlSettings).shard)
+    elsewhere = {source.url for source in entries if not share.owns(source)}
     with Archive(workspace, create=bool(configured)) as archive:
         db = archive.db
         db.execute("BEGIN")  # one view of the archive, even during a crawl
@@ -63,6 +68,8 @@ def status(workspace: WorkspaceLike, *, days: int = 7, now: datetime | None = No
         sources = _counts(db, edges, configured)
         for source in sources.values():
             _add_crawls(db, source, now if source.source in configured else None)
+            if source.source in elsewhere:  # another machine crawls it, and knows how it fares
+                source.flags.clear()
         photos, size = db.execute("SELECT count(*), coalesce(sum(size), 0) FROM files").fetchone()
         photos -= db.execute("SELECT count(*) FROM withheld JOIN files USING (sha256)").fetchone()[0]
     kept = [source for name, source in sources.items() if name not in removed]

@@ -1,11 +1,17 @@
-"""Hashing a file, and writing one so that it is either whole or absent."""
+"""Hashing a file, and writing or deleting so that a crash leaves nothing half done."""
 
 import hashlib
 import os
+import re
+import shutil
 import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 PARTIAL = ".partial"
+_OUR_PARTIAL = re.compile(rf"\.[0-9a-f]{{32}}\{PARTIAL}")
 
 
 def file_sha256(path: Path) -> str:
@@ -14,14 +20,64 @@ def file_sha256(path: Path) -> str:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Write `data` to `path`. A crash may leave a hidden `.partial` file beside it, never a short `path`."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    """Write `data` to `path`, which is never short and keeps its permissions."""
+    write_together({path: data})
+
+
+def write_together(files: Mapping[Path, bytes], *, withdraw: Path | None = None) -> None:
+    """Write each file atomically, and replace none until all are on disk, so a full disk changes nothing.
+
+    They take their places in order, just after the file `withdraw` is deleted. A crash may leave hidden
+    `.partial` files, which the next process to write in that folder deletes.
+    """
+    for folder in {path.parent for path in files}:
+        _sweep_once(folder)
+    partials = {path: path.with_name(f".{uuid.uuid4().hex}{PARTIAL}") for path in files}
+    try:
+        for path, data in files.items():
+            _write(partials[path], data, path)
+        if withdraw:
+            withdraw.unlink(missing_ok=True)
+        for path, data in files.items():
+            while not _moved(partials[path], path):  # another process, starting to write here, swept it
+                _write(partials[path], data, path)
+            del partials[path]
+    finally:
+        for partial in partials.values():
+            partial.unlink(missing_ok=True)
+
+
+def delete_folder(folder: Path) -> None:
+    """Delete a folder, if it exists, so that it is never seen with only some of its files."""
+    doomed = folder.with_name(f".deleting{PARTIAL}")
+    shutil.rmtree(doomed, ignore_errors=True)  # left by a process that was killed
+    if _moved(folder, doomed):
+        shutil.rmtree(doomed)
+
+
+def _write(partial: Path, data: bytes, path: Path) -> None:
+    partial.parent.mkdir(parents=True, exist_ok=True)
     try:
         with partial.open("xb") as file:
+            with suppress(OSError):  # there is no old file, or the file system has no permissions
+                shutil.copymode(path, partial)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def _moved(source: Path, target: Path) -> bool:
+    try:
+        source.replace(target)
+    except FileNotFoundError:
+        return False
+    return True
+
+
+@lru_cache(maxsize=4096)
+def _sweep_once(folder: Path) -> None:
+    with suppress(OSError):
+        for name in filter(_OUR_PARTIAL.fullmatch, os.listdir(folder)):  # noqa: PTH208 - no Path for each photo
+            (folder / name).unlink(missing_ok=True)

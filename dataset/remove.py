@@ -13,6 +13,7 @@ from . import releases
 from .archive import Archive, now_text
 from .errors import CutlineError, Rejected
 from .files import file_sha256
+from .retention import thinned_manifests
 from .urls import page_url, web_url
 from .verify import release_folders
 from .workspace import Workspace, WorkspaceLike
@@ -33,6 +34,7 @@ class Removal:
     shared: set[str] = field(default_factory=set)  # hashes that stay, because another source has them too
     sightings: int = 0
     releases: dict[str, int] = field(default_factory=dict)  # how many of `photos` each release holds
+    thinned: list[str] = field(default_factory=list)  # releases that may need these rows to be made again
 
 
 def remove(
@@ -76,6 +78,7 @@ def plan_removal(
         query = f"SELECT count(*) FROM sightings WHERE sha256 {_IN} OR source {_IN}"
         (removal.sightings,) = archive.db.execute(query, (_json(removal.photos), names)).fetchone()
         removal.releases = _releases_holding(archive.workspace, removal.photos)
+        removal.thinned = _thinned_needing(archive, _json(removal.photos), names)
     return removal
 
 
@@ -184,6 +187,18 @@ def _releases_holding(workspace: Workspace, photos: Collection[str]) -> dict[str
         except CutlineError as error:
             log.warning("Cannot tell what the release %s holds: %s", folder.name, error)
     return {name: count for name, count in counts.items() if count}
+
+
+def _thinned_needing(archive: Archive, hashes: str, sources: str) -> list[str]:
+    """The thinned releases whose cut-off and days take in one of the rows that go."""
+    query = f"SELECT date(published), min(row) FROM sightings WHERE sha256 {_IN} OR source {_IN} GROUP BY 1"
+    going, names = archive.db.execute(query, (hashes, sources)).fetchall(), []
+    for name, manifest in thinned_manifests(archive.workspace).items():
+        first, last = manifest.splits["train"].first_day, manifest.splits["test"].last_day
+        rows = (row for day, row in going if not first or (day and str(first) <= day <= str(last)))
+        if any(row <= manifest.cutoff for row in rows) and not (archive.workspace.releases / name).exists():
+            names.append(name)
+    return names
 
 
 def _column(archive: Archive, query: str, *values: str) -> set[str]:

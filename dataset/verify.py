@@ -1,6 +1,5 @@
 """Checking that the archive and the releases are still what was written."""
 
-import hashlib
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 from . import releases
 from .archive import Archive
 from .errors import CutlineError
+from .files import file_sha256
 from .progress import task
 from .workspace import Workspace, WorkspaceLike
 
@@ -20,11 +20,11 @@ _EVER_WRITTEN = "SELECT 1 FROM sqlite_sequence UNION ALL SELECT 1 FROM urls"
 MENDS = {
     "database": "Restore archive/archive.sqlite from a backup. Without one, copy it aside first and rescue"
     " its rows with the sqlite3 shell's '.recover'.",
-    "missing-photo": "Run 'cutline import' on a backup of the workspace, or on the manifest or folder that"
-    " the photo came from; or put a copy at archive/photos/HH/HASH, where HH is the start of HASH."
-    " If it is lost for good, 'cutline remove HASH' drops its rows.",
+    "missing-photo": "Run 'cutline import --recheck' on a backup of the workspace, or on the manifest or"
+    " folder that the photo came from; or put a copy at archive/photos/HH/HASH, where HH is the start of"
+    " HASH. If it is lost for good, 'cutline remove HASH' drops its rows.",
     "damaged-photo": "Delete archive/photos/HH/HASH, where HH is the start of HASH. Then put a good copy"
-    " there, or run 'cutline import' on a backup of the workspace, or on its manifest or folder.",
+    " there, or run 'cutline import --recheck' on a backup of the workspace, or its manifest or folder.",
     "removed-photo": "A removal was interrupted: run 'cutline remove HASH' again.",
     "release": "Restore the release's folder from a backup, or delete it and build a new release.",
 }
@@ -73,9 +73,8 @@ def _check_database(db: sqlite3.Connection) -> Iterator[Damage]:
 def _check_photos(archive: Archive, found: Verification) -> None:
     def check(sha256: str) -> Damage | None:
         try:
-            with archive.path(sha256).open("rb") as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
-                    return None
+            if file_sha256(archive.path(sha256)) == sha256:
+                return None
         except FileNotFoundError:
             return Damage("missing-photo", sha256, "the file is gone")
         except OSError as error:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Settings = TypeVar("Settings", bound="BaseModel")
 WorkspaceLike: TypeAlias = "str | os.PathLike[str]"
 
-SECTIONS = ("crawl", "sources", "build", "bench")
+SECTIONS = ("crawl", "sources", "build", "bench", "daily")
 
 
 class Workspace:
@@ -25,6 +25,7 @@ class Workspace:
         self.archive = self.root / "archive"
         self.releases = self.root / "releases"
         self.results = self.root / "results"
+        self.thinned = self.root / "thinned"
         self.trained = self.root / "trained"
         self.site = self.root / "site"
         self.cache = self.root / "cache"

@@ -11,8 +11,9 @@ from markupsafe import Markup
 
 from ...dataset.archive import SYNTHETIC_CREDIT
 from ...dataset.errors import CutlineError
-from ...dataset.files import write_atomically
+from ...dataset.files import write_together
 from ...dataset.releases import Release, load
+from ...dataset.retention import keep_whole
 from ...dataset.workspace import WorkspaceLike
 from ..categories import CATEGORIES
 from ..history import history
@@ -51,6 +52,8 @@ def report(workspace: WorkspaceLike, *, release: str | None = None, photos: bool
     archive's photos goes to `cache/site/`.
     """
     chosen = load(workspace, release)
+    if release and chosen.name != load(workspace).name:  # someone came back to it, so it may be published
+        keep_whole(chosen.workspace, chosen.name)
     folder = chosen.workspace.cache / "site" if photos else chosen.workspace.site
     return write_site(chosen, folder, photos=photos, live=False)
 
@@ -64,15 +67,16 @@ def write_site(release: Release, folder: Path, *, photos: bool, live: bool) -> R
         any(folder.glob("*.html")) or any(folder.glob(f"{ASSETS}/[!.]*"))
     ):
         raise CutlineError(f"{folder} holds a site that Cutline did not write; move it, or delete it")
-    written = set()
-    for name, data in _files(release, boards, photos, live):
-        written.add(path := folder / name)
-        if not (path.is_file() and path.read_bytes() == data):
-            write_atomically(path, data)
-    for path in set((folder / ASSETS).iterdir()) - written:
+    files = {folder / name: data for name, data in _files(release, boards, photos, live)}
+    write_together({path: data for path, data in files.items() if not _holds(path, data)})
+    for path in set((folder / ASSETS).iterdir()) - files.keys():
         if not path.is_dir():
-            path.unlink()
+            path.unlink(missing_ok=True)
     return Report(release.name, boards, folder / "index.html")
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == data
 
 
 def render(page: str, **values: Any) -> str:

@@ -1,17 +1,20 @@
 """Writing a release in the formats that other tools read."""
 
+import hashlib
 import os
 import shutil
-import uuid
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from ..errors import CutlineError
 from ..files import PARTIAL
 from ..releases import Release
+from ..retention import keep_whole
 from .card import write_card
 from .selection import Selection
 from .writers import WRITERS, query_id
@@ -42,20 +45,19 @@ def export(
         raise CutlineError(
             "a URL leads to its photo's caption, so --hide-test needs a format that holds photos"
         )
-    _check_target(release, folder)
+    _check_place(release, folder)
     if problems := release.verify():
         raise CutlineError(problems[0])
 
-    selection = Selection(release, hide_test=hide_test)
     with _building(folder) as partial:
+        keep_whole(release.workspace, release.name)
+        selection = Selection(release, hide_test=hide_test)
         WRITERS[format](selection, partial)
         write_card(selection, partial, format)
     return ExportReport(folder, selection.counts(), selection.left_out, selection.notes)
 
 
-def _check_target(release: Release, folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise CutlineError(f"{folder} exists and is not an empty folder; export never writes over anything")
+def _check_place(release: Release, folder: Path) -> None:
     if folder == Path.cwd():
         raise CutlineError("an export cannot take the place of the current folder; name a new folder")
     for own in (release.workspace.archive, release.workspace.releases, release.workspace.cache):
@@ -65,11 +67,26 @@ def _check_target(release: Release, folder: Path) -> None:
 
 @contextmanager
 def _building(folder: Path) -> Iterator[Path]:
-    """A hidden folder that becomes `folder` if the block ends well, and is deleted if not."""
-    partial = folder.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
-    partial.mkdir(parents=True)
+    """A hidden folder that becomes `folder` if the block ends well, and is deleted if not.
+
+    Its name follows from the target's, so the next try clears away what a killed one left.
+    """
+    scratch = folder.parent / f".export-{hashlib.sha256(os.fsencode(folder.name)).hexdigest()[:16]}{PARTIAL}"
+    scratch.mkdir(parents=True, exist_ok=True)
     try:
-        yield partial
-        partial.rename(folder)  # which fails if a file has appeared there meanwhile
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        alone = FileLock(scratch / "lock").acquire(blocking=False)
+    except Timeout:
+        raise CutlineError(f"another export is writing {folder}") from None
+    with alone:
+        try:
+            if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+                raise CutlineError(
+                    f"{folder} exists and is not an empty folder; export never writes over anything"
+                )
+            partial = scratch / "export"
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir()
+            yield partial
+            partial.rename(folder)  # which fails if a file has appeared there meanwhile
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
