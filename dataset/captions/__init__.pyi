@@ -1,9 +1,10 @@
 from .analysis import Analysis as Analysis
-from .analysis import analyser_versions as analyser_versions
 from .analysis import analyze as analyze
 from .analysis import analyze_cached as analyze_cached
 from .names import fold as fold
+from .recipe import analyser_versions as analyser_versions
 from .settings import CaptionSettings as CaptionSettings
+from .table import analysis_table as analysis_table
 from .vocabulary import Vocabulary as Vocabulary
 from .vocabulary import caption_vocabularies as caption_vocabularies
 from .vocabulary import keyword_vocabulary as keyword_vocabulary

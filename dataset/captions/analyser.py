@@ -1,5 +1,6 @@
 """The steps from a caption to its `Analysis`, with the spaCy model that they share."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -17,12 +18,14 @@ from .model import Model, unreadable
 from .names import distinct_people
 from .people import PERSON_LABELS, find_people
 from .positions import without_positions
+from .recipe import Recipe
 from .sentences import sentence_spans
 from .settings import CaptionSettings
 from .typography import one_line, respace, without_markup
 from .words import Words
 
 _UNUSED = ["tagger", "morphologizer", "attribute_ruler", "trainable_lemmatizer"]
+_ONE_AT_A_TIME = threading.Lock()  # a spaCy pipeline adds to its vocabulary as it reads
 
 # A sentence as written, the form of it that words are read from, and its people.
 _Sentence = tuple[str, str, list[str]]
@@ -96,10 +99,16 @@ class Analyser:
         )
 
 
+def analyse(recipe: Recipe, captions: Sequence[str]) -> list[Analysis]:
+    """Analyse `captions` in this process. Safe on any thread."""
+    with _ONE_AT_A_TIME:
+        return _analyser(recipe)(captions)
+
+
 @lru_cache(maxsize=2)
-def load_analyser(model: Model, settings: CaptionSettings) -> Analyser:
+def _analyser(recipe: Recipe) -> Analyser:
     """This process's analyser, which takes a second or two to make."""
-    return Analyser(model, settings)
+    return Analyser(recipe.local_model(), recipe.settings)
 
 
 def stop_words(language: str) -> set[str]:

@@ -1,27 +1,25 @@
 """Analysing many captions: each once, on all cores, and cached. spaCy loads only if there is work for it."""
 
-import hashlib
+import importlib
 import json
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
-from importlib.metadata import version
+import multiprocessing
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import partial
+from importlib.metadata import entry_points
 from itertools import chain
-from pathlib import Path
 
 from pydantic_core import from_json
 
 from ..cache import cached, map_batches
-from ..workspace import Workspace, WorkspaceLike
-from .model import Model, digest, find_model
+from ..workspace import WorkspaceLike
+from .recipe import Recipe, text_key
 from .settings import CaptionSettings
-from .words import stemmer_name
 
-VERSION = "2"
 MAX_CHARACTERS = 10_000
-BATCH_SIZE = 2500  # about as much work as starting spaCy, and a day of a large newsroom
+BATCH_SIZE = 256  # so that one day's captions are shared evenly
 
-_LIBRARIES = ("spacy", "pystemmer", "py3langid", "ftfy", "beautifulsoup4", "babel")
 _DESCRIPTION = "Analysing captions"
 
 
@@ -29,7 +27,7 @@ _DESCRIPTION = "Analysing captions"
 class Analysis:
     """What one caption says."""
 
-    text: str  # cleaned
+    text: str  # cleaned: the sentences, joined by spaces
     sentences: list[str]
     people: list[str]  # each once, by the fullest name that the caption gives
     first_sentence_people: list[str]
@@ -39,17 +37,18 @@ class Analysis:
     in_language: bool
 
     def to_bytes(self) -> bytes:
-        """The form that is cached, and sent between processes."""
-        fields = [self.text, self.sentences, self.people, self.first_sentence_people]
-        fields += [self.words, self.stems, self.first_sentence_words, self.in_language]
-        return json.dumps(fields, separators=(",", ":")).encode()
+        """One line of JSON: the form that is cached, and sent between processes."""
+        return json.dumps({name: getattr(self, name) for name in _STORED}, separators=(",", ":")).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Analysis":
         """The inverse of `to_bytes`. Equal words share their memory across captions."""
-        fields = from_json(data, cache_strings="all")
-        fields[4:6] = tuple(fields[4]), tuple(fields[5])
-        return cls(*fields)
+        said = from_json(data, cache_strings="all")
+        said["words"], said["stems"] = tuple(said["words"]), tuple(said["stems"])
+        return cls(" ".join(said["sentences"]), **said)
+
+
+_STORED = [field.name for field in fields(Analysis) if field.name != "text"]
 
 
 def analyze(captions: Iterable[str | None], settings: CaptionSettings | None = None) -> list[Analysis]:
@@ -57,70 +56,38 @@ def analyze(captions: Iterable[str | None], settings: CaptionSettings | None = N
     texts = _texts(captions)
     if not texts:
         return []
-    settings = settings or CaptionSettings()
     distinct = list(dict.fromkeys(texts))
-    work = partial(_analyze_batch, find_model(settings), settings)
+    work = partial(_analyze_batch, Recipe.of(settings))
     batches = map_batches(work, distinct, description=_DESCRIPTION, batch_size=BATCH_SIZE)
     done = dict(zip(distinct, chain.from_iterable(batches), strict=True))
     return [Analysis.from_bytes(done[text]) for text in texts]
 
 
 def analyze_cached(
-    workspace: WorkspaceLike,
-    captions: Iterable[str | None],
-    settings: CaptionSettings | None = None,
-    meanwhile: Callable[[], object] | None = None,
+    workspace: WorkspaceLike, captions: Iterable[str | None], settings: CaptionSettings | None = None
 ) -> list[Analysis]:
-    """As `analyze`, but a caption that this workspace has seen is read from its cache.
-
-    `meanwhile` may be called, if that would hide the time that spaCy takes to start.
-    """
-    texts = _texts(captions)
-    if not texts:
-        return []
-    settings, space = settings or CaptionSettings(), Workspace(workspace)
-    model = find_model(settings, space.root)
-    name = _hash(json.dumps([_versions(model, settings), settings.language, settings.clean, _rules()]))
-    keys = [_hash(text) for text in texts]
-    unread: list[tuple[str, bytes]] = []
-    done: dict[str, Analysis] = {}
-
-    def read() -> None:
-        done.update((key, Analysis.from_bytes(value)) for key, value in unread)
-        unread.clear()
-
-    found = cached(
-        space.cache / f"captions-{name[:16]}.sqlite",
-        partial(_analyze_batch, model, settings),
-        dict(zip(keys, texts, strict=True)),
-        description=_DESCRIPTION,
-        batch_size=BATCH_SIZE,
-        meanwhile=meanwhile and (lambda: (read(), meanwhile())),
-    )
-    for entry in found:
-        unread.append(entry)
-    read()
+    """As `analyze`, but a caption that this workspace has seen is read from its cache."""
+    keys, entries = cached_analyses(workspace, captions, settings)
+    done = {key: Analysis.from_bytes(value) for key, value in entries}
     return [done[key] for key in keys]
 
 
-def analyser_versions(
-    settings: CaptionSettings | None = None, workspace: WorkspaceLike = "."
-) -> dict[str, str]:
-    """The versions of all that an analysis depends on. A relative model folder starts at `workspace`."""
-    settings = settings or CaptionSettings()
-    return _versions(find_model(settings, Path(workspace)), settings)
+def cached_analyses(
+    workspace: WorkspaceLike, captions: Iterable[str | None], settings: CaptionSettings | None
+) -> tuple[list[str], Iterator[tuple[str, bytes]]]:
+    """Each caption's key, and for each distinct key, in no set order, its analysis as bytes."""
+    texts = _texts(captions)
+    keys = list(map(text_key, texts))
+    return keys, _entries(workspace, dict(zip(keys, texts, strict=True)), settings)
 
 
-@cache
-def _rules() -> str:
-    """A hash of the rules' own files, so that no edit to them can leave a stale analysis in a cache."""
-    here = Path(__file__).parent
-    return digest([*here.glob("*.*"), *here.parent.glob("credit*"), *here.parent.glob("credit*/*.*")])
-
-
-def _versions(model: Model, settings: CaptionSettings) -> dict[str, str]:
-    ours = {"analyser": VERSION, "spacy_model": model.label, "stemmer": stemmer_name(settings)}
-    return ours | {library: version(library) for library in _LIBRARIES}
+def _entries(
+    workspace: WorkspaceLike, texts: Mapping[str, str], settings: CaptionSettings | None
+) -> Iterator[tuple[str, bytes]]:
+    if texts:
+        recipe = Recipe.of(settings, workspace)
+        path, work = recipe.cache_file(workspace), partial(_analyze_batch, recipe)
+        yield from cached(path, work, texts, description=_DESCRIPTION, batch_size=BATCH_SIZE)
 
 
 def _texts(captions: Iterable[str | None]) -> list[str]:
@@ -129,11 +96,24 @@ def _texts(captions: Iterable[str | None]) -> list[str]:
     return [caption[:MAX_CHARACTERS] if isinstance(caption, str) else "" for caption in captions]
 
 
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+def _analyze_batch(recipe: Recipe, captions: Sequence[str]) -> list[bytes]:
+    _start_without_torch()
+    from .analyser import analyse
+
+    return [analysis.to_bytes() for analysis in analyse(recipe, captions)]
 
 
-def _analyze_batch(model: Model, settings: CaptionSettings, captions: Sequence[str]) -> list[bytes]:
-    from .analyser import load_analyser
+def _start_without_torch() -> None:
+    """spaCy's thinc imports PyTorch if it can, which doubles a worker's start and its memory.
 
-    return [analysis.to_bytes() for analysis in load_analyser(model, settings)(captions)]
+    Only a plug-in, such as spacy-transformers, would use it. The user's own process is left alone.
+    """
+    is_ours = multiprocessing.current_process().name.startswith("LokyProcess")
+    if is_ours and sys.modules.keys().isdisjoint({"thinc", "torch"}):
+        plugins = {one.module.partition(".")[0] for one in entry_points(group="spacy_architectures")}
+        if plugins <= {"spacy_legacy"}:
+            sys.modules["torch"] = None  # pyright: ignore[reportArgumentType]
+            try:
+                importlib.import_module("thinc.compat")
+            finally:
+                del sys.modules["torch"]

@@ -19,7 +19,7 @@ import platformdirs
 from filelock import FileLock
 
 from ..errors import CutlineError
-from ..files import PARTIAL
+from ..files import PARTIAL, file_sha256
 from ..progress import task
 from .settings import CaptionSettings
 
@@ -55,17 +55,19 @@ def find_model(settings: CaptionSettings, base: Path = Path()) -> Model:
                 f"check the setting 'spacy_model' and {VARIABLE}"
             )
         folder = _fetched(wanted)
+    return read_model(folder, settings.language)
 
+
+def read_model(folder: Path, wanted_language: str) -> Model:
+    """The model that `folder` is."""
     try:
         meta = json.loads((folder / "meta.json").read_bytes())
         language, name = meta["lang"], f"{meta['lang']}_{meta['name']} {meta['version']}"
         contents = digest(folder.rglob("*"))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise unreadable(folder, error) from error
-    if language not in (settings.language, "xx"):
-        raise CutlineError(
-            f"the spaCy model {name} is for '{language}', but language is '{settings.language}'"
-        )
+    if language not in (wanted_language, "xx"):
+        raise CutlineError(f"the spaCy model {name} is for '{language}', but language is '{wanted_language}'")
     return Model(folder.resolve(), f"{name} ({contents})")
 
 
@@ -77,10 +79,7 @@ def unreadable(folder: Path, error: Exception) -> CutlineError:
 
 def digest(paths: Iterable[Path]) -> str:
     """A short hash of the contents of the files among `paths`, whatever their names and order."""
-    hashes = []
-    for path in filter(Path.is_file, paths):
-        with path.open("rb") as file:
-            hashes.append(hashlib.file_digest(file, "sha256").digest())
+    hashes = (bytes.fromhex(file_sha256(path)) for path in paths if path.is_file())
     return hashlib.sha256(b"".join(sorted(hashes))).hexdigest()[:12]
 
 

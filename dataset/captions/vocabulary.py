@@ -2,16 +2,18 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain, compress, repeat
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_matrix
 
 from .analysis import Analysis
 from .names import FullNames, fold
+from .table import STRINGS, as_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,21 +25,60 @@ class Vocabulary:
     counts: csr_matrix  # (photos, terms), int32
 
 
+@dataclass(frozen=True, eq=False)
+class _Tokens:
+    """Each photo's list of strings, laid end to end as numbers."""
+
+    strings: list[str]  # distinct
+    numbers: np.ndarray  # (tokens,), into `strings`
+    starts: np.ndarray  # (photos + 1,), into `numbers`
+
+    @classmethod
+    def of(cls, column: pa.ChunkedArray) -> Self:
+        lists = column.combine_chunks()
+        encoded, starts = lists.flatten().dictionary_encode(), np.asarray(lists.offsets)
+        return cls(encoded.dictionary.to_pylist(), np.asarray(encoded.indices), starts - starts[0])
+
+    def within(self, mask: np.ndarray) -> np.ndarray:
+        """The numbers of the photos that `mask` selects."""
+        return self.numbers[np.repeat(mask, np.diff(self.starts))]
+
+    def first(self, counts: np.ndarray) -> Self:
+        """Only the first so many of each photo."""
+        starts = np.r_[0, counts.cumsum()]
+        places = np.arange(starts[-1]) + np.repeat(self.starts[:-1] - starts[:-1], counts)
+        return replace(self, numbers=self.numbers[places], starts=starts)
+
+    def mapped(self, change: Callable[[str], str]) -> Self:
+        number: dict[str, int] = {}
+        changed = np.array([number.setdefault(change(one), len(number)) for one in self.strings], np.int32)
+        return replace(self, strings=list(number), numbers=changed[self.numbers])
+
+    def counts(self) -> csr_matrix:
+        """(photos, strings): how often each photo has each."""
+        parts = np.ones(len(self.numbers), np.int32), self.numbers, self.starts
+        counts = csr_matrix(parts, shape=(len(self.starts) - 1, len(self.strings)), copy=True)
+        counts.sum_duplicates()
+        return counts
+
+
 def caption_vocabularies(
-    analyses: Sequence[Analysis], is_train: ArrayLike, min_counts: Mapping[str, int]
+    analyses: Sequence[Analysis] | pa.Table, is_train: ArrayLike, min_counts: Mapping[str, int]
 ) -> dict[str, Vocabulary]:
     """The three caption vocabularies: terms that occur at least `min_counts[name]` times in training."""
-    mask = _mask(is_train, len(analyses))
-    training = list(compress(analyses, mask))
-    words = _commonest(chain.from_iterable(zip(one.stems, one.words, strict=True) for one in training))
-    rows_and_spellings = {
-        "entire-caption": ([one.stems for one in analyses], words),
-        "first-sentence": ([one.stems[: one.first_sentence_words] for one in analyses], words),
-        "named-entity": _people(analyses, training),
+    table = analyses if isinstance(analyses, pa.Table) else as_table(analyses)
+    mask = _mask(is_train, len(table))
+    stems = _Tokens.of(table["stems"])
+    words = _commonest(_pairs(stems, _Tokens.of(table["words"]), mask))
+    people, names = _people(table, mask)
+    found = {
+        "entire-caption": (stems.counts(), stems, words),
+        "first-sentence": (stems.first(table["first_sentence_words"].to_numpy()).counts(), stems, words),
+        "named-entity": (people.counts().sign(), people, names),
     }
     return {
-        name: _count(rows, mask, min_counts[name], spellings)
-        for name, (rows, spellings) in rows_and_spellings.items()
+        name: _frequent(counts, keys.strings, spellings, mask, min_counts[name])
+        for name, (counts, keys, spellings) in found.items()
     }
 
 
@@ -45,52 +86,59 @@ def keyword_vocabulary(
     keyword_lists: Iterable[Iterable[str]], is_train: ArrayLike, min_count: int
 ) -> Vocabulary:
     """A vocabulary of whole keywords, neither stemmed nor stop-listed. Only case and spacing are ignored."""
-    spelled = [[" ".join(word.split()) for word in row if word.strip()] for row in keyword_lists]
-    rows = [[unicodedata.normalize("NFC", word).casefold() for word in row] for row in spelled]
+    rows = [[word for word in row if word.strip()] for row in keyword_lists]
     mask = _mask(is_train, len(rows))
-    spellings = _commonest(chain.from_iterable(compress(map(zip, rows, spelled), mask)))
-    return _count(rows, mask, min_count, spellings)
+    spelled = _Tokens.of(pa.chunked_array([rows], STRINGS)).mapped(lambda word: " ".join(word.split()))
+    keys = spelled.mapped(lambda word: unicodedata.normalize("NFC", word).casefold())
+    return _frequent(keys.counts(), keys.strings, _commonest(_pairs(keys, spelled, mask)), mask, min_count)
 
 
-def _people(analyses: Sequence[Analysis], training: list[Analysis]) -> tuple[list[list[str]], dict[str, str]]:
+def _people(table: pa.Table, mask: np.ndarray) -> tuple[_Tokens, dict[str, str]]:
     """Each first sentence's people as keys, and the keys' spellings. A key is its spelling, folded."""
-    known = [name for one in training for name in one.people]
+    anywhere, first = _Tokens.of(table["people"]), _Tokens.of(table["first_sentence_people"])
+    known = Counter(map(anywhere.strings.__getitem__, anywhere.within(mask).tolist()))
     full_names = FullNames(map(fold, known))
-    names = {name for one in analyses for name in one.first_sentence_people}.union(known)
-    person = {name: full_names.resolve(fold(name)) for name in names}
+    person = {name: full_names.resolve(fold(name)) for name in {*first.strings, *known}}
     # A surname that joined a full name has no say in how that is spelled.
-    shown = _commonest((person[name], name) for name in known if " " in fold(name) or " " not in person[name])
-    key = {name: fold(shown.get(full, full)) for name, full in person.items()}
-    rows = [list({key[name] for name in one.first_sentence_people}) for one in analyses]
-    return rows, {fold(spelling): spelling for spelling in shown.values()}
+    shown = _commonest(
+        {(person[name], name): n for name, n in known.items() if " " in fold(name) or " " not in person[name]}
+    )
+    keys = first.mapped(lambda name: fold(shown.get(person[name], person[name])))
+    return keys, {fold(spelling): spelling for spelling in shown.values()}
 
 
-def _mask(is_train: ArrayLike, rows: int) -> list[bool]:
+def _mask(is_train: ArrayLike, rows: int) -> np.ndarray:
     mask = np.asarray(is_train, dtype=bool)
     if mask.shape != (rows,):
         raise ValueError(f"is_train has shape {mask.shape}, for {rows} photos")
-    return mask.tolist()
+    return mask
 
 
-def _commonest(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+def _pairs(keys: _Tokens, spellings: _Tokens, mask: np.ndarray) -> dict[tuple[str, str], int]:
+    """How often each key has each spelling in training."""
+    size = len(spellings.strings)
+    pairs, counts = np.unique(keys.within(mask) * np.int64(size) + spellings.within(mask), return_counts=True)
+    return {
+        (keys.strings[pair // size], spellings.strings[pair % size]): count
+        for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True)
+    }
+
+
+def _commonest(counts: Mapping[tuple[str, str], int]) -> dict[str, str]:
     """For each key among the (key, spelling) pairs, its commonest spelling; of equals, the plainest."""
 
-    def preference(item: tuple[tuple[str, str], int]) -> tuple[int, bool, int, str]:
-        (_, spelling), count = item
-        return count, not spelling.isupper(), -len(spelling), spelling
+    def preference(pair: tuple[str, str]) -> tuple[int, bool, int, str]:
+        spelling = pair[1]
+        return counts[pair], not spelling.isupper(), -len(spelling), spelling
 
-    return dict(pair for pair, _ in sorted(Counter(pairs).items(), key=preference))
+    return dict(sorted(counts, key=preference))
 
 
-def _count(
-    rows: Sequence[Sequence[str]], mask: list[bool], min_count: int, spellings: Mapping[str, str]
+def _frequent(
+    counts: csr_matrix, keys: list[str], spellings: Mapping[str, str], mask: np.ndarray, min_count: int
 ) -> Vocabulary:
-    totals = Counter(chain.from_iterable(compress(rows, mask)))
-    keys = sorted(key for key, total in totals.items() if total >= min_count)
-    column = {key: index for index, key in enumerate(keys)}
-    columns = np.fromiter(map(column.get, chain.from_iterable(rows), repeat(-1)), np.int32)
-    photos = np.repeat(np.arange(len(rows), dtype=np.int32), [len(row) for row in rows])
-    kept = columns >= 0
-    ones = np.ones(kept.sum(), np.int32)
-    counts = csr_matrix((ones, (photos[kept], columns[kept])), shape=(len(rows), len(keys)))
-    return Vocabulary([spellings[key] for key in keys], keys, counts)
+    """The vocabulary of the `keys`, one for each column of `counts`, that are frequent in training."""
+    totals = mask.astype(np.int32) @ counts
+    columns = sorted(np.flatnonzero(totals >= max(min_count, 1)).tolist(), key=keys.__getitem__)
+    kept = [keys[column] for column in columns]
+    return Vocabulary([spellings[key] for key in kept], kept, counts[:, columns].sorted_indices())

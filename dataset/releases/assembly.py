@@ -1,26 +1,24 @@
 """From archive rows and settings to the content of a release, whatever the order of the rows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ..captions import Vocabulary, analyze_cached, caption_vocabularies, keyword_vocabulary
+from ..captions import Vocabulary, analysis_table, caption_vocabularies, keyword_vocabulary
 from ..workspace import Workspace
 from . import selection as select
 from .content import LABELS, PHOTOS, TERMS, Content
 from .duplicates import group_copies, signatures_of
 from .manifest import SPLITS, Split, VocabularySummary
+from .scope import Scope
 from .selection import Selection
 from .settings import BuildSettings
 from .splits import TooLittleData, days_of, period, split_of, split_starts
-
-Survey = Callable[[], tuple[dict[str, int], dict[str, str]]]
 
 
 @dataclass(frozen=True)
@@ -35,39 +33,41 @@ class Assembly:
     vocabularies: dict[str, VocabularySummary]
 
 
-def assemble(workspace: Workspace, rows: pd.DataFrame, settings: BuildSettings) -> Assembly:
-    """Choose, split and label the photos among the archive's `rows`."""
-    if rows.empty:
+def assemble(workspace: Workspace, scope: Scope, settings: BuildSettings) -> Assembly:
+    """Choose, split and label the photos among the archive's rows."""
+    if not len(scope):
         raise TooLittleData("the archive holds no photos yet; run 'cutline crawl' or 'cutline import'")
-    selection = Selection(rows)
+    selection = Selection(scope.samples())
     try:
         select.choose_sources(selection, settings.sources)
         kind = select.kind_of_split(selection.rows, settings)
-        starts, copies = (_by_time if kind == "time" else _as_given)(workspace, selection, settings)
-        selection.rows = selection.rows.sort_values("split", key=lambda s: s.map(SPLITS.index), kind="stable")
-        content, vocabularies = _label(selection, settings)
+        arrange = _by_time if kind == "time" else _as_given
+        starts, copies, analyses = arrange(workspace, scope, selection, settings)
+        selection.rows = _in_order_of_splits(selection.rows)
+        content, vocabularies = _label(selection, analyses, settings)
     except TooLittleData as error:
         if not selection.excluded:
             raise
-        raise TooLittleData(f"{error} (left out of {len(rows):,} rows: {selection.account()})") from None
+        raise TooLittleData(f"{error} (left out of {len(scope):,} rows: {selection.account()})") from None
     return Assembly(content, selection, kind, starts, copies, vocabularies)
 
 
 def _by_time(
-    workspace: Workspace, selection: Selection, settings: BuildSettings
-) -> tuple[list[date], pd.DataFrame]:
+    workspace: Workspace, scope: Scope, selection: Selection, settings: BuildSettings
+) -> tuple[list[date], pd.DataFrame, pa.Table | None]:
     select.keep_dated(selection)
     days = days_of(selection.rows)
     first, last = period(days, settings)
     selection.exclude((days < first) | (days > last), "outside-period")
+    selection.rows = scope.rows_like(selection.rows)
     split_starts(days_of(selection.rows), last, settings)  # to fail before the long work, if it must
 
-    survey = _survey(workspace, selection.rows)
-    _read_captions(workspace, selection, settings, survey)
+    groups, problems = _survey(workspace, selection.rows)
+    analyses = _read_captions(workspace, selection, settings)
     selection.exclude(~selection.rows["in_language"], "other-language")
     rows = selection.rows
     selection.exclude((rows["clean_caption"] == "") & (rows["keywords"].map(len) == 0), "no-caption")
-    _group_photos(selection, survey)
+    _group_photos(selection, groups, problems)
 
     rows = select.in_order_of_appearance(selection.rows)
     selection.rows = rows = rows.assign(id=select.photo_ids(rows))
@@ -76,26 +76,27 @@ def _by_time(
     starts = split_starts(days_of(selection.rows), last, settings)
     rows = rows.assign(split=split_of(days_of(rows), starts))
     selection.rows = rows.loc[selection.rows.index]
-    return starts, _copies(rows)
+    return starts, _copies(rows), analyses
 
 
 def _as_given(
-    workspace: Workspace, selection: Selection, settings: BuildSettings
-) -> tuple[list[date], pd.DataFrame]:
+    workspace: Workspace, scope: Scope, selection: Selection, settings: BuildSettings
+) -> tuple[list[date], pd.DataFrame, pa.Table | None]:
+    selection.rows = scope.rows_like(selection.rows)
     select.keep_given(selection)
     rows = select.in_order_of_appearance(selection.rows)
     selection.rows = rows.assign(id=select.row_ids(rows))
     selection.exclude(selection.rows.duplicated("id"), "duplicate")
-    survey = _survey(workspace, selection.rows)
-    _read_captions(workspace, selection, settings, survey)
+    groups, problems = _survey(workspace, selection.rows)
+    analyses = _read_captions(workspace, selection, settings)
     listed = len(selection.rows)
-    _group_photos(selection, survey)
+    _group_photos(selection, groups, problems)
 
     rows = selection.rows
     for split in ("train", "test"):
         if not (rows["split"] == split).any():
             raise TooLittleData(f"the given split has no {split} photos")
-    copies = _copies(rows.sort_values("split", key=lambda s: s.map(SPLITS.index), kind="stable"))
+    copies = _copies(_in_order_of_splits(rows))
     notes = {
         "The given split is not whole: {:,} of its photos are missing or damaged.": listed - len(rows),
         "Captions in another language, which give their photos no words: {:,}.": (~rows["in_language"]).sum(),
@@ -106,43 +107,43 @@ def _as_given(
     selection.notes += [note.format(count) for note, count in notes.items() if count]
     if settings.window:
         selection.notes.append("The window does not apply to a given split.")
-    return [], copies
+    return [], copies, analyses
 
 
-def _read_captions(
-    workspace: Workspace, selection: Selection, settings: BuildSettings, meanwhile: Survey
-) -> None:
-    """Add the columns analysis, clean_caption and in_language. Without any caption, spaCy is not needed."""
+def _in_order_of_splits(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.sort_values("split", key=lambda splits: splits.map(SPLITS.index), kind="stable")
+
+
+def _read_captions(workspace: Workspace, selection: Selection, settings: BuildSettings) -> pa.Table | None:
+    """The analyses. Adds the columns analysis (a row of those), clean_caption and in_language.
+
+    Without any caption there are none, and spaCy is not needed.
+    """
     rows = selection.rows
     if not (rows["caption"] != "").any():
-        selection.rows = rows.assign(analysis=None, clean_caption="", in_language=True)
-        return
-    nothing, *analyses = analyze_cached(
-        workspace, ["", *rows["caption"].tolist()], settings.captions(), meanwhile
-    )
-    in_language = [one.in_language or not one.text for one in analyses]
+        selection.rows = rows.assign(clean_caption="", in_language=True)
+        return None
+    analyses, numbers = analysis_table(workspace, ["", *rows["caption"].tolist()], settings.captions())
+    nothing, numbers = numbers[0], numbers[1:]
+    texts = pc.call_function("binary_join", [analyses["sentences"], pa.scalar(" ", pa.large_string())])
+    clean, in_language = pd.array(texts.take(numbers), "str"), analyses["in_language"].to_numpy()[numbers]
     selection.rows = rows.assign(
-        analysis=np.fromiter((one if one.in_language else nothing for one in analyses), object),
-        clean_caption=[one.text for one in analyses],
-        in_language=in_language,
+        analysis=np.where(in_language, numbers, nothing),
+        clean_caption=clean,
+        in_language=in_language | (clean == ""),
     )
+    return analyses.drop_columns("sentences")
 
 
-def _survey(workspace: Workspace, rows: pd.DataFrame) -> Survey:
-    """Work on the photos, done once when first called: each sound file's group, and each other's problem."""
-
-    @cache
-    def survey() -> tuple[dict[str, int], dict[str, str]]:
-        sizes = dict(zip(rows["sha256"].tolist(), rows["size"].tolist(), strict=True))
-        signatures, problems = signatures_of(workspace, sizes)
-        return group_copies(workspace, signatures) if signatures else {}, problems
-
-    return survey
+def _survey(workspace: Workspace, rows: pd.DataFrame) -> tuple[dict[str, int], dict[str, str]]:
+    """By hash, each sound file's group, and each other's problem."""
+    sizes = dict(zip(rows["sha256"].tolist(), rows["size"].tolist(), strict=True))
+    signatures, problems = signatures_of(workspace, sizes)
+    return group_copies(workspace, signatures) if signatures else {}, problems
 
 
-def _group_photos(selection: Selection, survey: Survey) -> None:
+def _group_photos(selection: Selection, groups: dict[str, int], problems: dict[str, str]) -> None:
     """Leave out the rows whose file is unusable, and add the column group, which copies of a photo share."""
-    groups, problems = survey()
     for reason in sorted(set(problems.values())):
         selection.exclude(selection.rows["sha256"].map(problems) == reason, reason)
     selection.rows = selection.rows.assign(
@@ -156,14 +157,16 @@ def _copies(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.join(firsts).assign(identical=rows.duplicated("sha256")).loc[rows.duplicated("group")]
 
 
-def _label(selection: Selection, settings: BuildSettings) -> tuple[Content, dict[str, VocabularySummary]]:
+def _label(
+    selection: Selection, analyses: pa.Table | None, settings: BuildSettings
+) -> tuple[Content, dict[str, VocabularySummary]]:
     rows = selection.rows
     in_split: dict[Split, np.ndarray] = {split: (rows["split"] == split).to_numpy() for split in SPLITS}
     is_train = in_split["train"]
     min_counts = settings.min_counts(int(is_train.sum()))
     found: dict[str, Vocabulary] = {}
-    if (rows["clean_caption"] != "").any():
-        found |= caption_vocabularies(rows["analysis"].tolist(), is_train, min_counts)
+    if analyses is not None and (rows["clean_caption"] != "").any():
+        found |= caption_vocabularies(analyses.take(rows["analysis"].to_numpy()), is_train, min_counts)
     if any(keywords := rows["keywords"].tolist()):
         found["keywords"] = keyword_vocabulary(keywords, is_train, min_counts["keywords"])
 
@@ -184,7 +187,7 @@ def _label(selection: Selection, settings: BuildSettings) -> tuple[Content, dict
     )
     terms, labels, summaries = {}, {}, {}
     for name, vocabulary in kept.items():
-        counts = vocabulary.counts.sorted_indices()
+        counts = vocabulary.counts
         lists = (pa.ListArray.from_arrays(counts.indptr, values) for values in (counts.indices, counts.data))
         terms[name] = pa.table([vocabulary.terms, vocabulary.keys], schema=TERMS)
         labels[name] = pa.table([photos["id"], *lists], schema=LABELS)

@@ -1,9 +1,7 @@
 """Making a release, and making an old one again."""
 
-import gc
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
@@ -20,6 +18,7 @@ from .assembly import Assembly, assemble
 from .card import card_files
 from .manifest import SPLITS, DuplicateAudit, Manifest, SplitSummary, check_name, read_manifest, release_names
 from .release import Release, load
+from .scope import Scope
 from .selection import public_file_name, public_source, shareable
 from .settings import BuildSettings, build_settings
 from .splits import days_of
@@ -58,7 +57,8 @@ def regenerate(workspace: WorkspaceLike, old: str | os.PathLike[str], name: str 
     `old` is a release's name, its folder or its manifest.json. It keeps its date of creation.
     """
     workspace = Workspace(workspace)
-    recorded = read_manifest(workspace.releases / old if (workspace.releases / old).exists() else Path(old))
+    places = (folder / old for folder in (workspace.releases, workspace.thinned))
+    recorded = read_manifest(next(filter(Path.exists, places), Path(old)))
     name = check_name(recorded.name if name is None else name)
     values = dict(recorded.settings)
     if str(values.get("spacy_model")).startswith("folder:"):
@@ -77,27 +77,27 @@ def regenerate(workspace: WorkspaceLike, old: str | os.PathLike[str], name: str 
         )
 
 
-@contextmanager
-def _seldom_collecting_garbage() -> Iterator[None]:
-    """A build keeps small lists for each photo, which Python would search for cycles again and again."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(500_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-
-
-@_seldom_collecting_garbage()
 def _prepare(archive: Archive, settings: BuildSettings, cutoff: int) -> tuple[Manifest, dict[str, bytes]]:
     """The manifest, still to be named, and the files of the release of the archive's rows up to `cutoff`."""
     workspace = archive.workspace
     refused = dict(archive.db.execute("SELECT reason, count(*) FROM rejections GROUP BY reason"))
-    made = assemble(workspace, archive.photos(cutoff), settings)
+    made = assemble(workspace, Scope(archive, cutoff), settings)
+    audits = {
+        "excluded.parquet": made.selection.excluded_rows().loc[:, ["reason", *LISTED]],
+        "duplicates.parquet": made.copies.loc[
+            :, ["first_id", "first_split", "id", "split", "identical", *LISTED]
+        ],
+    }
+    tables = made.content.files() | {
+        file: pa.Table.from_pandas(shareable(frame), preserve_index=False) for file, frame in audits.items()
+    }
+    with ThreadPoolExecutor(1) as pool:  # Arrow compresses while Python takes the fingerprint
+        written = pool.map(parquet_bytes, tables.values())
+        fingerprint = made.content.fingerprint()
     crossing = made.copies["split"] != made.copies["first_split"]
     manifest = Manifest(
         name="unnamed",
-        fingerprint=made.content.fingerprint(),
+        fingerprint=fingerprint,
         created=datetime.now(UTC),
         cutoff=cutoff,
         settings=_shareable_settings(workspace, settings),
@@ -113,17 +113,7 @@ def _prepare(archive: Archive, settings: BuildSettings, cutoff: int) -> tuple[Ma
         ),
         notes=made.selection.notes,
     )
-    audits = {
-        "excluded.parquet": made.selection.excluded_rows().loc[:, ["reason", *LISTED]],
-        "duplicates.parquet": made.copies.loc[
-            :, ["first_id", "first_split", "id", "split", "identical", *LISTED]
-        ],
-    }
-    tables = made.content.files() | {
-        file: pa.Table.from_pandas(shareable(frame), preserve_index=False) for file, frame in audits.items()
-    }
-    files = {file: parquet_bytes(table) for file, table in tables.items()}
-    return manifest, files | card_files(manifest, made, refused)
+    return manifest, dict(zip(tables, written, strict=True)) | card_files(manifest, made, refused)
 
 
 def _summary(made: Assembly, split: str) -> SplitSummary:

@@ -4,13 +4,13 @@ import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from ..archive import photo_path
 from ..cache import cached
 from ..errors import CutlineError, Rejected
+from ..files import file_sha256
 from ..workspace import Workspace
 from .candidates import candidate_pairs
 from .keypoints import SPOT, SPOTS, VERSION, signature, thumbnail
@@ -46,7 +46,7 @@ def signatures_of(workspace: Workspace, sizes: Mapping[str, int]) -> tuple[dict[
     for sha256, value in cached(path, work, items, description="Reading photos", batch_size=128):
         if not value:  # it was damaged, and may have been restored since
             (value,) = work([sha256])
-        elif not value.startswith(stamps[sha256]) and not _intact(photo_path(workspace, sha256)):
+        elif not value.startswith(stamps[sha256]) and file_sha256(photo_path(workspace, sha256)) != sha256:
             value = b""
         if value:
             signatures[sha256] = value[STAMP_BYTES:]
@@ -112,10 +112,6 @@ def _compare(workspace: Workspace, pairs: Sequence[Pair]) -> list[bytes]:
             raise CutlineError(f"the photo {a} or {b} has changed ({error}); run 'cutline verify'") from error
         verdicts.append(b"same" if same else b"")
     return verdicts
-
-
-def _intact(path: Path) -> bool:
-    return hashlib.sha256(path.read_bytes()).hexdigest() == path.name
 
 
 def _stamp(status: os.stat_result) -> bytes:

@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, NonNegativeInt
 
 from ..errors import CutlineError
+from ..formats import RELEASE as FORMAT_VERSION
 from ..workspace import Workspace, WorkspaceLike, validated
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 20_000_000
 SPLITS = ("train", "dev", "gap", "test")

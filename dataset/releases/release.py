@@ -156,6 +156,8 @@ def load(workspace: WorkspaceLike, name: str | None = None) -> Release:
     workspace = Workspace(workspace)
     if name is not None and (workspace.releases / check_name(name)).is_dir():
         return Release(workspace.releases / name, workspace)
+    if name is not None and (workspace.thinned / name).is_dir():
+        raise CutlineError(f"the release '{name}' was thinned; 'cutline build --from {name}' makes it again")
     names = release_names(workspace)
     if not names:
         raise CutlineError(f"{workspace.root} has no release; run 'cutline build'")

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..errors import CutlineError
 from .manifest import SPLITS
@@ -42,7 +43,7 @@ FILE = ["sha256", "file_name", "image_url"]
 
 
 class Selection:
-    """The rows that are still in, and an account of the rest."""
+    """The rows that are still in, and an account of the rest. Each row counts as its `stands_for`."""
 
     def __init__(self, rows: pd.DataFrame) -> None:
         self.rows = rows
@@ -52,15 +53,13 @@ class Selection:
 
     def exclude(self, which: "pd.Series | np.ndarray", reason: str) -> None:
         which = np.asarray(which, bool)
-        if which.any():
-            self.excluded[reason] += int(which.sum())
+        if count := int(self.rows["stands_for"][which].sum()):
+            self.excluded[reason] += count
             if reason not in OUT_OF_SCOPE:
                 self._listed.append(self.rows.loc[which].assign(reason=reason))
             self.rows = self.rows.loc[~which]
         if self.rows.empty:
-            raise TooLittleData(
-                f"no photo is left: the last {which.sum():,} are out because {REASONS[reason]}"
-            )
+            raise TooLittleData(f"no photo is left: the last {count:,} are out because {REASONS[reason]}")
 
     def excluded_rows(self) -> pd.DataFrame:
         return pd.concat(self._listed).sort_values(["reason", "published", *FILE, "page_url"])
@@ -162,7 +161,12 @@ def in_order_of_appearance(rows: pd.DataFrame) -> pd.DataFrame:
         "image_url",
         "file_name",
     ]
-    return rows.loc[keys.sort_values(order).index]
+    # pandas would rank every caption and URL; Arrow looks at them only to break a tie.
+    table = pa.Table.from_pandas(keys.loc[:, order], preserve_index=False)
+    places = table.append_column("place", [np.arange(len(rows))]).sort_by(
+        [(key, "ascending") for key in order]
+    )
+    return rows.take(places["place"].to_numpy())
 
 
 def photo_ids(rows: pd.DataFrame) -> "pd.Series":

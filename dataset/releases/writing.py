@@ -7,6 +7,7 @@ import logging
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,7 +16,7 @@ from filelock import FileLock, Timeout
 from ..errors import CutlineError
 from ..files import PARTIAL, write_atomically
 from ..workspace import Workspace, WorkspaceLike
-from .manifest import MANIFEST, Manifest, check_name
+from .manifest import MANIFEST, Manifest, check_name, read_manifest
 from .release import Release
 
 log = logging.getLogger(__name__)
@@ -38,21 +39,28 @@ def locked(workspace: Workspace) -> Iterator[None]:
 def unused_name(workspace: Workspace, stem: str) -> str:
     """`stem`, or else `stem-2`, `stem-3` and so on."""
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(name for name in names if not (workspace.releases / name).exists())
+    return next(name for name in names if not _folder(workspace, name))
 
 
 def already_written(workspace: Workspace, name: str, fingerprint: str) -> Release | None:
     """The release with this name, if there is one. It is an error if that one holds anything else."""
-    if not (workspace.releases / name).exists():
+    if not (folder := _folder(workspace, name)):
         return None
-    release = Release(workspace.releases / name, workspace)
-    if release.fingerprint != fingerprint:
+    if read_manifest(folder).fingerprint != fingerprint:
         raise CutlineError(
             f"the release '{name}' exists with other content, and never changes; choose another name"
         )
+    if folder.parent == workspace.thinned:
+        return None
+    release = Release(folder, workspace)
     if problems := release.verify():
         raise CutlineError(f"{problems[0]}; move the folder of '{name}' away, or choose another name")
     return release
+
+
+def _folder(workspace: Workspace, name: str) -> Path | None:
+    """Where the release with this name is, whole or thinned to its manifest."""
+    return next(filter(Path.exists, (workspace.releases / name, workspace.thinned / name)), None)
 
 
 def write_release(workspace: Workspace, manifest: Manifest, files: Mapping[str, bytes]) -> Release:

@@ -1,0 +1,51 @@
+"""Reading from the archive only the rows that a release can use, however large the archive is.
+
+Whether a row is in scope depends on its source, its split and its day. So one row is read for each tally of
+rows that agree in those, and the others only if that one is still in when the period has been chosen.
+"""
+
+import json
+from itertools import chain
+
+import pandas as pd
+
+from ..archive import Archive
+
+CHUNK = 20_000  # rows that are Python objects at one time
+
+# A row whose date is in any doubt, or which SQLite might round into the next day, is a tally of its own.
+_TALLIES = """
+    SELECT min(row), count(*), json_group_array(row) FROM sightings
+    WHERE row <= :cutoff AND sha256 NOT IN (SELECT sha256 FROM withheld WHERE from_row <= :cutoff)
+    GROUP BY CASE
+        WHEN published >= '1971' AND julianday(published) - julianday(first_seen) < 0.99
+            AND NOT instr(published, ':59.999')
+        THEN date(published) ELSE row END, source, split
+"""
+
+
+class Scope:
+    """The archive's rows up to `cutoff`."""
+
+    def __init__(self, archive: Archive, cutoff: int) -> None:
+        self._archive, self._cutoff = archive, cutoff
+        tallies = archive.db.execute(_TALLIES, {"cutoff": cutoff}).fetchall()
+        self._sizes = {first: size for first, size, _ in tallies}
+        self._members = {first: members for first, _, members in tallies}
+
+    def __len__(self) -> int:
+        return sum(self._sizes.values())
+
+    def samples(self) -> pd.DataFrame:
+        """The first row of each tally, with the tally's size as `stands_for`."""
+        rows = self._read(sorted(self._sizes))
+        return rows.assign(stands_for=rows["row"].map(self._sizes))
+
+    def rows_like(self, samples: pd.DataFrame) -> pd.DataFrame:
+        """All the rows that these samples stand for."""
+        members = (json.loads(self._members[first]) for first in samples["row"].tolist())
+        return self._read(sorted(chain.from_iterable(members))).assign(stands_for=1)
+
+    def _read(self, numbers: list[int]) -> pd.DataFrame:
+        photos = self._archive.photos(self._cutoff)
+        return photos.loc[photos["row"].isin(numbers)].reset_index(drop=True)
