@@ -18,3 +18,12 @@ class Rejected(CutlineError):
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.detail}" if self.detail else self.reason
+
+
+def explain(error: Exception) -> str:
+    """An error in one line. SQLite tells of a full disk in several ways, most of which do not say so."""
+    line = " ".join(str(error).split())
+    code = getattr(error.__cause__ or error, "sqlite_errorname", "")
+    if code.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN")):
+        return f"{line}; see whether the workspace's disk is full, read-only or failing"
+    return line
