@@ -97,10 +97,13 @@ class Experiment:
         labels = {name: self.labels(name, splits, counts=entry.word_counts) for name in vocabularies}
         arguments = {name: self._fit_arguments(entry, name) for name in vocabularies}
         looks = getattr(entry.cls, "learns_from_photos", True)
-        return Part(self.inputs(splits, entry.inputs if looks else "photos"), labels, arguments)
+        return Part(
+            self.inputs(splits, entry.inputs if looks else "photos"), labels, arguments, self.workspace.cache
+        )
 
     def test(self, entry: Entry, vocabularies: Sequence[str]) -> Part:
-        return Part(self.inputs(TEST, entry.inputs), {name: self.labels(name, TEST) for name in vocabularies})
+        labels = {name: self.labels(name, TEST) for name in vocabularies}
+        return Part(self.inputs(TEST, entry.inputs), labels, scratch=self.workspace.cache)
 
     @cached_property
     def is_dev(self) -> np.ndarray:

@@ -32,6 +32,7 @@ def word_table(scorer: Scorer) -> pd.DataFrame:
         "test_photos": next(iter(scorer.annotations.values())).relevant,
         "average_precision": retrieval.average_precision,
         "top_precision": retrieval.top_precision,
+        "top_photos": list(retrieval.top_photos),
     }
     words |= {f"curve_{10 * level}": values for level, values in enumerate(retrieval.curve.T)}
     for k, annotation in scorer.annotations.items():

@@ -4,11 +4,11 @@ A kind of input is named by a string: 'grid', 'segments', 'photos', or 'embeddin
 joined by '+' give their vectors side by side, and 'exact-embeddings:' takes none of `Encoder`'s quick paths.
 """
 
+import os
 import stat
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, overload
@@ -86,9 +86,9 @@ def encoders_of(kind: str) -> list[encoders.Encoder]:
 
 
 @cache
-def _encoder(name: str, quick: bool) -> encoders.Encoder:
+def _encoder(name: str, quick: bool, revision: str | None = None) -> encoders.Encoder:
     try:
-        return encoders.Encoder(name, quick=quick)
+        return encoders.Encoder(name, quick=quick, revision=revision)
     except encoders.EncoderError as error:
         raise CutlineError(str(error)) from error
 
@@ -121,15 +121,15 @@ def input_version(kind: str) -> str:
 
 def load_inputs(kind: str, workspace: Workspace, hashes: Sequence[str], paths: Sequence[Path]) -> Any:
     """The inputs of the photos at `paths`, whose SHA-256 `hashes` are their keys in the cache."""
-    files = dict(zip(hashes, paths, strict=True))
+    files = dict(zip(hashes, map(Path.absolute, paths), strict=True))
     if features := REGION_FEATURES.get(kind):
         path = workspace.cache / f"{input_version(kind)}.sqlite"
         found = cached(path, features.compute, files, description=f"Features ({kind})", batch_size=200)
         return _stacked(hashes, found).reshape(-1, *features.shape)
     parts = []
     for encoder in encoders_of(kind):
-        path, embed = workspace.cache / f"{_version(encoder)}.sqlite", partial(_embed_files, encoder)
-        parts.append(_embedded(path, embed, hashes, files, f"Embedding photos ({encoder.name})"))
+        path, embed = workspace.cache / f"{_version(encoder)}.sqlite", _embed_files
+        parts.append(_embedded(path, encoder, embed, hashes, files, f"Embedding photos ({encoder.name})"))
     return np.hstack(parts) / np.float32(len(parts) ** 0.5) if parts else Photos(paths)
 
 
@@ -145,7 +145,9 @@ def readable_inputs(kind: str, workspace: Workspace, paths: Sequence[Path]) -> t
     files = {sha256: path for path, sha256 in hashes.items() if sha256}
     path = workspace.cache / "faults-1.sqlite"
     faults = dict(
-        cached(path, _faults, files, description="Checking photos", batch_size=200, prefer="threads")
+        cached(
+            path, _faults, files, description="Checking photos", batch_size=200, prefer="threads", local=True
+        )
     )
     errors = {}
     for path, sha256 in hashes.items():
@@ -172,22 +174,41 @@ def term_embeddings(kind: str, workspace: Workspace, terms: Sequence[str]) -> np
         raise CutlineError("a model that asks for term_embeddings must have embeddings as its inputs")
     encoder = encoders_of(kind)[-1]
     path = workspace.cache / f"terms-{encoders.VERSION}-{encoder.revision}.sqlite"
-    return _embedded(path, encoder.embed_terms, terms, {term: term for term in terms}, "Embedding words")
+    return _embedded(
+        path, encoder, encoders.Encoder.embed_terms, terms, {t: t for t in terms}, "Embedding words"
+    )
 
 
 def _embedded(
     path: Path,
-    embed: Callable[[Any], np.ndarray],
+    encoder: encoders.Encoder,
+    embed: Callable[[encoders.Encoder, Any], np.ndarray],
     keys: Sequence[str],
     items: Mapping[str, Any],
     description: str,
 ) -> np.ndarray:
-    def work(batch: Sequence[Any]) -> list[bytes]:
-        return [vector.tobytes() for vector in embed(batch)]
+    work, options = _Embedding(encoder, embed), {"prefer": "threads", "setup": encoders.one_thread_each}
+    return _stacked(
+        keys, cached(path, work, items, description=description, batch_size=ENCODER_BATCH, **options)
+    )
 
-    with encoders.one_thread_each() if len(items) > ENCODER_BATCH else nullcontext():
-        found = cached(path, work, items, description=description, batch_size=ENCODER_BATCH, prefer="threads")
-        return _stacked(keys, found)
+
+@dataclass(frozen=True)
+class _Embedding:
+    """Work for the cache. It pickles as its encoder's name and revision, which a worker loads once."""
+
+    encoder: encoders.Encoder
+    embed: Callable[[encoders.Encoder, Any], np.ndarray]
+
+    def __call__(self, batch: Sequence[Any]) -> list[bytes]:
+        return [vector.tobytes() for vector in self.embed(self.encoder, batch)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _embedding, (self.embed, self.encoder.name, self.encoder.quick, self.encoder.revision)
+
+
+def _embedding(embed: Callable[[encoders.Encoder, Any], np.ndarray], *encoder: Any) -> _Embedding:
+    return _Embedding(_encoder(*encoder), embed)
 
 
 def _stacked(keys: Sequence[str], found: Iterator[tuple[str, bytes]]) -> np.ndarray:
@@ -209,15 +230,17 @@ def file_hashes(workspace: Workspace, paths: Sequence[Path]) -> list[str | None]
     files = {key: path for key, path in zip(keys, paths, strict=True) if key}
     path = workspace.cache / "hashes-1.sqlite"
     digests = dict(
-        cached(path, _digests, files, description="Checking photos", batch_size=500, prefer="threads")
+        cached(
+            path, _digests, files, description="Checking photos", batch_size=500, prefer="threads", local=True
+        )
     )
     return [(digests[key].hex() or None) if key else None for key in keys]
 
 
-def file_stamp(path: Path) -> str | None:
+def file_stamp(path: str | Path) -> str | None:
     """Changes whenever the file may have. None if there is no such file."""
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116
     except OSError:
         return None
     stamp = f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}:{status.st_mtime_ns}"

@@ -7,9 +7,12 @@ what a random ranking gets on average.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+
+from .rankings import Rankings
 
 RECALL_LEVELS = np.arange(11) / 10
 TOP_PHOTOS = 5
@@ -40,11 +43,12 @@ class Annotation:
 
 @dataclass(frozen=True)
 class Retrieval:
-    """What came of ranking all photos for each word. Rows of words that no photo has are NaN."""
+    """What came of ranking all photos for each word. The figures of words that no photo has are NaN."""
 
     average_precision: np.ndarray  # (terms,) the mean, over a word's photos, of the precision at their ranks
     top_precision: np.ndarray  # (terms,) the share of the first TOP_PHOTOS ranks that have the word
     curve: np.ndarray  # (terms, 11) the best precision at or beyond each of RECALL_LEVELS
+    top_photos: np.ndarray  # (terms, TOP_PHOTOS) best first. For display only: ties fall as they may
 
 
 def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
@@ -57,76 +61,109 @@ def f1(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
     return ratio(2 * precision * recall, precision + recall)
 
 
-class Scorer:
-    """Takes one model's scores for the photos of `truth`, batch by batch, in their order."""
+@dataclass(frozen=True)
+class Tally:
+    """What is needed of the scores of one batch of photos."""
 
-    def __init__(self, truth: sparse.sparray | np.ndarray, ks: Sequence[int] = (WORDS_A_PHOTO,)) -> None:
+    annotations: dict[int, Annotation]
+    top_words: np.ndarray  # (photos, WORDS_A_PHOTO) best first. For display only
+    ranking: np.ndarray  # (terms, photos)
+
+
+def tally(
+    truth: sparse.csr_array, ks: Sequence[int], scores: np.ndarray, ranking: np.ndarray | None
+) -> Tally:
+    """From (photos, terms) labels and scores. Photos are ranked by `ranking`, where a model has one."""
+    ranking = scores if ranking is None else ranking
+    if np.isnan(scores).any() or (ranking is not scores and np.isnan(ranking).any()):
+        raise ValueError("the scores hold NaN")
+    photos, terms = scores.shape
+    truth = sparse.csr_array(truth > 0)
+    relevant, photo_relevant = np.bincount(truth.indices, minlength=terms), np.diff(truth.indptr)
+
+    # Only words at or above a photo's lowest cut can count. They are few, unless many tie.
+    deepest = min(max(WORDS_A_PHOTO, *ks), terms)
+    best = np.sort(np.partition(scores, -deepest, axis=1)[:, -deepest:], axis=1)[:, ::-1]
+    photo, term = np.divmod(np.flatnonzero(scores >= best[:, -1:]), terms)
+    value, right = scores[photo, term], truth.toarray()[photo, term]
+    annotations = {}
+    for asked in ks:
+        k = min(asked, terms)
+        cut = best[:, k - 1]
+        tied = value == cut[photo]
+        chance = (k - (best > cut[:, None]).sum(axis=1)) / np.bincount(photo, tied, photos)
+        given = np.where(tied, chance[photo], value > cut[photo])
+        predicted, correct = np.bincount(term, given, terms), np.bincount(term, given * right, terms)
+        photo_correct = np.bincount(photo, given * right, photos)
+        annotations[asked] = Annotation(k, predicted, correct, relevant, photo_correct, photo_relevant)
+
+    shown = min(WORDS_A_PHOTO, terms)
+    keep = value >= best[photo, shown - 1]
+    photo, term, value = photo[keep], term[keep], value[keep]
+    firsts = np.searchsorted(photo, np.arange(photos))
+    top_words = term[np.lexsort((-value, photo))][firsts[:, None] + np.arange(shown)]
+    return Tally(annotations, top_words.astype(np.int32), np.ascontiguousarray(ranking.T))
+
+
+class Scorer:
+    """Takes one model's scores for the photos of `truth`, batch by batch, in their order.
+
+    Scores that outgrow `rankings.HELD_BYTES` wait on disk, in `folder`.
+    """
+
+    def __init__(
+        self,
+        truth: sparse.sparray | np.ndarray,
+        ks: Sequence[int] = (WORDS_A_PHOTO,),
+        folder: Path | None = None,
+    ) -> None:
         self.truth = sparse.csr_array(sparse.csr_array(truth) > 0)
         self.photos, self.terms = self.truth.shape or (0, 0)
-        relevant = np.bincount(self.truth.indices, minlength=self.terms)
         self.annotations = {
             k: Annotation(
                 min(k, self.terms),
-                np.zeros(self.terms),
-                np.zeros(self.terms),
-                relevant,
-                np.zeros(self.photos),
-                np.diff(self.truth.indptr),
+                *(np.zeros(self.terms, kind) for kind in (float, float, int)),
+                *(np.zeros(self.photos, kind) for kind in (float, np.int32)),
             )
             for k in ks
         }
-        self.ranking = np.empty((self.terms, 0))  # (terms, photos), so that each query is contiguous
-        self.top_words = np.zeros((self.photos, min(WORDS_A_PHOTO, self.terms)), np.int32)  # for display only
-        self._taken = 0
+        self.top_words = np.zeros((self.photos, min(WORDS_A_PHOTO, self.terms)), np.int32)
+        self._rankings = Rankings(self.terms, folder)
 
     def add(self, scores: np.ndarray, ranking: np.ndarray | None = None) -> None:
-        """Take the next (photos, terms) scores. Photos are ranked by `ranking`, where a model has one."""
-        ranking = scores if ranking is None else ranking
-        rows = slice(self._taken, self._taken + len(scores))
-        if np.isnan(scores).any() or (ranking is not scores and np.isnan(ranking).any()):
-            raise ValueError("the scores hold NaN")
-        if not self._taken:
-            self.ranking = np.empty((self.terms, self.photos), np.result_type(ranking.dtype, np.float32))
-        self.ranking[:, rows] = ranking.T
-        self._taken = rows.stop
+        """Take the next (photos, terms) scores."""
+        start = self._rankings.photos
+        self.take(tally(self.truth[start : start + len(scores)], list(self.annotations), scores, ranking))
 
-        # Only words at or above a photo's lowest cut can count. They are few, unless many tie.
-        deepest = max(self.top_words.shape[1], *(annotation.k for annotation in self.annotations.values()))
-        best = np.sort(np.partition(scores, -deepest, axis=1)[:, -deepest:], axis=1)[:, ::-1]
-        photo, term = np.divmod(np.flatnonzero(scores >= best[:, -1:]), self.terms)
-        value = scores[photo, term]
-        right = self.truth[rows].toarray()[photo, term]
-        for annotation in self.annotations.values():
-            cut = best[:, annotation.k - 1]
-            tied = value == cut[photo]
-            places_left = annotation.k - (best > cut[:, None]).sum(axis=1)
-            chance = places_left / np.bincount(photo, tied, len(scores))
-            given = np.where(tied, chance[photo], value > cut[photo])
-            annotation.predicted[:] += np.bincount(term, given, self.terms)
-            annotation.correct[:] += np.bincount(term, given * right, self.terms)
-            annotation.photo_correct[rows] = np.bincount(photo, given * right, len(scores))
-
-        shown = self.top_words.shape[1]
-        keep = value >= best[photo, shown - 1]
-        photo, term, value = photo[keep], term[keep], value[keep]
-        firsts = np.searchsorted(photo, np.arange(len(scores)))
-        self.top_words[rows] = term[np.lexsort((-value, photo))][firsts[:, None] + np.arange(shown)]
+    def take(self, batch: Tally) -> None:
+        """Take the next photos' tally."""
+        rows = slice(self._rankings.photos, self._rankings.photos + len(batch.top_words))
+        self._rankings.append(batch.ranking)
+        self.top_words[rows] = batch.top_words
+        for k, total in self.annotations.items():
+            part = batch.annotations[k]
+            total.predicted[:] += part.predicted
+            total.correct[:] += part.correct
+            total.relevant[:] += part.relevant
+            total.photo_correct[rows], total.photo_relevant[rows] = part.photo_correct, part.photo_relevant
 
     def retrieval(self) -> Retrieval:
         """Score each one-word query, once every photo has been added."""
-        if self._taken != self.photos:
-            raise ValueError(f"there are scores for {self._taken} of the {self.photos} photos")
+        if self._rankings.photos != self.photos:
+            raise ValueError(f"there are scores for {self._rankings.photos} of the {self.photos} photos")
         by_word = self.truth.tocsc()
         sizes = np.diff(by_word.indptr)
         word = np.repeat(np.arange(self.terms), sizes)
         # For each photo that has a word, best first: the photos above it and level with it, and of those,
         # the ones that have the word too.
         above, level, right_above, right_level = np.empty((4, len(word)), np.int64)
-        for term in np.flatnonzero(sizes):
-            span = slice(by_word.indptr[term], by_word.indptr[term + 1])
-            scores = self.ranking[term]
+        top_photos = np.empty((self.terms, min(TOP_PHOTOS, self.photos)), np.int32)
+        for term, scores in enumerate(self._rankings):
+            span, ascending = slice(by_word.indptr[term], by_word.indptr[term + 1]), np.sort(scores)
+            best = np.flatnonzero(scores >= ascending[-top_photos.shape[1]])
+            top_photos[term] = best[np.argsort(-scores[best], kind="stable")[:TOP_PHOTOS]]
             right = np.sort(scores[by_word.indices[span]])
-            above[span], level[span] = _above_and_level(np.sort(scores), right[::-1])
+            above[span], level[span] = _above_and_level(ascending, right[::-1])
             right_above[span], right_level[span] = _above_and_level(right, right[::-1])
 
         # At place j of n level photos, r of them right, a right photo has (j - 1)(r - 1) / (n - 1) right ones
@@ -151,16 +188,8 @@ class Scorer:
             average_precision=ratio(np.bincount(word, precision, self.terms), sizes) * asked,
             top_precision=np.bincount(word, in_top, self.terms) / TOP_PHOTOS * asked,
             curve=curve * asked[:, None],
+            top_photos=top_photos,
         )
-
-    def top_photos(self, count: int) -> np.ndarray:
-        """(terms, count): each word's best photos, best first. For display only: ties fall as they may."""
-        count = min(count, self.photos)
-        best = np.empty((self.terms, count), np.int32)
-        for term, scores in enumerate(self.ranking):
-            rows = np.argpartition(scores, -count)[-count:]
-            best[term] = rows[np.argsort(-scores[rows], kind="stable")]
-        return best
 
 
 def _above_and_level(ascending: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

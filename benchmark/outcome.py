@@ -15,7 +15,6 @@ from .metrics import WORDS_A_PHOTO, Scorer
 from .results import Day, Result
 
 KS = (WORDS_A_PHOTO, 30)  # words a photo
-PHOTOS_A_WORD = 5
 EXAMPLES = 12  # of each: the best photos, the worst, and a spread of them all
 NEIGHBOURS = 3
 
@@ -32,7 +31,7 @@ class Outcome:
         ids = experiment.photos(TEST)["id"].to_numpy(object)
         self.words = word_table(scorer).join(experiment.categories(vocabulary))
         self.words["term"] = experiment.terms(vocabulary)
-        self.words["top_photos"] = ids[scorer.top_photos(PHOTOS_A_WORD)].tolist()
+        self.words["top_photos"] = ids[np.stack(self.words["top_photos"].tolist())].tolist()
         self.metrics, self.intervals = all_figures(self.words, scorer.annotations, seed)
         self.annotation = scorer.annotations[WORDS_A_PHOTO]
         self.photos = pd.DataFrame(

@@ -4,19 +4,24 @@ import copy
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ..dataset.progress import task
+from ..dataset.workers import run_batches
 from ..models.base import Grid, Model, SimilarityModel
 from .figures import headline
 from .guests import as_scores, lent, seed_globally
-from .metrics import WORDS_A_PHOTO, Scorer
+from .metrics import WORDS_A_PHOTO, Scorer, Tally, tally
 
 BATCH_PHOTOS = 1000
+BATCH_PAIRS = 64_000_000  # of a photo and a training photo; with more training photos, batches shrink
+FEWEST_BATCH_PHOTOS = 64
 HELD_OUT_SHARE = 0.2
 MOST_DEV_PHOTOS = 2000
 
@@ -30,17 +35,15 @@ class Part:
     inputs: Any  # indexed like an array, along its first axis
     labels: Mapping[str, sparse.csr_array]
     fit_arguments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by vocabulary
+    scratch: Path | None = None  # a folder for those of their scores that do not fit in memory
 
     @property
     def size(self) -> int:
         return len(self.inputs)
 
-    def take(self, rows: np.ndarray) -> "Part":
-        return Part(
-            self.inputs[rows],
-            {name: matrix[rows] for name, matrix in self.labels.items()},
-            self.fit_arguments,
-        )
+    def take(self, rows: np.ndarray | slice) -> "Part":
+        labels = {name: matrix[rows] for name, matrix in self.labels.items()}
+        return replace(self, inputs=self.inputs[rows], labels=labels)
 
 
 class Trial(NamedTuple):
@@ -98,19 +101,35 @@ def scored_models(
     seed: int = 0,
 ) -> Iterator[tuple[Trial, Model, Scorer]]:
     """Fit on `train` and score on `test`, doing only once whatever several trials share."""
+    step = min(BATCH_PHOTOS, max(BATCH_PAIRS // train.size // FEWEST_BATCH_PHOTOS, 1) * FEWEST_BATCH_PHOTOS)
+    photos = Part(test.inputs, test.labels)
     with task(description, len(trials) * test.size) as advance:
         for model, group in fitted_models(make, trials, train, seed):
-            scorers = [Scorer(test.labels[trial.vocabulary], ks) for trial, _ in group]
-            for start in range(0, test.size, BATCH_PHOTOS):
-                inputs = test.inputs[start : start + BATCH_PHOTOS]
-                shared = (
-                    model.similarity(lent(model, inputs)) if isinstance(model, SimilarityModel) else inputs
-                )
-                for (_, variant), scorer in zip(group, scorers, strict=True):
-                    scorer.add(*predict(variant, shared, (len(inputs), scorer.terms)))
-                    advance(len(inputs))
+            scorers = [Scorer(test.labels[trial.vocabulary], ks, test.scratch) for trial, _ in group]
+            batches = (
+                ((seed + start) % 2**32, photos.take(slice(start, start + step)))
+                for start in range(0, test.size, step)
+            )
+            for tallies in run_batches(partial(_tallies, model, group, ks), batches, "caller"):
+                for scorer, batch in zip(scorers, tallies, strict=True):
+                    scorer.take(batch)
+                    advance(len(batch.top_words))
             for trial, variant in group:
                 yield trial, variant, scorers.pop(0)
+
+
+def _tallies(
+    model: Model, group: Sequence[tuple[Trial, Model]], ks: Sequence[int], batch: tuple[int, Part]
+) -> list[Tally]:
+    """One batch under each variant of a model. It has its own seed, so it may run anywhere, in any order."""
+    seed, photos = batch
+    seed_globally(seed)
+    inputs, tallies = photos.inputs, []
+    shared = model.similarity(lent(model, inputs)) if isinstance(model, SimilarityModel) else inputs
+    for trial, variant in group:
+        truth = photos.labels[trial.vocabulary]
+        tallies.append(tally(truth, ks, *predict(variant, shared, truth.shape or (0, 0))))
+    return tallies
 
 
 def fit(make: Callable[..., Model], trial: Trial, train: Part, seed: int) -> Model:
@@ -129,7 +148,7 @@ def predict(model: Model, shared: Any, shape: tuple[int, int]) -> tuple[np.ndarr
     `shared` is the model's `similarity` of the inputs, or the inputs themselves if it has no such step.
     """
     if isinstance(model, SimilarityModel):
-        scores, ranking = model.scores_from(shared), model.ranking_from(shared)
+        scores, ranking = model.scores_and_ranking(shared)
     else:
         scores, rank = model.predict_scores(lent(model, shared)), getattr(model, "predict_ranking", None)
         ranking = rank(lent(model, shared)) if rank else None

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..dataset.errors import CutlineError
+from .cluster import Scheduler
 from .output import print_table, say
 
 if TYPE_CHECKING:
@@ -47,14 +48,16 @@ def bench(
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Of held-out photos and intervals. [default: 0]")] = None,
     force: Annotated[bool, typer.Option("--force", help="Run again what is already recorded.")] = False,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Tune models on dev, score them on test, and record the results."""
     from ..benchmark import runner
     from ..benchmark.leaderboard import leaderboards
+    from ..dataset.cluster import use_cluster
     from ..dataset.releases import load
 
-    with users_models(context.obj):
+    with users_models(context.obj), use_cluster(scheduler, context.obj):
         done = runner.bench(
             context.obj,
             model or (),

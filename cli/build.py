@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..dataset.errors import CutlineError
+from .cluster import Scheduler
 from .output import print_table, say
 
 if TYPE_CHECKING:
@@ -45,22 +46,25 @@ def build(
     old: Annotated[
         str | None, _option("RELEASE", "Make this release (a name, folder or manifest.json) again.", "--from")
     ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Make a release: splits, vocabularies and a dataset card.
 
     Options override [build] in cutline.toml.
     """
     from ..dataset import releases
+    from ..dataset.cluster import use_cluster
 
-    options = {key: value for key, value in context.params.items() if key not in ("name", "old")}
+    options = {key: value for key, value in context.params.items() if key not in ("name", "old", "scheduler")}
     options["sources"] = sources or None
-    if old is None:
-        print_release(releases.build(context.obj, name, **options))
-        return
-    if any(value is not None for value in options.values()):
+    if old is not None and any(value is not None for value in options.values()):
         raise CutlineError("--from uses the settings in the release's manifest; leave out the other options")
-    print_release(releases.regenerate(context.obj, old, name))
-    say("The fingerprint matches.")
+    with use_cluster(scheduler, context.obj):
+        if old is None:
+            print_release(releases.build(context.obj, name, **options))
+        else:
+            print_release(releases.regenerate(context.obj, old, name))
+            say("The fingerprint matches.")
 
 
 def print_release(release: "Release") -> None:

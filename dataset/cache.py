@@ -1,23 +1,17 @@
-"""Work on many items: done once, on all cores, and kept under the workspace's `cache/`."""
+"""Work on many items, done once and kept under the workspace's `cache/`."""
 
 import json
 import logging
 import shutil
-import signal
 import sqlite3
 import time
-import warnings
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any
 
-from .progress import task
-
-Item = TypeVar("Item")
-Output = TypeVar("Output")
-Workers = Literal["processes", "threads"]
+from .workers import Item, map_batches
 
 KEEP_DAYS = 45
 MARK_EVERY_DAYS = 7  # an entry's last use is known this closely, so that reading seldom has to write
@@ -31,48 +25,6 @@ _MARK = "INSERT OR REPLACE INTO uses VALUES (?, ?)"
 
 log = logging.getLogger(__name__)
 
-# After Ctrl-C or an error, joblib complains of the batches that it had begun.
-warnings.filterwarnings("ignore", r".*adjusting the input task iterator", UserWarning)
-
-
-def map_batches(
-    work: Callable[[Sequence[Item]], Sequence[Output]],
-    items: Sequence[Item],
-    *,
-    description: str,
-    batch_size: int,
-    prefer: Workers = "processes",
-    meanwhile: Callable[[], object] | None = None,
-) -> Iterator[Sequence[Output]]:
-    """Yield `work(batch)` for each batch of `items`, in order.
-
-    A single batch runs in this process, so choose a `batch_size` that is worth a worker's start-up. With
-    other work to do `meanwhile`, a sizeable one goes to a worker instead, and this process does that.
-    `LOKY_MAX_CPU_COUNT` limits the number of workers.
-    """
-    if not items:
-        return
-    from joblib import Parallel, delayed
-
-    starts = range(0, len(items), batch_size)
-    overlaps = meanwhile is not None and batch_size / 4 < len(items) <= batch_size
-    jobs = -1 if len(starts) > 1 or overlaps else 1
-    options: dict[str, Any] = {"prefer": prefer, "return_as": "generator", "batch_size": 1}
-    run = Parallel(n_jobs=jobs, initializer=_start_worker, **options)
-    with task(description, len(items)) as advance:
-        running = run(delayed(work)(items[start : start + batch_size]) for start in starts)
-        if meanwhile and overlaps:
-            meanwhile()
-        for outputs in running:
-            assert outputs is not None
-            advance(len(outputs))
-            yield outputs
-
-
-def _start_worker() -> None:
-    """A terminal sends Ctrl-C to the workers too. The parent stops them, without their tracebacks."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
 
 def cached(
     path: Path,
@@ -81,13 +33,13 @@ def cached(
     *,
     description: str,
     batch_size: int,
-    prefer: Workers = "processes",
-    meanwhile: Callable[[], object] | None = None,
+    **options: Any,
 ) -> Iterator[tuple[str, bytes]]:
     """Yield (key, value) for each of `items`, in no set order, running `work` only on the keys not in `path`.
 
     A key names an item's content, and `path` names the version of `work`. Only this process writes to the
     cache, after each batch, so interrupted work resumes. Whatever is damaged is computed again.
+    `options` are those of `map_batches`.
     """
     missing, today = dict(items), _today()
     try:
@@ -109,9 +61,7 @@ def cached(
     keys = iter(missing)
     todo = list(missing.values())
     with closing(_connect(path)) as cache:
-        for values in map_batches(
-            work, todo, description=description, batch_size=batch_size, prefer=prefer, meanwhile=meanwhile
-        ):
+        for values in map_batches(work, todo, description=description, batch_size=batch_size, **options):
             entries = [(next(keys), value) for value in values]
             with cache:
                 rows = [(key, value, zlib.crc32(value)) for key, value in entries]

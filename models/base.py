@@ -45,8 +45,8 @@ class SimilarityModel(Model, Protocol):
         """(photos, terms): the scores by which each photo's words are chosen."""
         ...
 
-    def ranking_from(self, similarity: Any, /) -> np.ndarray | None:
-        """Each column in the order of `scores_from`, but free of ties by rounding. None if that has none."""
+    def scores_and_ranking(self, similarity: Any, /) -> tuple[np.ndarray, np.ndarray | None]:
+        """`scores_from`; and its columns in the same order but free of ties by rounding, if it has any."""
         ...
 
 

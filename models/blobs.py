@@ -68,9 +68,9 @@ class BlobModel(BaseEstimator, ABC):
             raise ValueError(f"the model was fitted on {size(self.blobs_, 1)} blobs, not {size(blobs, 1)}")
         return blobs
 
-    def ranking_from(self, similarity: sparse.csr_array) -> np.ndarray:
-        """The scores themselves, which are float64 sums and do not underflow."""
-        return self.scores_from(similarity)
+    def scores_and_ranking(self, similarity: sparse.csr_array) -> tuple[np.ndarray, None]:
+        """The scores rank too, since they are float64 sums and do not underflow."""
+        return self.scores_from(similarity), None
 
     @abstractmethod
     def scores_from(self, similarity: sparse.csr_array) -> np.ndarray:

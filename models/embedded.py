@@ -45,8 +45,9 @@ class EmbeddingModel(BaseEstimator, ABC):
             cosines.append(np.take_along_axis(batch, photos[-1], axis=1))
         return np.vstack(photos), np.vstack(cosines)
 
-    def ranking_from(self, similarity: np.ndarray) -> None:
-        """None: cosines are bounded, so the scores themselves never round to ties."""
+    def scores_and_ranking(self, similarity: np.ndarray) -> tuple[np.ndarray, None]:
+        """Cosines are bounded, so the scores themselves never round to ties."""
+        return self.scores_from(similarity), None
 
     @abstractmethod
     def similarity(self, embeddings: np.ndarray) -> np.ndarray: ...

@@ -38,11 +38,13 @@ class Encoder:
     Otherwise a model sees what its own processor gives it, so its scores are those its authors would get.
     """
 
-    def __init__(self, name: str, *, quick: bool = True) -> None:
+    def __init__(self, name: str, *, quick: bool = True, revision: str | None = None) -> None:
         if not has_torch():
             raise EncoderError("this model needs PyTorch: run pip install '.[neural]' in Cutline's folder")
         self.name, self.quick = name, quick
-        self.folder, self.revision = _locate(name)
+        self.folder, self.revision = _locate(name, revision)
+        if revision not in (None, self.revision):
+            raise EncoderError(f"the encoder {name} is at revision {self.revision}, not {revision}")
         self._lock = threading.Lock()
         self._parts: dict[str, Any] = {}
 
@@ -137,7 +139,7 @@ def one_thread_each() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def _locate(name: str) -> tuple[Path, str]:
+def _locate(name: str, revision: str | None) -> tuple[Path, str]:
     """The model's folder and its revision. A model that was fetched once is not looked up again."""
     folder = Path(name).expanduser()
     if folder.is_dir():
@@ -152,11 +154,13 @@ def _locate(name: str) -> tuple[Path, str]:
     from huggingface_hub import snapshot_download
 
     with suppress(OSError, ValueError):
-        folder = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
+        folder = Path(
+            snapshot_download(name, revision=revision, allow_patterns=_FILES, local_files_only=True)
+        )
         if _has_weights(folder):
             return folder, folder.name
     try:
-        folder = Path(snapshot_download(name, allow_patterns=_FILES))
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
         if not _has_weights(folder):  # older models have only these, which PyTorch reads as plain tensors
             snapshot_download(name, revision=folder.name, allow_patterns=["pytorch_model*.bin"])
     except (OSError, ValueError) as error:

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import density, index, scaling, voting
 from .base import Labels, as_counts
-from .words import by_word, expected_shares
+from .words import by_word, expected_shares, log_odds
 
 Search = Literal["index", "exact", "voting"]
 
@@ -110,14 +110,22 @@ class RelevanceModel(BaseEstimator, ABC):
 
     def scores_from(self, similarity: np.ndarray) -> np.ndarray:
         """float64 (photos, terms): P(word | photo)."""
-        scores = expected_shares(self._checked(similarity), self.words_, as_log_odds=False)
-        scores *= self.smoothing * self.words_.ceilings
-        scores += (1 - self.smoothing) * self.prior_
-        return scores
+        return self._smoothed(expected_shares(self._checked(similarity), self.words_))
 
     def ranking_from(self, similarity: np.ndarray) -> np.ndarray:
         """float64 (photos, terms): log-odds before smoothing, each column ordered as in `scores_from`."""
-        return expected_shares(self._checked(similarity), self.words_, as_log_odds=True)
+        return self.scores_and_ranking(similarity)[1]
+
+    def scores_and_ranking(self, similarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`scores_from` and `ranking_from`, for little more than the cost of one."""
+        shares = expected_shares(self._checked(similarity), self.words_)
+        ranking = log_odds(shares, similarity, self.words_)
+        return self._smoothed(shares), ranking
+
+    def _smoothed(self, shares: np.ndarray) -> np.ndarray:
+        shares *= self.smoothing * self.words_.ceilings
+        shares += (1 - self.smoothing) * self.prior_
+        return shares
 
     def _fit_words(self, labels: Labels, photos: int) -> None:
         shares, self.prior_ = self._word_model(as_counts(labels, photos))

@@ -172,6 +172,19 @@ def _frexp(_: Any, vector: Any) -> Any:
     return types.UniTuple(vector, 2)(vector), code
 
 
+@_operation
+def _wide_ldexp(_: Any, mantissa: Any, exponent: Any) -> Any:
+    """float64 mantissa * 2**exponent, from float32 vectors. The exponent is whole, and -1022 or more."""
+
+    def code(_context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        doubles, longs = ir.VectorType(ir.DoubleType(), LANES), ir.VectorType(ir.IntType(64), LANES)
+        biased = builder.add(builder.fptosi(arguments[1], _INTEGERS), _INTEGERS([1023] * LANES))
+        power = builder.bitcast(builder.shl(builder.zext(biased, longs), longs([52] * LANES)), doubles)
+        return builder.fmul(builder.fpext(arguments[0], doubles), power)
+
+    return Vector(types.float64)(mantissa, exponent), code
+
+
 @njit(forceinline=True)
 def exp2(x: Any) -> Any:
     """2**x for float32 x up to 100, to a relative 3e-7, and 2**-100 for anything smaller."""
@@ -181,6 +194,15 @@ def exp2(x: Any) -> Any:
     f = x - (shifted - rounder)
     power = ((((f * 0.00132187 + 0.00967170) * f + 0.05550893) * f + 0.24022238) * f + 0.69314686) * f + 1.0
     return power * _low_bits_as_exponent(shifted)
+
+
+@njit(forceinline=True)
+def wide_exp(x: Any) -> Any:
+    """float64 e**x for float32 x up to 0, and 0 for any below -690, which is near the end of float64."""
+    bounded, rounder = maximum(x, -690.0), 1.5 * 2**23
+    whole = bounded * 1.44269504 + rounder - rounder
+    rest = whole * 2.12194440e-4 + (whole * -0.693359375 + bounded)  # log(2) in two parts, the first exact
+    return _wide_ldexp(exp2(rest * 1.44269504) * greater(x, -690.0), whole)
 
 
 @njit(forceinline=True)

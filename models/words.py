@@ -8,10 +8,10 @@ from numba import njit
 from scipy import sparse
 
 from .density import in_threads
-from .simd import LANES, full, item, load, store
+from .simd import LANES, full, item, load, store, wide_exp
 
-_LOG_TINY = -696.0  # e to this is 1e-302, near the end of float64
 _TILE = 1024  # training photos whose posteriors stay in the cache together
+_TURN = 64  # training photos that are turned from rows into lanes together
 _FLOOR = -1e30  # the log-odds of the impossible
 
 
@@ -32,30 +32,28 @@ def by_word(shares: sparse.csr_array) -> Words:
     return Words(columns.indptr.astype(np.intp), columns.indices.astype(np.int32), relative, ceilings)
 
 
-def expected_shares(log_posterior: np.ndarray, words: Words, *, as_log_odds: bool) -> np.ndarray:
-    """float64 (photos, terms): each word's expected share, as a fraction p of its ceiling.
+def expected_shares(log_posterior: np.ndarray, words: Words) -> np.ndarray:
+    """float64 (photos, terms): each word's expected share, as a fraction p of its ceiling."""
+    logs, out = (
+        np.ascontiguousarray(log_posterior, np.float32),
+        np.empty((len(log_posterior), len(words.ceilings))),
+    )
+    in_threads(lambda part: _expect(logs[part], words, out[part]), len(out), LANES)
+    return out
 
-    Or log(p / (1 - p)), which keeps its digits however near p is to 0 or to 1.
-    """
-    out = np.empty((len(log_posterior), len(words.ceilings)))
 
-    def work(part: slice) -> None:
-        rows = np.ascontiguousarray(log_posterior[part], np.float32)
-        roots = (
-            np.maximum(rows, _LOG_TINY) / 8
-        )  # float32's exp is the quick one, but has an eighth of the range
-        _expect(np.exp(roots, out=roots), words, out[part])
-        if as_log_odds:
-            _to_log_odds(rows, words, out[part])
-
-    in_threads(work, len(out), LANES)
+def log_odds(shares: np.ndarray, log_posterior: np.ndarray, words: Words) -> np.ndarray:
+    """log(p / (1 - p)) of `expected_shares`, which keeps its digits however near p is to 0 or to 1."""
+    logs, out = np.ascontiguousarray(log_posterior, np.float32), shares.copy()
+    in_threads(lambda part: _to_log_odds(logs[part], words, out[part]), len(out), LANES)
     return out
 
 
 @njit(cache=True, nogil=True)
-def _expect(roots: np.ndarray, words: Words, out: np.ndarray) -> None:
-    """From the eighth roots of the posteriors of up to LANES photos, one photo in each lane."""
-    photos, terms = roots.shape[1], out.shape[1]
+def _expect(logs: np.ndarray, words: Words, out: np.ndarray) -> None:
+    """For up to LANES photos, one in each lane."""
+    photos, terms = logs.shape[1], out.shape[1]
+    turned = np.zeros((_TURN, LANES), np.float32)
     posterior, sums = np.zeros((_TILE, LANES)), np.zeros((terms + 1, LANES))
     entries = np.empty(terms, np.intp)  # each word's first entry that is not yet summed
     for word in range(terms):
@@ -63,11 +61,15 @@ def _expect(roots: np.ndarray, words: Words, out: np.ndarray) -> None:
     mass = full(0.0)
     for first in range(0, photos, _TILE):
         last = min(first + _TILE, photos)
-        for photo in range(last - first):
+        for start in range(first, last, _TURN):
+            count = min(_TURN, last - start)
             for lane in range(len(out)):
-                value = np.float64(item(roots, lane * photos + first + photo)) ** 8
-                posterior[photo, lane] = value if value > 1e-300 else 0.0
-            mass = mass + load(posterior, photo * LANES)
+                for photo in range(count):
+                    turned[photo, lane] = item(logs, lane * photos + start + photo)
+            for photo in range(count):
+                weights = wide_exp(load(turned, photo * LANES))
+                store(posterior, (start - first + photo) * LANES, weights)
+                mass = mass + weights
         for word in range(terms):
             summed, entry, end = load(sums, word * LANES), entries[word], words.starts[word + 1]
             while entry < end and item(words.photos, entry) < last:

@@ -6,6 +6,7 @@ import pytrec_eval
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cutline.benchmark import rankings
 from cutline.benchmark.figures import all_figures, headline, word_table
 from cutline.benchmark.metrics import Scorer
 
@@ -100,7 +101,7 @@ def test_annotation_follows_its_definition():
     assert intervals.keys() == figures.keys()
     assert intervals["map"][0] < figures["map"] < intervals["map"][1]
     assert (scorer.top_words == np.argsort(-scores, axis=1)[:, :5]).all()
-    assert (scorer.top_photos(4) == np.argsort(-scores.T, axis=1)[:, :4]).all()
+    assert (scorer.retrieval().top_photos == np.argsort(-scores.T, axis=1)[:, :5]).all()
 
 
 def test_minus_infinity_is_a_score_and_nan_is_not():
@@ -108,3 +109,19 @@ def test_minus_infinity_is_a_score_and_nan_is_not():
     assert headline(scored(np.where(truth, 0, -np.inf), truth))["map"] == 1
     with pytest.raises(ValueError, match="NaN"):
         scored(np.full((3, 3), np.nan), truth)
+
+
+def test_scores_that_wait_on_disk_give_the_same_figures(tmp_path, monkeypatch):
+    random = np.random.default_rng(5)
+    scores, truth = random.random((300, 40)).round(2), random.random((300, 40)) < 0.1
+
+    def words():
+        scorer = Scorer(truth, folder=tmp_path)
+        for batch in np.split(scores, [7, 150]):
+            scorer.add(batch)
+        return word_table(scorer)
+
+    expected = words()
+    monkeypatch.setattr(rankings, "HELD_BYTES", 8 * 300 * 3)
+    assert words().map(str).equals(expected.map(str))
+    assert not list(tmp_path.iterdir())

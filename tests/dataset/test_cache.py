@@ -7,7 +7,8 @@ import joblib
 import pytest
 
 from cutline.dataset import cache
-from cutline.dataset.cache import cached, map_batches, prune
+from cutline.dataset.cache import cached, prune
+from cutline.dataset.workers import map_batches
 
 
 class Doubler:
@@ -72,18 +73,6 @@ def test_workers_leave_ctrl_c_to_the_parent():
     before = signal.getsignal(signal.SIGINT)
     assert list(map_batches(handlers, "ab", description="", batch_size=1)) == [[signal.SIG_IGN]] * 2
     assert list(map_batches(handlers, "ab", description="", batch_size=1, prefer="threads")) == [[before]] * 2
-
-
-def test_other_work_overlaps_only_a_sizeable_single_batch():
-    for size, expected in ((1, 0), (6, 1), (20, 0)):
-        calls = []
-
-        def other(calls=calls):
-            calls.append(list(map_batches(sorted, range(4), description="", batch_size=2)))
-
-        batches = list(map_batches(sorted, range(size), description="", batch_size=8, meanwhile=other))
-        assert [item for batch in batches for item in batch] == list(range(size))
-        assert calls == [[[0, 1], [2, 3]]] * expected
 
 
 def test_a_year_of_a_rolling_window_stays_bounded(tmp_path, monkeypatch):
