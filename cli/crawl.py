@@ -33,11 +33,15 @@ def crawl(
         float | None,
         typer.Option(metavar="SECONDS", help="The pause between requests to one host. [default: 1]"),
     ] = None,
+    shard: Annotated[
+        str | None,
+        typer.Option(metavar="K/N", help="Take only share K of N of the sources, as one of N machines."),
+    ] = None,
 ) -> None:
     """Store the new captioned photos of some sources."""
     from .. import crawler
 
-    report = crawler.crawl(context.obj, urls or (), since=since, delay=delay)
+    report = crawler.crawl(context.obj, urls or (), since=since, delay=delay, shard=shard)
     print_report(report)
     if report.failed:
         first = report.sources[0]
@@ -60,7 +64,15 @@ def print_report(report: "CrawlReport") -> None:
         ),
         left=(0, 3),
     )
+    if report.elsewhere:
+        total = len(report.sources) + len(report.elsewhere)
+        say(f"Sources left to other shards: {len(report.elsewhere):,} of {total:,}")
     for source in report.sources:
+        if source.strays:
+            say(
+                f"{source.source} leads to articles on {', '.join(source.strays)}, which another shard crawls"
+                " too. Name that site as the source's publisher in every machine's cutline.toml."
+            )
         if source.failure:
             say(f"Failed: {source.source}: {source.failure}")
         if source.left_out:

@@ -46,6 +46,9 @@ def import_(
         str | None,
         typer.Option(metavar="NAME", help="Record the photos under this name. [default: from PATH]"),
     ] = None,
+    recheck: Annotated[
+        bool, typer.Option("--recheck", help="Read all of a workspace merged before, to restore lost files.")
+    ] = False,
     delay: Delay = None,
     allow: Allow = None,
 ) -> None:
@@ -70,6 +73,7 @@ def import_(
         columns=columns,
         date_order=date_order,
         encoding=encoding,
+        recheck=recheck,
     )
     _print(report)
     stored = report.added + report.already_there

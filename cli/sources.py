@@ -29,11 +29,17 @@ def init(
     from ..crawler.settings import CrawlSettings
     from ..crawler.starter import write_config
     from ..dataset.releases import BuildSettings
+    from ..dataset.retention import DailySettings
 
     crawl = validated(CrawlSettings, {"contact": contact} if contact else {}, "crawl setting")
     path = write_config(
         context.obj,
-        {"crawl": crawl, "build": BuildSettings.model_validate({}), "bench": BenchSettings()},
+        {
+            "crawl": crawl,
+            "build": BuildSettings.model_validate({}),
+            "bench": BenchSettings(),
+            "daily": DailySettings(),
+        },
         starter=starter,
     )
     say(f"Wrote {path}")

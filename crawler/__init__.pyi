@@ -1,5 +1,5 @@
 from .extraction import extract as extract
 from .fetching import fetch_page as fetch_page
+from .fetching import fetch_wanted as fetch_wanted
 from .report import CrawlReport as CrawlReport
 from .runs import crawl as crawl
-from .runs import fetch_wanted as fetch_wanted

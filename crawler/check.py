@@ -41,7 +41,9 @@ def check_sources(
         Archive(folder, create=True) as trial,
     ):
         _carry_restraints(workspace, trial)
-        report = crawler.crawl(folder, urls, delay=delay, max_articles=articles, config=workspace)
+        report = crawler.crawl(
+            folder, urls, delay=delay, shard="1/1", max_articles=articles, config=workspace
+        )
         return [_check(trial, source) for source in report.sources]
 
 

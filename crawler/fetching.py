@@ -1,19 +1,22 @@
-"""One polite, guarded fetch that stores nothing."""
+"""Polite, guarded fetching that follows no links: one page, or the photos that imports left waiting."""
 
-from collections.abc import AsyncIterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from scrapy import Request
-
+from ..dataset.archive import Archive
 from ..dataset.errors import CutlineError, Rejected
 from ..dataset.urls import web_url
 from ..dataset.workspace import Workspace, WorkspaceLike
 from .net.addresses import Addresses
-from .net.engine import PoliteSpider, on_own_loop, run_spider
+from .net.client import Client
 from .net.errand import Errand
 from .net.hosts import Hosts
-from .pages import charset
+from .net.loop import on_own_loop
+from .net.replies import charset
+from .report import CrawlReport, SourceReport
 from .settings import CrawlSettings
+from .source_entries import read_entries
+from .work import not_removed, run_alone, working
 
 
 @dataclass(frozen=True)
@@ -23,32 +26,51 @@ class FetchedPage:
     encoding: str | None  # as the Content-Type header gives it
 
 
-class _OnePage(PoliteSpider):
-    def __init__(self, url: str, settings: CrawlSettings, pages: list[FetchedPage]) -> None:
-        super().__init__(settings, Hosts(settings), Addresses(settings.allow))
-        self._url = url
-        self._pages = pages
-
-    async def start(self) -> AsyncIterator[Request]:
-        errand = Errand("article", int(self.options.max_page_mb * 1e6), self._url)
-        try:
-            response = await self.crawler.engine.download_async(Request(self._url, meta=errand.meta()))
-            self._pages.append(
-                FetchedPage(response.url, response.body, charset(response.headers.to_tuple_list()))
-            )
-        except Exception as error:
-            self.error = error
-        return
-        yield
-
-
 def fetch_page(url: str, workspace: WorkspaceLike = ".") -> FetchedPage:
     """The page at a URL that the user named, under the workspace's `[crawl]` settings if it has any."""
     settings = Workspace(workspace).settings("crawl", CrawlSettings)
-    pages: list[FetchedPage] = []
-    try:
+
+    async def fetch() -> FetchedPage:
         address = web_url(url)
-        on_own_loop(lambda: run_spider(_OnePage, address, settings, pages))
+        async with Client(settings, Hosts(settings), Addresses(settings.allow)) as client:
+            reply = await client.fetch(address, Errand("article", int(settings.max_page_mb * 1e6), address))
+        return FetchedPage(reply.url, reply.body, charset(reply.headers))
+
+    try:
+        return on_own_loop(fetch)
     except Rejected as error:
         raise CutlineError(f"cannot fetch {url}: {error}") from error
-    return pages[0]
+
+
+def fetch_wanted(
+    workspace: WorkspaceLike,
+    *,
+    delay: float | None = None,
+    allow: Iterable[str] = (),
+    source: str | None = None,
+) -> CrawlReport:
+    """Fetch the photos that imports left waiting, or only those of one `source`.
+
+    `allow` names hosts on non-public addresses that they may come from, besides the configured ones.
+    """
+    workspace = Workspace(workspace)
+    settings = workspace.settings("crawl", CrawlSettings, delay=delay)
+    named = [each.url for each in read_entries(workspace)]
+    settings = settings.model_copy(update={"allow": (*settings.allow, *allow)})
+    with Archive(workspace) as archive:
+        query = "SELECT DISTINCT source FROM urls WHERE state = 'waiting' EXCEPT SELECT url FROM sources"
+        sources = [source] if source is not None else [name for (name,) in archive.db.execute(query)]
+    reports = [SourceReport(name) for name in sources]
+
+    async def fetch(archive: Archive) -> None:
+        async with working(
+            archive, settings, not_removed(archive, reports), follows=False, named=named
+        ) as work:
+            while job := await work.frontier.next():
+                work.photos.begin(job)
+        for name, error in work.outcomes.last_failures.items():
+            if not work.reports[name].photos:
+                work.reports[name].failure = str(error)
+
+    run_alone(workspace, "fetch", fetch)
+    return CrawlReport(reports)

@@ -1,6 +1,7 @@
 """Following one source's listings through a run."""
 
 import asyncio
+import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from datetime import datetime
@@ -16,9 +17,8 @@ from .discovery import Discovery, Link, discover
 from .discovery.links import resolved
 from .frontier import Frontier, Job
 from .listings import Listing, Place, Validators, newest, queue_article, queue_listing
-from .net.errand import header
+from .net.replies import charset, header
 from .optouts import header_directives, opt_out
-from .pages import charset
 from .report import SourceReport
 
 Result = TypeVar("Result")
@@ -64,6 +64,11 @@ class Follower:
         self._reached_articles = True
         self._frontier.done(job, payload=job.payload)
 
+    def has_read(self, job: Job, response: Response) -> bool:
+        """Whether the listing is as it was, although its server could not say so."""
+        seen = Listing.from_json(job.payload).validators
+        return bool(seen.digest) and seen.covers(self._since) and seen.digest == _digest(response)
+
     async def discover(self, response: Response) -> Discovery:
         encoding = charset(response.headers.to_tuple_list())
         return await self._read(
@@ -91,7 +96,8 @@ class Follower:
         self._reached_articles |= has_articles or is_leaf or bool(found.dropped["before-since"])
         # A listing that leads to others is always read again, for they can change while it does not.
         since = self._since and self._since.timestamp()
-        seen = Validators(header(response, "ETag"), header(response, "Last-Modified"), since)
+        headers = response.headers.to_tuple_list()
+        seen = Validators(header(headers, "etag"), header(headers, "last-modified"), since, _digest(response))
         self._frontier.done(job, payload=Listing(place, seen if is_leaf else Validators()).to_json())
 
     async def _queue_articles(
@@ -148,6 +154,10 @@ class Follower:
 
     async def _read(self, work: Callable[[], Result]) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+
+def _digest(response: Response) -> str:
+    return hashlib.sha256(response.body).hexdigest()[:32]
 
 
 def _until_failure(links: Iterator[Link], failures: list[Rejected]) -> Iterator[Link]:

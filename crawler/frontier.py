@@ -12,15 +12,18 @@ from typing import Literal
 from ..dataset.archive import Archive
 from ..dataset.errors import Rejected
 from .failures import Passing
-from .net.engine import MAX_IN_FLIGHT
 from .net.hosts import Hosts
+from .net.loop import MAX_IN_FLIGHT
 
-BATCH = 32
+BATCH = 64
 # A passing failure is given up once it has lasted both this long and this many runs.
 RETRY_FOR = timedelta(days=30)
 RETRY_RUNS = 5
 
-_IN_SCOPE = "state = 'waiting' AND priority >= :since AND source IN (SELECT value FROM json_each(:sources))"
+_IN_SCOPE = (
+    "state = 'waiting' AND priority >= :since AND source IN (SELECT value FROM json_each(:sources))"
+    " AND (:follows OR kind = 'photo')"
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class _Lane:
 
     drawn: deque[Job] = field(default_factory=deque)
     active: dict[int, Job] = field(default_factory=dict)
+    fetched: dict[str, int] = field(default_factory=dict)  # by URL, the photos that wait only to be stored
 
 
 class Frontier:
@@ -57,19 +61,22 @@ class Frontier:
         since: datetime | None,
         seconds: float,
         max_articles: int | None,
+        follows: bool,
     ) -> None:
         self.run = time.time_ns()
         self.sources = json.dumps(list(sources))
+        self.article_hosts: dict[tuple[str, str], None] = {}  # each source and host that had an article begun
         self._archive = archive
         self._db = archive.db
         self._hosts = hosts
-        self._scope = {"sources": self.sources, "since": since.timestamp() if since else float("-inf")}
+        oldest = since.timestamp() if since else float("-inf")
+        self._scope = {"sources": self.sources, "since": oldest, "follows": follows}
         self._deadline = time.monotonic() + seconds
         self._max_articles = max_articles
         self._articles: Counter[str] = Counter()
         self._lanes: dict[str, _Lane] = {}
         self._ready: dict[str, None] = {}  # hosts that may have a job to start, in turn
-        self._active = 0
+        self._active = self._fetched = 0
         self._changed = asyncio.Event()
         (self._newest,) = self._db.execute("SELECT coalesce(max(id), 0) FROM urls").fetchone()
         self.wake(
@@ -104,7 +111,7 @@ class Frontier:
                 if job := self._start(host):
                     self._ready[host] = None
                     return job
-            if not self._active:
+            if not self._active and not self._fetched:
                 break
             self._changed.clear()
             await self._changed.wait()
@@ -119,7 +126,7 @@ class Frontier:
         if not lane.drawn:
             return None
         job = lane.drawn[0]
-        if job.kind != "listing" and self._hosts[host].closed:
+        if (job.kind != "listing" and self._hosts[host].closed) or job.url in lane.fetched:
             return None
         for other in lane.active.values():
             # Articles wait for listings, which may add to what is known. A photo waits for its twin's bytes.
@@ -128,6 +135,7 @@ class Frontier:
         lane.active[job.id] = lane.drawn.popleft()
         self._active += 1
         if job.kind == "article":
+            self.article_hosts[job.source, host] = None
             self._articles[job.source] += 1
             if self._articles[job.source] == self._max_articles:
                 self.wake(self._lanes, reorder=True)
@@ -136,19 +144,32 @@ class Frontier:
     def _draw(self, host: str, lane: _Lane) -> list[Job]:
         """What never failed goes first: listings, then photos, then articles from the newest."""
         full = [source for source, count in self._articles.items() if count == self._max_articles]
+        begun = json.dumps([*lane.active, *lane.fetched.values()])
         rows = self._db.execute(
             "SELECT id, kind, source, url, host, payload, attempts, queued_at FROM urls"
             f" WHERE host = :host AND {_IN_SCOPE} AND run != :run"
+            " AND id NOT IN (SELECT value FROM json_each(:begun))"
             " AND (kind != 'article' OR source NOT IN (SELECT value FROM json_each(:full)))"
             " ORDER BY attempts, priority DESC LIMIT :limit",
-            self._scope | {"host": host, "run": self.run, "full": json.dumps(full), "limit": BATCH},
+            self._scope
+            | {"host": host, "run": self.run, "full": json.dumps(full), "begun": begun, "limit": BATCH},
         )
-        return [Job(*row) for row in rows if row[0] not in lane.active]
+        return [Job(*row) for row in rows]
+
+    def fetched(self, job: Job) -> None:
+        """Give the job's place to the next, although it has yet to be stored and released."""
+        self.release(job)
+        self._lanes[job.host].fetched[job.url] = job.id
+        self._fetched += 1
 
     def release(self, job: Job) -> None:
         """Give the job's place to the next."""
-        del self._lanes[job.host].active[job.id]
-        self._active -= 1
+        lane = self._lanes[job.host]
+        if lane.active.pop(job.id, None):
+            self._active -= 1
+        else:
+            del lane.fetched[job.url]
+            self._fetched -= 1
         self.wake([job.host])
 
     def done(self, job: Job, *, sha256: str = "", payload: str = "{}") -> None:

@@ -45,16 +45,24 @@ class Validators:
     etag: str = ""
     last_modified: str = ""
     since: float | None = None
+    digest: str = ""  # of its bytes
 
-    def conditions(self, since: datetime | None) -> dict[str, str]:
-        """Headers that ask for the listing only if it changed, unless this run wants other dates from it."""
-        covered = (
+    def covers(self, since: datetime | None) -> bool:
+        """Whether a run from `since` on wants no other dates from the listing than were queued then."""
+        return (
             self.since is None
             if since is None
             else self.since is not None and self.since <= since.timestamp()
         )
-        headers = {"If-None-Match": self.etag, "If-Modified-Since": self.last_modified}
-        return {name: value for name, value in headers.items() if covered and value and value.isascii()}
+
+    def conditions(self, since: datetime | None) -> dict[str, str]:
+        """Headers that ask for the listing only if it changed."""
+        headers = (
+            {"If-None-Match": self.etag, "If-Modified-Since": self.last_modified}
+            if self.covers(since)
+            else {}
+        )
+        return {name: value for name, value in headers.items() if value and value.isascii()}
 
 
 @dataclass(frozen=True)

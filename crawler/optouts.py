@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable
 
 from ..dataset.errors import Rejected
+from .net.replies import HeaderPairs
 from .settings import ROBOT_NAME
-
-HeaderPairs = Iterable[tuple[str, str]]
 
 OPT_OUTS = ("noai", "noimageai", "noimageindex", "tdm-reserved")
 

@@ -7,17 +7,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
-from w3lib.encoding import http_content_type_encoding
-
 from ..dataset.archive import Archive, Sighting, now_text
 from ..dataset.errors import Rejected
 from ..dataset.urls import host_of, page_url, url_key
 from ..dataset.wanted import want
 from .extraction import Page, Photo, Selectors, extract, parse_html
-from .extraction.addresses import file_name, identity
+from .extraction.addresses import file_key
 from .extraction.photo import folded
 from .failures import Passing
-from .optouts import HeaderPairs, header_directives, opt_out
+from .net.replies import HeaderPairs, charset
+from .optouts import header_directives, opt_out
 
 
 @dataclass(frozen=True)
@@ -44,12 +43,6 @@ def article_key(url: str) -> bytes:
     """One key for a `page_url` however it is linked: by either scheme, with its parameters in any order."""
     address, _, query = url.partition("://")[2].partition("?")
     return url_key("article", address, *sorted(query.split("&")))
-
-
-def charset(headers: HeaderPairs) -> str | None:
-    return http_content_type_encoding(
-        next((v for name, v in headers if name.lower() == "content-type"), None)
-    )
 
 
 def read_page(
@@ -85,9 +78,7 @@ def with_listed(page: Page, listed: Listed) -> Page:
 
 def _is_same(one: Photo, other: Photo) -> bool:
     """A feed's copy of a photo is often another size, with the caption cut short or a credit added."""
-    if (file_name(one.image_url) or identity(one.image_url)) == (
-        file_name(other.image_url) or identity(other.image_url)
-    ):
+    if file_key(one.image_url) == file_key(other.image_url):
         return True
     shorter, longer = sorted((folded(one.caption), folded(other.caption)), key=len)
     return shorter == longer or (len(shorter) >= 20 and shorter in longer)

@@ -1,17 +1,21 @@
 """From a fetched file to a photo in the archive."""
 
 import hashlib
+import re
 
 from ..dataset.archive import Archive, StoredFile
 from ..dataset.errors import Rejected
 from ..dataset.images import FORMATS, WEB_FORMATS, inspect_photo
+from ..dataset.placeholders import withhold_if_placeholder
 from ..dataset.wanted import Wanted
 from .failures import Passing
+from .net.replies import Reply, header
 from .optouts import header_directives, opt_out
-from .placeholders import withhold_if_placeholder
 from .settings import CrawlSettings
 
 MIN_SIDE = 32  # below this it is a spacer, a tracking pixel or an icon
+
+_HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body|h1)[\s>]", re.IGNORECASE)
 
 
 def known_file(archive: Archive, url: str, wanted: Wanted, run: int) -> StoredFile | None:
@@ -20,36 +24,44 @@ def known_file(archive: Archive, url: str, wanted: Wanted, run: int) -> StoredFi
     A URL is trusted to give the same bytes only within one run: sites reuse names such as lead.jpg.
     """
     archive.check_not_removed(wanted.sighting, wanted.sha256)
+    if wanted.sha256:
+        return archive.stored(wanted.sha256)
     last = archive.db.execute(
         "SELECT sha256, run, source FROM urls WHERE url = ? AND sha256 != '' ORDER BY id DESC LIMIT 1", (url,)
     ).fetchone()
-    if last and not wanted.sha256:
+    if last:
         archive.check_not_removed(wanted.sighting, last[0])
         return archive.stored(last[0]) if last[1:] == (run, wanted.sighting.source) else None
-    return archive.stored(wanted.sha256) if wanted.sha256 else None
+    return None
 
 
-def store_photo(
-    archive: Archive, wanted: Wanted, body: bytes, headers: list[tuple[str, str]], settings: CrawlSettings
-) -> StoredFile:
-    """Check a response and keep its bytes as they are. Raises `Rejected`. Safe on any thread."""
-    if refusal := opt_out(header_directives(headers)):
+def checked_photo(wanted: Wanted, reply: Reply, settings: CrawlSettings) -> StoredFile:
+    """The file to store for a response. Raises `Rejected`. Safe on any thread."""
+    if refusal := opt_out(header_directives(reply.headers)):
         raise refusal
+    body, sha256 = reply.body, hashlib.sha256(reply.body).hexdigest()
     is_chosen = bool(wanted.sha256 or wanted.named)  # by a person or a release, and not by extraction
     try:
         info = inspect_photo(
-            body, formats=FORMATS if is_chosen else WEB_FORMATS, max_pixels=int(settings.max_megapixels * 1e6)
+            body,
+            formats=FORMATS if is_chosen else WEB_FORMATS,
+            max_pixels=int(settings.max_megapixels * 1e6),
+            decode=sha256 != wanted.sha256,  # the right hash shows that it is whole
         )
     except Rejected as error:
-        is_framed = any(name.lower() in ("content-length", "transfer-encoding") for name, _ in headers)
+        is_framed = header(reply.headers, "content-length") or header(reply.headers, "transfer-encoding")
         if not body or (error.reason == "damaged-photo" and not is_framed):
             raise Passing("cut-short", "the connection closed before the photo's end") from error
+        if error.reason == "not-a-photo" and _HTML.search(body[:1024]):
+            raise Passing(
+                "not-a-photo", "a web page, such as a notice of an outage, came in its place"
+            ) from error
         raise
-    if wanted.sha256 and hashlib.sha256(body).hexdigest() != wanted.sha256:
+    if wanted.sha256 and sha256 != wanted.sha256:
         raise Rejected("wrong-hash", "the URL now gives other bytes")
     if not is_chosen and min(info.width, info.height) < MIN_SIDE:
         raise Rejected("too-small", f"{info.width} by {info.height} pixels")
-    return archive.store(body, info)
+    return StoredFile(sha256, len(body), info)
 
 
 def record_photo(archive: Archive, wanted: Wanted, file: StoredFile) -> None:

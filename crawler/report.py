@@ -14,11 +14,13 @@ class SourceReport:
     waiting: int = 0  # URLs left for a later run
     left_out: int = 0  # old sitemaps and articles that only `since` would take
     drops: Counter[str] = field(default_factory=Counter)  # failures and exclusions, by reason
+    strays: list[str] = field(default_factory=list)  # its articles' hosts that another shard crawls too
 
 
 @dataclass(frozen=True)
 class CrawlReport:
     sources: list[SourceReport]
+    elsewhere: list[str] = field(default_factory=list)  # the sources that other shards crawl
 
     @property
     def failed(self) -> bool:

@@ -4,6 +4,8 @@ from importlib.metadata import version
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from .shards import Shard
+
 ROBOT_NAME = "Cutline"
 
 
@@ -34,6 +36,14 @@ class CrawlSettings(BaseModel):
     proxy: str = Field(
         default="", description="An http:// proxy for public hosts. The environment's proxies are not used."
     )
+    shard: str = Field(
+        default="1/1", description="This machine's share of the sources: 2/8 on the second of eight machines."
+    )
+
+    @field_validator("shard", mode="before")
+    @classmethod
+    def _one_of_several(cls, shard: object) -> str:
+        return str(Shard.parse(str(shard)))
 
     @field_validator("contact")
     @classmethod

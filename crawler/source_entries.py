@@ -19,11 +19,17 @@ class SourceEntry(BaseModel):
 
     url: str
     name: str = ""
+    publisher: str = ""  # the site whose shard it joins, where that is not its own
 
     @model_validator(mode="before")
     @classmethod
     def _from_url(cls, value: Any) -> Any:
         return {"url": value} if isinstance(value, str) else value
+
+    @field_validator("publisher")
+    @classmethod
+    def _site(cls, site: str) -> str:
+        return site and cls._web_url(site)
 
     @field_validator("url")
     @classmethod

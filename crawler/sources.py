@@ -76,7 +76,4 @@ def _editing(workspace: Workspace) -> Iterator["TOMLDocument"]:
         yield document
         if (after := document.as_string()) != text:
             after = after.replace("\n", "\r\n" if "\r\n" in before else "\n")
-            mode = path.stat().st_mode if before else None
             write_atomically(path, after.encode())
-            if mode:
-                path.chmod(mode)

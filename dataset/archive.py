@@ -3,8 +3,8 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Self
 from filelock import FileLock
 
 from .errors import CutlineError, Rejected
-from .files import PARTIAL, write_atomically
+from .formats import ARCHIVE as FORMAT_VERSION
 from .images import PhotoInfo, inspect_photo
+from .staging import Staging, sweep
 from .workspace import Workspace, WorkspaceLike
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
 MAX_CAPTION_CHARACTERS = 10_000
 SYNTHETIC_CREDIT = (
     "Cutline Synthetic Pictures"  # of the demo's own photos, so that a report can say what they are
@@ -54,7 +54,7 @@ class StoredFile:
 
 def photo_path(workspace: Workspace, sha256: str) -> Path:
     """Where the original bytes with this hash are kept."""
-    return workspace.archive / "photos" / sha256[:2] / sha256
+    return workspace.archive / f"photos/{sha256[:2]}/{sha256}"
 
 
 def check_caption(sighting: Sighting) -> None:
@@ -76,6 +76,7 @@ class Archive:
 
     def __init__(self, workspace: WorkspaceLike, *, create: bool = False) -> None:
         self.workspace = Workspace(workspace)
+        self._photos = self.workspace.archive / "photos"
         path = self.workspace.archive / "archive.sqlite"
         if create:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -137,10 +138,13 @@ class Archive:
     def store(self, data: bytes, info: PhotoInfo | None = None) -> StoredFile:
         """Check that `data` is a photo, unless `info` shows that it was, and keep it. Safe on any thread."""
         stored = StoredFile(hashlib.sha256(data).hexdigest(), len(data), info or inspect_photo(data))
-        path = self.path(stored.sha256)
-        if not path.exists() or path.read_bytes() != data:
-            write_atomically(path, data)
+        with self.staging() as staging:
+            staging.write(self.path(stored.sha256), data)
         return stored
+
+    def staging(self) -> Staging:
+        """A batch of files to write, for one thread. Rows may name them once its block has ended."""
+        return Staging(self._photos)
 
     def stored(self, sha256: str) -> StoredFile | None:
         """The file with this hash, if it is recorded and on disk."""
@@ -148,12 +152,9 @@ class Archive:
         row = self.db.execute(query, (sha256,)).fetchone()
         return StoredFile(sha256, row[0], PhotoInfo(*row[1:])) if row and self.path(sha256).exists() else None
 
-    def sweep(self, before: float) -> None:
-        """Delete the half-written files that a process left when it was killed before this time."""
-        for path in (self.workspace.archive / "photos").glob(f"*/.*{PARTIAL}"):
-            with suppress(FileNotFoundError):
-                if path.stat().st_mtime < before:
-                    path.unlink()
+    def sweep(self) -> None:
+        """Delete the half-written files of processes that were killed."""
+        sweep(self._photos)
 
     def add(self, file: StoredFile, sighting: Sighting) -> bool:
         """Record a sighting of a stored file, and say whether it is new. Raises `Rejected`."""
@@ -204,28 +205,34 @@ class Archive:
 
     def check_not_removed(self, sighting: Sighting, sha256: str) -> None:
         """Raise `Rejected` if the file, the sighting's image URL or its source was taken down."""
-        marks = (("sha256", sha256), ("url", sighting.image_url), ("source", sighting.source))
-        if any(value and self.is_removed(kind, value) for kind, value in marks):
+        query = (
+            "SELECT 1 FROM removed WHERE kind = 'sha256' AND value = ? UNION ALL"
+            " SELECT 1 FROM removed WHERE kind = 'url' AND value = ? UNION ALL"
+            " SELECT 1 FROM removed WHERE kind = 'source' AND value = ?"
+        )
+        if self.db.execute(query, (sha256 or None, sighting.image_url or None, sighting.source)).fetchone():
             raise Rejected("removed", "it was taken down with 'cutline remove'")
 
     def cutoff(self) -> int:
         """The number of the newest row. `photos(cutoff)` gives the same rows however the archive grows."""
         return self.db.execute("SELECT coalesce(max(row), 0) FROM sightings").fetchone()[0]
 
-    def photos(self, cutoff: int | None = None) -> "pd.DataFrame":
+    def photos(self, cutoff: int | None = None, *, rows: Sequence[int] | None = None) -> "pd.DataFrame":
         """One row for each sighting up to `cutoff`, oldest first, with its times in UTC.
 
         Columns: row, sha256, the fields of `Sighting`, and the file's size, format, width and height.
+        With `rows`, only the sightings with these numbers are read.
         """
         import pandas as pd
 
+        only = "" if rows is None else " AND row IN (SELECT value FROM json_each(:rows))"
         photos = pd.read_sql_query(
             "SELECT row, sha256, image_url, page_url, caption, credit, published, first_seen, source,"
             " file_name, alt, keywords, split, published_source, size, format, width, height"
-            " FROM sightings JOIN files USING (sha256) WHERE row <= :cutoff"
+            f" FROM sightings JOIN files USING (sha256) WHERE row <= :cutoff{only}"
             " AND sha256 NOT IN (SELECT sha256 FROM withheld WHERE from_row <= :cutoff) ORDER BY row",
             self.db,
-            params={"cutoff": self.cutoff() if cutoff is None else cutoff},
+            params={"cutoff": self.cutoff() if cutoff is None else cutoff, "rows": json.dumps(rows)},
         )
         for column in ("published", "first_seen"):
             photos[column] = pd.to_datetime(photos[column], utc=True, format="ISO8601").dt.as_unit("us")

@@ -62,13 +62,21 @@ class PhotoInfo:
 
 
 def inspect_photo(
-    data: PhotoSource, *, formats: tuple[str, ...] = FORMATS, max_pixels: int = MAX_PIXELS
+    data: PhotoSource,
+    *,
+    formats: tuple[str, ...] = FORMATS,
+    max_pixels: int = MAX_PIXELS,
+    decode: bool = True,
 ) -> PhotoInfo:
-    """Decode `data` to its end, as cheaply as its format allows. Raises `Rejected` unless it is a photo."""
+    """Decode `data` to its end, as cheaply as its format allows. Raises `Rejected` unless it is a photo.
+
+    Without `decode`, only its header is checked.
+    """
     with opened(data, formats=formats, max_pixels=max_pixels) as image:
         width, height = image.size
-        image.draft("L", (1, 1))
-        image.load()
+        if decode:
+            image.draft("L", (1, 1))
+            image.load()
         if orientation(image) >= 5:
             width, height = height, width
         # An MPO is a JPEG with more pictures after it, as many cameras write.

@@ -105,6 +105,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_source ON runs (source, started_at);
 
 -- The source name that each imported file or folder was given. `place` is a SHA-256 of its path, then one of its content.
+-- For a merged workspace, `source` holds the hash of its path, and `place` is JSON that says how far the merges came.
 CREATE TABLE imports (
     source TEXT PRIMARY KEY,
     place BLOB NOT NULL

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 
 from ...dataset.errors import Rejected
-from ..extraction import extract
+from ..extraction import extract, parse_html
 from ..extraction.parsing import Element
 from . import urls
 from .links import Discovery, Link, Window, resolved
@@ -68,6 +68,14 @@ def read_page(tree: Element, url: str, window: Window) -> Discovery:
             yield Link(next_page, "listing")
 
     return Discovery("section", links(), window.dropped, home)
+
+
+def is_front_page(body: bytes, url: str) -> bool:
+    """A path such as /de may be a language's front page or the short link of a story: the page decides."""
+    if not (is_home := urls.is_home(url)) or not urls.is_edition(url):
+        return is_home
+    tree = parse_html(body)
+    return not (_declares_article(tree) and _longest_prose(tree) >= MIN_PROSE_BYTES)
 
 
 def _is_article(tree: Element, url: str, stories: int, feeds: int) -> bool:

@@ -13,7 +13,7 @@ _LISTING_DATE = re.compile(
 )
 _FURTHEST_WEST = timedelta(hours=12)  # the local day in a URL may end this long after the UTC day
 
-_HOME = re.compile(r"/?(?:[a-z]{2}(?:[-_][a-z]{2})?/?)?(?:(?:index|default|home)(?:\.\w{3,5})?)?", re.I)
+_HOME = re.compile(r"/?([a-z]{2}(?:[-_][a-z]{2})?/?)?(?:(?:index|default|home)(?:\.\w{3,5})?)?", re.I)
 _NOT_A_PAGE = re.compile(
     r"\.(?:jpe?g|png|gif|webp|avif|svg|ico|css|js|json|pdf|zip|mp[34]|m4a|ics|docx?|xlsx?|apk)$", re.I
 )
@@ -50,6 +50,11 @@ def is_home(url: str) -> bool:
     """Whether this is the front page of a site, or of one of its language editions."""
     parts = urlsplit(url)
     return bool(_HOME.fullmatch(parts.path)) and not _QUERY_IDENTIFIER.search(parts.query)
+
+
+def is_edition(url: str) -> bool:
+    """Whether the path is only what may be a language's code."""
+    return bool((found := _HOME.fullmatch(urlsplit(url).path)) and found[1])
 
 
 def is_feed(url: str) -> bool:

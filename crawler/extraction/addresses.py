@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
+from ...dataset.photo_urls import IMAGE_FILE, identity
 from .parsing import Element, attributes
 
 MAX_WIDTH = 2560  # a wider version is taken only when there is no other
 MAX_URL_LENGTH = 2048
 _MAX_VERSIONS = 40
-IMAGE_FILE = re.compile(r"(?i)\.(?:jpe?g|png|webp|avif|gif)(?:$|[?&#/])")
 
 # Most addresses have this plain form, and skip the slow general resolver.
 _SITE = re.compile(r"https?://[a-z0-9][a-z0-9.-]*/")
@@ -36,14 +35,7 @@ _NOT_A_PHOTO = re.compile(
     r"|/(?:blank|pixel|transparent|empty|loading|loader|spinner|lazy|dummy|avatar|logo"
     r"|fallback)(?:[_-]?(?:[\dx]{1,9}|image|img))?\.(?:gif|png|jpg)"
 )
-_SIZE_FOLDER = re.compile(r"\d{1,4}x\d{0,4}|[wsh]_?\d{2,4}|\d{2,4}w|.{0,80}\b(?:w|h|q|width|height)[_=]\d.*")
-_SIZE_SUFFIX = re.compile(
-    r"(?:[-_]\d{2,4}x\d{2,4}|-scaled|@\dx|[=_-]w\d{2,4}(?:_[\w.]{1,40})?|=s\d{2,4}|\.(?:jpe?g|png|webp|avif|gif)){1,4}$"
-)
 _LOOSE_SIZE_SUFFIX = re.compile(r"(?:[-_.](?:[sh]\d{3,4}|[cq]\d\d|small|medium|large|thumb(?:nail)?)){1,4}$")
-_SIZE_PARAMETER = re.compile(
-    r"(?:w|h|q|width|height|quality|size|resize|fit|crop|dpr|format|fm|auto|strip|ssl|smart|auth)(?:=|$)"
-)
 
 
 class _Version(NamedTuple):
@@ -139,21 +131,6 @@ def stated_width(url: str) -> int:
     """The width that `url` asks its server for, or 0."""
     widths = _WIDTH.findall(url[:MAX_URL_LENGTH])
     return int(widths[-1]) if widths else 0
-
-
-@lru_cache(maxsize=256)
-def identity(url: str) -> str:
-    """What is left of `url` without its size and format, and without a resizing proxy's part."""
-    address, _, query = re.split(r"https?://", unquote(url))[-1].partition("?")
-    if not query:
-        address, _, query = address.partition("&")
-    kept = [pair for pair in query.split("&") if pair and not _SIZE_PARAMETER.match(pair)]
-    if IMAGE_FILE.search(address):  # the path names the photo, so these are a signature and a version
-        kept = [pair for pair in kept if not pair.startswith(("s=", "v="))]
-    *folders, name = address.split("/")
-    folders = [folder for folder in folders if not (folder and _SIZE_FOLDER.fullmatch(folder))]
-    name = name[:-100] + _SIZE_SUFFIX.sub("", name[-100:])
-    return "?".join(["/".join([*folders, name]), *sorted(kept)])
 
 
 def file_name(url: str) -> str:

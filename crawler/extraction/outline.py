@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from itertools import islice
 
+from ...dataset.photo_urls import IMAGE_FILE
 from . import roles
-from .addresses import IMAGE_FILE, absolute
+from .addresses import absolute
 from .parsing import Element
 
 _MAX_PARAGRAPHS = 5000

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from .addresses import file_name, identity, stated_width
+from ...dataset.photo_urls import identity
+from .addresses import file_name, stated_width
 
 _NOT_WORD = re.compile(r"[\W_]+")
 
@@ -29,16 +30,30 @@ def without_repeats(photos: Iterable[Photo]) -> list[Photo]:
     kept: list[Photo] = []
     places: dict[object, int] = {}
     for photo in photos:
-        keys: list[object] = [identity(photo.image_url)]
+        keys: list[object] = [photo.image_url, identity(photo.image_url)]
         if name := file_name(photo.image_url):
             keys.append((name, folded(photo.caption)))
-        place = next((places[key] for key in keys if key in places), len(kept))
+        known = (places[key] for key in keys if key in places)
+        place = next((place for place in known if not _are_two(kept[place], photo)), len(kept))
         places.update(dict.fromkeys(keys, place))
         if place == len(kept):
             kept.append(photo)
         else:
             kept[place] = _merged(kept[place], photo)
     return kept
+
+
+def _are_two(first: Photo, other: Photo) -> bool:
+    """A version or a size folder may be all that tells two photos apart. Their captions then differ too."""
+    if _variant(first.image_url) == _variant(other.image_url):
+        return False
+    shorter, longer = sorted((folded(first.caption), folded(other.caption)), key=len)
+    return shorter not in longer
+
+
+def _variant(url: str) -> tuple[str, list[str]]:
+    """The URL's folder and version."""
+    return url.partition("?")[0].rpartition("/")[0], re.findall(r"[?&]v=([^&]*)", url)
 
 
 def _merged(first: Photo, repeat: Photo) -> Photo:

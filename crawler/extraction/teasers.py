@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from itertools import chain, islice
 
-from .addresses import MAX_URL_LENGTH, identity
+from ...dataset.photo_urls import identity
+from .addresses import MAX_URL_LENGTH
 from .outline import Outline
 from .parsing import Element, attributes
 from .wording import Block, clean, is_control_text

@@ -1,1 +1,1 @@
-"""Polite, guarded downloads: the Scrapy components that every request passes through."""
+"""Polite, guarded downloads: what every request passes through."""

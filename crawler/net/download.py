@@ -1,27 +1,22 @@
-"""The only download handler: HTTP at the host's pace, to public addresses, within limits."""
+"""One exchange of HTTP, at the host's pace, to public addresses, within limits."""
 
 import ssl
 from functools import cached_property, partial
 from http import HTTPStatus
-from typing import TYPE_CHECKING, Self, cast
 from urllib.request import getproxies
 
 import aiohttp
 import certifi
-from scrapy import Request
-from scrapy.crawler import Crawler
-from scrapy.http import Headers, Response
 from yarl import URL
 
 from ...dataset.errors import Rejected
 from ...dataset.urls import host_of
 from ..failures import Passing
-from .addresses import NotPublic, Reach, guarded_socket, hostname, is_public
-from .errand import Errand, errand_of, header
-from .hosts import retry_after
-
-if TYPE_CHECKING:
-    from .engine import PoliteSpider
+from ..settings import CrawlSettings
+from .addresses import Addresses, NotPublic, Reach, guarded_socket, hostname, is_public
+from .errand import Errand
+from .hosts import Hosts, retry_after
+from .replies import Reply, header
 
 MAX_HEADER_BYTES = 2**16  # a Content-Security-Policy often passes aiohttp's 8 kB
 MAX_ERROR_BYTES = 2**16
@@ -34,41 +29,36 @@ _PHOTOS = "image/jpeg,image/png,image/*;q=0.8,*/*;q=0.5"  # naming WebP or AVIF 
 class GuardedDownloads:
     """It sends no cookies and no credentials, and fails only with `Rejected` or `Passing`."""
 
-    lazy = True
-
-    def __init__(self, spider: "PoliteSpider") -> None:
-        self._spider = spider
-        self._settings = spider.options
+    def __init__(self, settings: CrawlSettings, hosts: Hosts, addresses: Addresses) -> None:
+        self._settings = settings
+        self._hosts = hosts
+        self._addresses = addresses
         # A connection that was opened under one exception must not serve a request that lacks it.
         self._sessions: dict[tuple[Reach, bool], aiohttp.ClientSession] = {}
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(cast("PoliteSpider", crawler.spider))
-
-    async def download_request(self, request: Request) -> Response:
-        host = self._spider.hosts[host_of(request.url)]
-        session = await self._session(request)
+    async def get(self, url: str, errand: Errand) -> Reply:
+        host = self._hosts[host_of(url)]
+        session = await self._session(url, errand)
         async with host.turn():
             try:
-                response = await self._get(session, request)
+                reply = await self._get(session, url, errand)
             except (aiohttp.ClientError, OSError, ValueError) as error:
                 failure = self._failure(error, host.name)
                 if failure.reason in ("timeout", "no-connection"):
                     host.failed()
                 raise failure from error
-            busy = response.status == HTTPStatus.TOO_MANY_REQUESTS
+            busy = reply.status == HTTPStatus.TOO_MANY_REQUESTS
             host.failed() if busy else host.answered()
-            if busy or response.status >= 500:
-                seconds = retry_after(header(response, "Retry-After"))
+            if busy or reply.status >= 500:
+                seconds = retry_after(header(reply.headers, "retry-after"))
                 if seconds is not None or busy:
-                    self._spider.hosts.pause(host.name, BUSY_PAUSE_SECONDS if seconds is None else seconds)
-        return response
+                    self._hosts.pause(host.name, BUSY_PAUSE_SECONDS if seconds is None else seconds)
+        return reply
 
-    async def _session(self, request: Request) -> aiohttp.ClientSession:
-        reach = await self._spider.addresses.reach(errand_of(request).named)
+    async def _session(self, url: str, errand: Errand) -> aiohttp.ClientSession:
+        reach = await self._addresses.reach(errand.named)
         # A proxy connects in our place, so it gets only the hosts that look public from here.
-        proxied = bool(self._settings.proxy) and await self._looks_public(hostname(request.url))
+        proxied = bool(self._settings.proxy) and await self._looks_public(hostname(url))
         if (reach, proxied) not in self._sessions:
             self._sessions[reach, proxied] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(
@@ -87,7 +77,7 @@ class GuardedDownloads:
         return self._sessions[reach, proxied]
 
     async def _looks_public(self, host: str) -> bool:
-        addresses = await self._spider.addresses.resolve(host)
+        addresses = await self._addresses.resolve(host)
         return all(map(is_public, addresses)) if addresses else "." in host.strip(".")
 
     @cached_property
@@ -96,19 +86,15 @@ class GuardedDownloads:
         context.load_verify_locations(certifi.where())  # some Pythons come with no authorities of their own
         return context
 
-    async def _get(self, session: aiohttp.ClientSession, request: Request) -> Response:
-        errand = errand_of(request)
+    async def _get(self, session: aiohttp.ClientSession, url: str, errand: Errand) -> Reply:
         async with session.get(
-            URL(request.url, encoded=True),  # as it is: a signed URL breaks if it is tidied
-            headers={
-                "Accept": _PHOTOS if errand.purpose == "photo" else _PAGES,
-                **dict(request.headers.to_tuple_list()),
-            },
-            ssl=self._tls if request.url.startswith("https:") else True,
+            URL(url, encoded=True),  # as it is: a signed URL breaks if it is tidied
+            headers={"Accept": _PHOTOS if errand.purpose == "photo" else _PAGES, **errand.conditions},
+            ssl=self._tls if url.startswith("https:") else True,
             allow_redirects=False,
         ) as reply:
-            body = await _read(reply, errand)
-            return Response(request.url, status=reply.status, headers=Headers(reply.raw_headers), body=body)
+            headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in reply.raw_headers]
+            return Reply(url, reply.status, headers, await _read(reply, errand))
 
     def _failure(self, error: Exception, host: str) -> Rejected:
         if isinstance(error, aiohttp.ClientConnectorError) and isinstance(error.os_error, NotPublic):
@@ -136,10 +122,10 @@ async def _read(reply: aiohttp.ClientResponse, errand: Errand) -> bytes:
     is_content = reply.status < 300 and errand.purpose != "rules"
     limit = errand.max_bytes if reply.status < 300 else MAX_ERROR_BYTES
     size = (reply.content_length or 0) if is_content else 0
-    body = bytearray()
+    chunks, read = [], 0
     while size <= limit and (chunk := await reply.content.readany()):
-        body += chunk
-        size = len(body)
+        chunks.append(chunk)
+        size = read = read + len(chunk)
     if is_content and size > limit:
         raise Rejected("too-large", f"the limit is {limit / 1e6:g} MB")
-    return bytes(body)
+    return b"".join(chunks)

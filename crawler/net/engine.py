@@ -2,24 +2,49 @@
 
 import asyncio
 import logging
-import threading
-from collections.abc import Callable, Coroutine
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, Self, cast
 
-from scrapy import Spider
+from scrapy import Request, Spider
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 
-from ..settings import CrawlSettings
-from .addresses import Addresses
-from .download import GuardedDownloads
-from .hosts import Hosts
-from .permissions import Permissions
-from .replies import Replies
+from .client import Client
+from .loop import MAX_IN_FLIGHT, cancel
 
-Result = TypeVar("Result")
 
-MAX_IN_FLIGHT = 128
+class PoliteSpider(Spider):
+    """A spider whose requests each carry an `Errand` in their meta, and go through its client."""
+
+    name = "cutline"
+
+    def __init__(self, client: Client) -> None:
+        super().__init__()
+        self.client = client
+
+
+class ClientDownloads:
+    """The only download handler."""
+
+    lazy = True
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._running: set[asyncio.Task[Any]] = set()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(cast("PoliteSpider", crawler.spider).client)
+
+    async def download_request(self, request: Request) -> Response:
+        fetching = asyncio.create_task(self._client.fetch(request.url, request.meta["errand"]))
+        self._running.add(fetching)
+        fetching.add_done_callback(self._running.discard)
+        reply = await fetching
+        return Response(reply.url, status=reply.status, headers=reply.headers, body=reply.body)
+
+    async def close(self) -> None:
+        await cancel(self._running)
+
 
 # Every stock component is off: the listeners, the file, data, FTP and S3 handlers, cookies and proxies.
 SCRAPY_SETTINGS = {
@@ -27,8 +52,7 @@ SCRAPY_SETTINGS = {
     "EXTENSIONS_BASE": {},
     "SPIDER_MIDDLEWARES_BASE": {},
     "DOWNLOADER_MIDDLEWARES_BASE": {},
-    "DOWNLOADER_MIDDLEWARES": {Permissions: 100, Replies: 200},
-    "DOWNLOAD_HANDLERS": {"http": GuardedDownloads, "https": GuardedDownloads}
+    "DOWNLOAD_HANDLERS": {"http": ClientDownloads, "https": ClientDownloads}
     | dict.fromkeys(("data", "file", "ftp", "ftps", "s3")),
     # The archive knows what was seen, and `Hosts` sets the pace, so Scrapy neither remembers nor holds back.
     "DUPEFILTER_CLASS": "scrapy.dupefilters.BaseDupeFilter",
@@ -43,19 +67,6 @@ SCRAPY_SETTINGS = {
 logging.getLogger("scrapy").addHandler(logging.NullHandler())
 
 
-class PoliteSpider(Spider):
-    """A spider whose components find its settings, hosts and addresses here."""
-
-    name = "cutline"
-
-    def __init__(self, options: CrawlSettings, hosts: Hosts, addresses: Addresses) -> None:
-        super().__init__()
-        self.options = options
-        self.hosts = hosts
-        self.addresses = addresses
-        self.error: BaseException | None = None  # Scrapy would log it and go on; `run_spider` raises it
-
-
 async def run_spider(kind: type[PoliteSpider], *arguments: object) -> None:
     """Run a spider to its end. If this is cancelled, downloads are dropped at once."""
     crawler = Crawler(kind, SCRAPY_SETTINGS)
@@ -65,31 +76,3 @@ async def run_spider(kind: type[PoliteSpider], *arguments: object) -> None:
     except asyncio.CancelledError:
         await crawler.stop_async(mode="fast")
         raise
-    assert isinstance(crawler.spider, PoliteSpider)
-    if crawler.spider.error:
-        raise crawler.spider.error
-
-
-def on_own_loop(work: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
-    """Run `work` on a new loop in a new thread, so the caller may have a loop. Ctrl-C cancels it."""
-    started: Future[asyncio.Task[Any]] = Future()
-    finished = threading.Event()
-
-    async def main() -> Result:
-        # Name look-ups run on these threads, and a dead name server holds one for a long time.
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MAX_IN_FLIGHT))
-        task = asyncio.create_task(work())
-        started.set_result(task)
-        try:
-            return await task
-        finally:
-            finished.set()
-
-    with ThreadPoolExecutor(1, "cutline-crawl") as thread:
-        outcome = thread.submit(lambda: asyncio.run(main()))
-        try:
-            return outcome.result()
-        finally:
-            if not finished.is_set():
-                task = started.result()
-                task.get_loop().call_soon_threadsafe(task.cancel)

@@ -2,22 +2,20 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
 
 from protego import Protego
-from scrapy import Request
-from scrapy.crawler import Crawler
 
 from ...dataset.errors import Rejected
 from ...dataset.urls import host_of
 from ..failures import Passing
 from ..settings import ROBOT_NAME
-from .addresses import Reach
-from .errand import Errand, errand_of
-
-if TYPE_CHECKING:
-    from .engine import PoliteSpider
+from .addresses import Addresses, Reach
+from .errand import Errand
+from .hosts import Hosts
+from .loop import cancel
+from .replies import Reply
 
 Rules = TypeVar("Rules")
 
@@ -28,17 +26,16 @@ MAX_KEPT_FILES = 4_000
 class Permissions:
     """Refuses a request that its host's files forbid. Each is read once a run, by the first to need it."""
 
-    def __init__(self, spider: "PoliteSpider") -> None:
-        self._spider = spider
+    def __init__(
+        self, fetch: Callable[[str, Errand], Awaitable[Reply]], hosts: Hosts, addresses: Addresses
+    ) -> None:
+        self._fetch = fetch
+        self._hosts = hosts
+        self._addresses = addresses
         self._files: dict[tuple[str, Reach], asyncio.Task[Any]] = {}
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(cast("PoliteSpider", crawler.spider))
-
-    async def process_request(self, request: Request) -> None:
-        if (errand := errand_of(request)).purpose != "rules":
-            await self.check(request.url, errand)
+    async def close(self) -> None:
+        await cancel(self._files.values())
 
     async def check(self, url: str, errand: Errand) -> None:
         """Raise `Rejected` if the site forbids this use of `url`."""
@@ -57,9 +54,10 @@ class Permissions:
         self, read: Callable[[str, Errand], Coroutine[Any, Any, Rules]], url: str, path: str, errand: Errand
     ) -> Rules:
         file_url = _on_site(url, path)
-        key = (file_url, await self._spider.addresses.reach(errand.named))
-        fresh = Errand("rules", MAX_RULES_BYTES, errand.named)
-        reading = self._files[key] = self._files.pop(key, None) or asyncio.create_task(read(file_url, fresh))
+        key = (file_url, await self._addresses.reach(errand.named))
+        reading = self._files[key] = self._files.pop(key, None) or asyncio.create_task(
+            read(file_url, Errand("rules", MAX_RULES_BYTES, errand.named))
+        )
         if len(self._files) > MAX_KEPT_FILES:
             del self._files[next(iter(self._files))]
         if not reading.done():
@@ -73,7 +71,7 @@ class Permissions:
         robots = Protego.parse(await self._text(url, errand, "robots-unreachable"))
         rate = robots.request_rate(ROBOT_NAME)
         delay = max(robots.crawl_delay(ROBOT_NAME) or 0, rate.seconds / rate.requests if rate else 0)
-        self._spider.hosts[host_of(url)].slow_to(delay)
+        self._hosts[host_of(url)].slow_to(delay)
         return robots
 
     async def _read_tdmrep(self, url: str, errand: Errand) -> Callable[[str], bool]:
@@ -83,9 +81,8 @@ class Permissions:
 
     async def _text(self, url: str, errand: Errand, unreachable: str) -> str:
         """The file, or '' if the site has none. `unreachable` is the reason given for a server's error."""
-        request = Request(url, meta=errand.meta())
         try:
-            body = (await self._spider.crawler.engine.download_async(request)).body
+            body = (await self._fetch(url, errand)).body
         except Rejected as error:
             if not error.reason.startswith(("http-", "too-many-redirects")):
                 raise

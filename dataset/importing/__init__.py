@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..archive import Archive
 from ..errors import CutlineError
+from ..files import file_sha256
 from ..folders import SUFFIXES
 from ..workspace import Workspace, WorkspaceLike
 from .folder import Folder
@@ -28,11 +29,13 @@ def import_path(
     columns: Mapping[str, str] | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
+    recheck: bool = False,
 ) -> ImportReport:
     """Add the photos at `path` to the workspace, which is created unless the input is refused.
 
     `source` is the name to record them under. The other options are for a manifest: the folder that its paths
     start from, the column that holds a field, 'dmy', 'mdy' or 'ymd', and its text encoding.
+    Of a workspace merged before, only new rows are read; `recheck` reads all, and restores lost files.
     Photos that a manifest names by URL are only queued: `cutline.crawler.fetch_wanted` fetches them.
     """
     workspace, path = Workspace(workspace), _absolute(path)
@@ -47,7 +50,7 @@ def import_path(
     elif is_workspace(other := Workspace(path)) and other.root != workspace.root:
         if source:
             raise CutlineError("another workspace's photos keep their own sources; leave out --source")
-        return merge(workspace, other)
+        return merge(workspace, other, recheck=recheck)
     else:
         found = Folder(path, workspace)
 
@@ -73,8 +76,7 @@ def _name_source(archive: Archive, path: Path) -> str:
     relative = path.relative_to(root) if path.is_relative_to(root) else path
     place = content = hashlib.sha256(bytes(relative)).digest()
     if path.is_file():
-        with path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").digest()
+        content = bytes.fromhex(file_sha256(path))
     stem = as_text(path.name if path.is_dir() else f"{path.parent.name}/{path.name}".lstrip("/"))
     with archive.transaction():
         known = dict(archive.db.execute("SELECT source, place FROM imports"))

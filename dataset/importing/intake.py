@@ -5,9 +5,9 @@ import os
 import sqlite3
 import stat
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import islice
@@ -15,13 +15,14 @@ from pathlib import Path
 
 from ..archive import Archive, Sighting, StoredFile, check_caption
 from ..errors import Rejected
-from ..images import PhotoInfo
+from ..images import PhotoInfo, inspect_photo
 from ..progress import task
+from ..staging import Staging
 from ..wanted import want
 
 MAX_FILE_BYTES = 512 << 20
-BATCH = 128
-THREADS = min(16, 2 * (os.cpu_count() or 1))  # more than the cores, because each write waits for the disk
+BATCH = 256
+THREADS = min(16, (os.cpu_count() or 1) + 1)  # one may be waiting for the disk
 
 
 @dataclass
@@ -73,7 +74,12 @@ def take_in(archive: Archive, source: str, entries: Iterable[Entry], total: int)
     report = ImportReport(source)
     # This run's reasons replace the last one's. Those for URLs are the crawler's.
     archive.db.execute("DELETE FROM rejections WHERE source = ? AND item NOT LIKE 'http%://%'", (source,))
-    with task("Importing photos", total) as advance, closing(_stored(archive, iter(entries))) as batches:
+    archive.sweep()
+    size = min(BATCH, total // (4 * THREADS) + 1)
+    with (
+        task("Importing photos", total) as advance,
+        closing(_stored(archive, iter(entries), size)) as batches,
+    ):
         for batch in batches:
             with archive.transaction():
                 for item, outcome in batch:
@@ -88,39 +94,52 @@ def take_in(archive: Archive, source: str, entries: Iterable[Entry], total: int)
     return report
 
 
-def _stored(archive: Archive, entries: Iterator[Entry]) -> Generator[list[tuple[str, Outcome]]]:
-    """Batches of outcomes. The threads work on the next batch while this one is recorded."""
+def _stored(archive: Archive, entries: Iterator[Entry], size: int) -> Generator[list[tuple[str, Outcome]]]:
+    """Outcomes in batches of `size`. Each thread takes a batch, while earlier ones are recorded."""
 
-    def known(data: bytes) -> PhotoInfo | None:
-        """Decoding is most of the work, and a file that the archive has needs none."""
+    def checked(data: bytes, info: PhotoInfo | None) -> StoredFile:
+        """Decoding is most of the work, and a file that an archive has needs none."""
         sha256 = hashlib.sha256(data).hexdigest()
-        with turn:
-            row = reader.execute(
-                "SELECT format, width, height FROM files WHERE sha256 = ?", (sha256,)
-            ).fetchone()
-        return row and PhotoInfo(*row)
+        if not info:
+            with turn:
+                query = "SELECT format, width, height FROM files WHERE sha256 = ?"
+                row = reader.execute(query, (sha256,)).fetchone()
+            info = PhotoInfo(*row) if row else inspect_photo(data)
+        return StoredFile(sha256, len(data), info)
 
-    def store(entry: Entry) -> tuple[str, Outcome]:
+    def store(entry: Entry, staging: Staging) -> Outcome:
+        if stopped.is_set():
+            raise CancelledError
         if entry.read is None:
-            return entry.item, None
+            return None
         try:
             sighting, data = entry.read()
             check_caption(sighting)
-            file = None if data is None else archive.store(data, entry.info or known(data))
-            return entry.item, (sighting, file)
+            if data is None:
+                return sighting, None
+            file = checked(data, entry.info)
         except Rejected as error:
-            return entry.item, Rejected(error.reason, error.detail)  # its traceback would hold the bytes
+            return Rejected(error.reason, error.detail)  # its traceback would hold the bytes
+        staging.write(archive.path(file.sha256), data)
+        return sighting, file
+
+    def store_all(batch: list[Entry]) -> list[tuple[str, Outcome]]:
+        with archive.staging() as staging:
+            return [(entry.item, store(entry, staging)) for entry in batch]
 
     reader = sqlite3.connect(
         archive.workspace.archive / "archive.sqlite", timeout=120, check_same_thread=False
     )
-    pool, turn = ThreadPoolExecutor(THREADS), threading.Lock()
+    pool, turn, stopped = ThreadPoolExecutor(THREADS), threading.Lock(), threading.Event()
     try:
-        running: list[Future[tuple[str, Outcome]]] = []
-        while (following := [pool.submit(store, entry) for entry in islice(entries, BATCH)]) or running:
-            yield [future.result() for future in running]
-            running = following
+        running: deque[Future[list[tuple[str, Outcome]]]] = deque()
+        while (batch := list(islice(entries, size))) or running:
+            if batch:
+                running.append(pool.submit(store_all, batch))
+            if not batch or len(running) > THREADS:
+                yield running.popleft().result()
     finally:
+        stopped.set()
         pool.shutdown(cancel_futures=True)
         reader.close()
 

@@ -189,7 +189,7 @@ def test_only_whole_photos_in_web_formats_are_kept_unchanged(tmp_path, site):
         site[f"/photos/{number}.jpg"] = data
     report = run(tmp_path, url)
     assert {path.read_bytes() for path in stored_files(tmp_path)} == set(good)
-    assert (report.drops.total(), report.drops["not-a-photo"], report.waiting) == (4, 2, 0)
+    assert (report.drops.total(), report.drops["not-a-photo"], report.waiting) == (4, 2, 1)
 
 
 SUBJECTS = "Farmers Dancers Miners Nurses Pilots Judges Bakers Sailors".split()  # noqa: SIM905

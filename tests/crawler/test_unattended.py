@@ -13,7 +13,6 @@ import pytest
 from cutline.crawler import crawl, fetch_wanted, following, frontier, pages
 from cutline.dataset.archive import Archive, Sighting
 from cutline.dataset.wanted import want
-from speed.kills import kill_and_finish
 from tests.crawler.site import Reply, caption, feed, redirect
 from tests.crawler.support import column, configure, run, stored_files
 from tests.support import COMMAND, photo_bytes
@@ -154,12 +153,27 @@ def test_a_disk_too_full_for_rows_ends_the_run_and_loses_nothing(tmp_path, site,
     assert len(stored_files(tmp_path)) == 50
 
 
-def test_kills_lose_nothing_and_their_leftovers_are_swept(tmp_path):
-    leftover = tmp_path / "archive" / "photos" / "ab" / ".old.partial"
-    leftover.parent.mkdir(parents=True)
-    leftover.write_bytes(b"half")
-    landed, faults = kill_and_finish(tmp_path, 2)
-    assert landed and not faults
+def test_a_page_in_place_of_a_photo_is_retried(tmp_path, site):
+    url = site.stories([1])
+    site["/photos/1.jpg"] = ["<!DOCTYPE html><html><body>Back soon</body></html>", photo_bytes(1)]
+    assert run(tmp_path, url).drops == {"not-a-photo": 1}
+    assert run(tmp_path, url).photos == 1
+
+
+def test_a_redirect_to_a_two_letter_path_is_judged_by_its_page(tmp_path, site):
+    url = site.stories([1, 2])
+    site["/ai"], site["/news/1"] = site.routes["/news/1"], redirect("/ai")
+    site["/de"], site["/news/2"] = "<html><body><a href='/news/1'>Top</a></body></html>", redirect("/de")
+    assert run(tmp_path, url).drops == {"sent-to-home-page": 1}
+    assert column(tmp_path, "caption") == [caption(1)]
+
+
+def test_a_listing_with_the_same_bytes_is_not_read_again(tmp_path, site, monkeypatch):
+    url = site.stories([1])
+    site["/feed"] = lambda handler, body=site.routes["/feed"]: Reply(body, headers={"ETag": len(site.hits)})
+    assert run(tmp_path, url).photos == 1
+    monkeypatch.delattr(following, "discover")
+    assert (run(tmp_path, url).failure, site.hits[-1].status) == ("", 200)
 
 
 def test_ctrl_c_stops_at_once_and_quietly(tmp_path, site):

@@ -9,6 +9,7 @@ from lxml import etree
 from cutline.crawler.extraction import Selectors, extract
 from cutline.dataset.errors import CutlineError
 from cutline.dataset.workspace import validated
+from tests.crawler.site import article, caption
 
 URL = "https://news.example/coast/harbour"
 PAGES = sorted((Path(__file__).parent / "pages").glob("*.html"))
@@ -70,3 +71,14 @@ def test_a_bad_selector_is_named(values):
 )
 def test_borderline_photos(html, credits):
     assert [photo.credit for photo in extract(f"<h1>Harbour</h1>{html}", URL).photos] == credits
+
+
+@pytest.mark.parametrize(
+    "paths", [("/lead.jpg?v=1", "/lead.jpg?v=2"), ("/1200x800/lead.jpg", "/900x600/lead.jpg")]
+)
+def test_urls_that_differ_only_by_version_or_size_are_told_apart_by_their_captions(paths):
+    def count(*captions):
+        return len(extract(article(*zip(paths, captions, strict=True)), "https://quay.example/news/1").photos)
+
+    assert count(caption(1), "Pilots wait on the quay for the tide to turn.") == 2
+    assert count(caption(1), caption(1)) == count(caption(1), caption(1)[:40] + "…") == 1

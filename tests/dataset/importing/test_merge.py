@@ -107,3 +107,25 @@ def test_a_newer_or_broken_archive_is_refused(tmp_path, theirs):
     with pytest.raises(CutlineError, match="cannot read the archive"):
         import_path(tmp_path / "new", theirs.workspace)
     assert not (tmp_path / "new").exists()
+
+
+def test_a_later_merge_reads_new_and_failed_rows_and_recheck_reads_all(ours, theirs):
+    old, late = see(theirs, 1), theirs.path(see(theirs, 2))
+    late.unlink()
+    assert import_path(ours.workspace, theirs.workspace).rejected == {"missing-file": 1}
+    late.write_bytes(photo_bytes(2))
+    see(theirs, 3)
+    ours.path(old).unlink()
+    report = import_path(ours.workspace, theirs.workspace)
+    assert (report.added, report.already_there, ours.path(old).exists()) == (2, 1, False)
+    assert import_path(ours.workspace, theirs.workspace, recheck=True).already_there == 3
+    assert ours.path(old).read_bytes() == photo_bytes(1)
+
+
+def test_another_archive_in_the_same_place_is_read_whole(tmp_path, ours):
+    for seeds in ([1, 2], [3, 4, 5]):
+        with Archive(tmp_path / "theirs", create=True) as theirs:
+            for seed in seeds:
+                see(theirs, seed)
+        assert import_path(ours.workspace, theirs.workspace).added == len(seeds)
+        theirs.workspace.root.rename(tmp_path / f"old {len(seeds)}")

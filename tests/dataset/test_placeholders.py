@@ -4,8 +4,8 @@ import random
 import pytest
 from PIL import Image
 
-from cutline.crawler.placeholders import withhold_if_placeholder
 from cutline.dataset.archive import Archive, Sighting
+from cutline.dataset.placeholders import withhold_if_placeholder
 
 RELATED = [f"The mayor opens the bridge, take {number}." for number in range(5)]
 UNRELATED = ["Gulls ashore.", "Pilots strike.", "Ferry delayed.", "Storm warning.", "Market opens."]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PIL import Image
 
-from ..dataset.archive import Archive
-from ..dataset.errors import Rejected
-from ..dataset.images import opened
-from .extraction.addresses import identity
+from .archive import Archive
+from .errors import Rejected
+from .images import opened
+from .photo_urls import identity
 
 MIN_URLS_IF_PLAIN = 4
 MIN_URLS_IF_UNRELATED = 8

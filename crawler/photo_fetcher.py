@@ -1,0 +1,126 @@
+"""Fetching photos and storing them in batches, which share one wait for the disk and one transaction."""
+
+import asyncio
+from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Self
+
+from ..dataset.archive import Archive, StoredFile
+from ..dataset.wanted import Wanted
+from .frontier import Frontier, Job
+from .net.client import Client
+from .net.errand import Errand
+from .net.loop import cancel
+from .net.replies import Reply
+from .outcomes import Outcomes
+from .photos import checked_photo, known_file, record_photo
+
+WRITERS = 2  # one decodes while the other waits for the disk
+GATHER_SECONDS = 0.05
+# While more than this waits to be stored, a photo keeps its place in the frontier, which slows the fetching.
+MAX_HELD_PHOTOS = 1_000
+MAX_HELD_BYTES = 32_000_000
+
+
+@dataclass
+class _Arrival:
+    job: Job
+    wanted: Wanted
+    outcome: Reply | StoredFile | Exception
+
+
+class PhotoFetcher:
+    """Leaving the block waits for the photos that were begun, unless it is left by an exception.
+
+    With `from_sources`, a photo may be on the non-public address of its source.
+    """
+
+    def __init__(
+        self, archive: Archive, client: Client, frontier: Frontier, outcomes: Outcomes, *, from_sources: bool
+    ) -> None:
+        self._archive = archive
+        self._client = client
+        self._frontier = frontier
+        self._outcomes = outcomes
+        self._from_sources = from_sources
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._threads = ThreadPoolExecutor(WRITERS)
+        self._writers = asyncio.Semaphore(WRITERS)
+        self._batch: list[_Arrival] = []
+        self._held_photos = self._held_bytes = 0
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, failure: object, *_: object) -> None:
+        try:
+            while self._tasks and not failure:
+                await asyncio.wait(self._tasks)
+        finally:
+            await cancel(self._tasks)
+            self._threads.shutdown(cancel_futures=True)
+
+    def begin(self, job: Job) -> None:
+        self._spawn(self._fetch(job))
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _fetch(self, job: Job) -> None:
+        try:
+            wanted = Wanted.from_json(job.payload)
+            named = job.url if wanted.named else job.source if self._from_sources else ""
+            errand = Errand("photo", int(self._client.settings.max_photo_mb * 1e6), named)
+            known = known_file(self._archive, job.url, wanted, self._frontier.run)
+            outcome = known or await self._client.fetch(job.url, errand)
+        except Exception:
+            with self._outcomes.ending(job), self._outcomes.counting(job):
+                raise
+            return
+        if isinstance(outcome, StoredFile):  # at once: its twins wait in line behind it
+            with self._outcomes.ending(job):
+                self._record([_Arrival(job, wanted, outcome)])
+            return
+        self._held_photos += 1
+        self._held_bytes += len(outcome.body)
+        if self._held_photos <= MAX_HELD_PHOTOS and self._held_bytes <= MAX_HELD_BYTES:
+            self._frontier.fetched(job)
+        if not self._batch:
+            self._spawn(self._store())
+        self._batch.append(_Arrival(job, wanted, outcome))
+
+    async def _store(self) -> None:
+        await asyncio.sleep(GATHER_SECONDS)
+        async with self._writers:
+            batch, self._batch = self._batch, []
+            size = sum(len(each.outcome.body) for each in batch if isinstance(each.outcome, Reply))
+            with self._outcomes.ending(*(each.job for each in batch)):
+                await asyncio.get_running_loop().run_in_executor(self._threads, self._write, batch)
+                self._record(batch)
+            self._held_photos -= len(batch)
+            self._held_bytes -= size
+
+    def _write(self, batch: list[_Arrival]) -> None:
+        with self._archive.staging() as staging:
+            for each in batch:
+                reply = each.outcome
+                assert isinstance(reply, Reply)
+                try:
+                    each.outcome = checked_photo(each.wanted, reply, self._client.settings)
+                except Exception as error:
+                    each.outcome = error
+                else:
+                    staging.write(self._archive.path(each.outcome.sha256), reply.body)
+
+    def _record(self, batch: list[_Arrival]) -> None:
+        with self._archive.transaction():
+            for each in batch:
+                with self._outcomes.counting(each.job):
+                    if isinstance(each.outcome, Exception):
+                        raise each.outcome
+                    assert isinstance(each.outcome, StoredFile)
+                    record_photo(self._archive, each.wanted, each.outcome)
+                    self._frontier.done(each.job, sha256=each.outcome.sha256)
