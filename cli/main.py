@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from ..dataset.errors import CutlineError
+from ..dataset.errors import CutlineError, explain
 from . import (
     archive,
     bench,
@@ -77,8 +77,11 @@ def _start(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
+    from ..dataset.formats import refuse_newer
+
     context.obj = workspace or Path()
     start_logging()
+    refuse_newer(context.obj)
 
 
 def main() -> None:
@@ -96,4 +99,4 @@ def main() -> None:
     except (CutlineError, OSError, sqlite3.DatabaseError) as error:
         if os.environ.get("CUTLINE_DEBUG"):
             raise
-        sys.exit(plain(f"error: {' '.join(str(error).split())}"))
+        sys.exit(plain(f"error: {explain(error)}"))

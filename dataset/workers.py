@@ -1,6 +1,9 @@
 """Running the same work on many batches: on this machine's cores, or on a cluster while one is in use."""
 
+import os
 import signal
+import threading
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -63,10 +66,18 @@ def run_batches(
 
         options: dict[str, Any] = {"prefer": prefer, "return_as": "generator", "batch_size": 1}
         with setup():
-            run: Any = Parallel(n_jobs=-1, initializer=_start_worker, **options)
+            run: Any = Parallel(n_jobs=-1, initializer=_start_worker, initargs=(os.getpid(),), **options)
             yield from run(delayed(work)(batch) for batch in batches)
 
 
-def _start_worker() -> None:
-    """A terminal sends Ctrl-C to the workers too. The parent stops them, without their tracebacks."""
+def _start_worker(parent: int) -> None:
+    # A terminal sends Ctrl-C to the workers too. The parent stops them, without their tracebacks.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A parent that was killed cannot stop its workers, which would hold their memory for ever."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
