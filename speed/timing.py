@@ -6,12 +6,13 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from os import PathLike, environ
+from os import PathLike, environ, sched_getaffinity, sched_setaffinity
 from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
+from typing import Any
 
 import psutil
 
@@ -57,6 +58,27 @@ def timed_cutline(workspace: PathLike[str], *arguments: object, repeats: int = 1
     """`cutline -C WORKSPACE ARGUMENTS`, from the start of its process to the end."""
     command = sys.executable, "-m", "cutline.cli", "-C", Path(workspace)
     return timed_command(*command, *arguments, repeats=repeats)
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Keep this thread, the threads that it starts, and BLAS to one core."""
+    from threadpoolctl import threadpool_limits
+
+    cores = sched_getaffinity(0)
+    sched_setaffinity(0, {max(cores)})
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        sched_setaffinity(0, cores)
+
+
+def timed_each(work: Callable[[Any], object], items: Any, repeats: int = 2) -> Timing:
+    """What `work(items)` takes for one item on one core, once it is compiled and warm."""
+    work(items[:1])
+    with one_core():
+        return timed(lambda: work(items), repeats).scaled(1 / len(items))
 
 
 def _timed(work: Callable[[], object]) -> Timing:

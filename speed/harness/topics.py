@@ -3,10 +3,12 @@
 import ast
 import importlib
 import json
-import multiprocessing
 import os
+import pickle
 import platform
 import re
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,10 +45,10 @@ def find_topics(folder: Path = FOLDER) -> dict[str, Topic]:
 def run_topic(topic: Topic, given: Given, data: str, figures: Path) -> bool:
     """Print the topic's rows as they come, and save them as `figures`. Returns whether it ran to its end."""
     figures.unlink(missing_ok=True)
-    process = multiprocessing.get_context("spawn").Process(target=_run, args=(topic, given, data, figures))
-    process.start()
-    process.join()
-    return process.exitcode == 0
+    # Not `multiprocessing`, whose children wait at their end until joblib's idle workers time out.
+    command = sys.executable, "-c", f"from {__name__} import _run; _run()"
+    job = pickle.dumps((sys.path, topic, given, data, figures))
+    return subprocess.run(command, input=job, cwd=FOLDER.parent).returncode == 0
 
 
 def hardware() -> str:
@@ -57,7 +59,8 @@ def hardware() -> str:
     )
 
 
-def _run(topic: Topic, given: Given, data: str, figures: Path) -> None:
+def _run() -> None:
+    sys.path[:], topic, given, data, figures = pickle.load(sys.stdin.buffer)
     table = []
     for row in importlib.import_module(topic.module).rows(given):
         table.append(cells := row.cells())
