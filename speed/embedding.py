@@ -1,7 +1,12 @@
-"""Photos a second from file to vector, beside the stock transformers processor and model, on all cores."""
+"""Embedding photos.
 
-import argparse
+From file to vector on all cores, with the weights loaded, beside the stock transformers processor and model
+in batches of 8. The stock path is timed on 32 photos at most, and scaled. [What the quick path
+changes](neural-models.md#the-quick-path) is measured apart.
+"""
+
 import tempfile
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,9 +18,10 @@ from transformers import AutoImageProcessor, AutoModel
 from cutline.benchmark.inputs import EMBEDDINGS, load_inputs
 from cutline.benchmark.registry import DINOV2, SIGLIP
 from cutline.dataset.workspace import Workspace
+from speed.harness import Given, Row, Target
 from speed.timing import timed
 
-STOCK_BATCH = 8
+STOCK_BATCH, STOCK_PHOTOS = 8, 32
 
 
 def stock(processor: Any, model: Any, paths: list[Path]) -> None:
@@ -30,20 +36,15 @@ def ours(name: str, paths: list[Path]) -> None:
         load_inputs(EMBEDDINGS + name, Workspace(folder), list(map(str, paths)), paths)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="of photos")
-    parser.add_argument("--photos", type=int, default=96)
-    options = parser.parse_args()
-    paths = sorted(options.folder.iterdir())[: options.photos]
+def rows(given: Given) -> Iterator[Row]:
+    paths = given.photo_paths()[: given.pick(STOCK_BATCH, 96)]
+    sample, target = paths[:STOCK_PHOTOS], given.pick(None, Target(faster=2))
     for name in (DINOV2, SIGLIP):
         baseline = partial(stock, AutoImageProcessor.from_pretrained(name), AutoModel.from_pretrained(name))
-        rates = []
-        for embed in (baseline, partial(ours, name)):
-            embed(paths[:STOCK_BATCH])  # loads the weights
-            rates.append(len(paths) / timed(partial(embed, paths)).wall)
-        print(f"{name}: stock {rates[0]:.1f}, Cutline {rates[1]:.1f} a second, {rates[1] / rates[0]:.2f}x")
-
-
-if __name__ == "__main__":
-    main()
+        baseline(paths[:2])
+        ours(name, paths[:2])
+        theirs = timed(partial(baseline, sample)).scaled(len(paths) / len(sample))
+        del baseline
+        cost = timed(partial(ours, name, paths))
+        rate = f"{len(paths) / cost.wall:.1f} a second"
+        yield Row(f"`{name}`", f"{len(paths)} photos", cost, "transformers", theirs, target, rate)

@@ -3,13 +3,9 @@
 MANIFEST is a CSV file with the columns image, keywords and split, such as Corel5k's.
 """
 
-import argparse
 import tempfile
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
 from cutline.benchmark.figures import word_table
 from cutline.benchmark.inputs import EMBEDDINGS, EXACT_EMBEDDINGS, file_hashes, load_inputs
@@ -17,21 +13,13 @@ from cutline.benchmark.registry import DINOV2, SIGLIP
 from cutline.benchmark.statistics import intervals
 from cutline.dataset.workspace import Workspace
 from cutline.models import Neural
-from speed.regions import cross_validated
+from speed.folds import cross_validated, training_sample
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("manifest", type=Path)
-    parser.add_argument("--photos", type=int, default=1000)
-    parser.add_argument("--keep", type=Path, help="a workspace whose cache keeps the embeddings")
-    options = parser.parse_args()
-    rows = pd.read_csv(options.manifest, keep_default_na=False).query("split == 'train'")
-    rows = rows.sample(options.photos, random_state=0)
-    labels = sparse.csr_array(rows["keywords"].str.get_dummies(";").to_numpy())
-    paths = list(options.manifest.parent / rows["image"])
+    paths, labels = training_sample(__doc__, np.random.RandomState(0).permutation)
     with tempfile.TemporaryDirectory() as scratch:
-        workspace = Workspace(options.keep or scratch)
+        workspace = Workspace(scratch)
         hashes = [sha256 or "" for sha256 in file_hashes(workspace, paths)]
 
         def precisions(kind: str) -> np.ndarray:

@@ -1,51 +1,52 @@
-"""Average precision of every word, beside scikit-learn's word by word, on synthetic scores and labels."""
+"""Scoring.
 
-import argparse
-import tracemalloc
+Cutline computes every figure of a result, with intervals, from synthetic scores and labels. scikit-learn
+computes only mAP, by `average_precision_score` word by word. It is timed without its start, on 500 of the
+words at most, and scaled. The two must agree on those words. Cutline's memory includes the scores, which take
+4 bytes each.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
-from sklearn.metrics import average_precision_score
 
 from cutline.benchmark.figures import all_figures, word_table
 from cutline.benchmark.metrics import Scorer
 from cutline.benchmark.outcome import KS
 from cutline.benchmark.tuning import BATCH_PHOTOS
-from speed.timing import timed
+from speed.harness import Given, Row, Target
+from speed.stand_ins import PAPER_PHOTOS, PAPER_WORDS, labels
+from speed.timing import Timing, timed
 
-WORDS_A_CAPTION = 20
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--photos", type=int, default=25_000)
-    parser.add_argument("--words", type=int, default=4073)
-    options = parser.parse_args()
-    random, shape = np.random.default_rng(0), (options.photos, options.words)
-    zipf = 1 / (np.arange(options.words) + 20)
-    truth = random.random(shape, np.float32) < (WORDS_A_CAPTION * zipf / zipf.sum()).astype(np.float32)
-    scores, labels = random.standard_normal(shape, np.float32) + truth, sparse.csr_array(truth)
-    asked, means = np.flatnonzero(truth.any(axis=0)), {}
-
-    def ours() -> None:
-        scorer = Scorer(labels, KS)
-        for start in range(0, len(scores), BATCH_PHOTOS):
-            scorer.add(scores[start : start + BATCH_PHOTOS])
-        means["ours"] = all_figures(word_table(scorer), scorer.annotations, seed=0)[0]["map"]
-
-    def theirs() -> None:
-        means["theirs"] = np.mean([average_precision_score(truth[:, w], scores[:, w]) for w in asked])
-
-    baseline, cutline = timed(theirs), timed(ours, repeats=2)
-    tracemalloc.start()
-    ours()
-    peak = tracemalloc.get_traced_memory()[1] / 1e6
-    print(f"scikit-learn, mAP only:                {baseline.wall:5.1f} s, mAP {means['theirs']:.6f}")
-    print(f"Cutline, all figures and intervals:    {cutline.wall:5.1f} s, mAP {means['ours']:.6f}")
-    print(
-        f"{baseline.wall / cutline.wall:.1f}x, with {peak:.0f} MB; scores take {scores.nbytes / 1e6:.0f} MB"
-    )
+PEER = Path(__file__).parent / "peers" / "average_precision.py"
+PEER_WORDS = 500
 
 
-if __name__ == "__main__":
-    main()
+def score(scores: np.ndarray, truth: sparse.csr_array) -> pd.DataFrame:
+    scorer = Scorer(truth, KS)
+    for start in range(0, len(scores), BATCH_PHOTOS):
+        scorer.add(scores[start : start + BATCH_PHOTOS])
+    all_figures(words := word_table(scorer), scorer.annotations, seed=0)
+    return words
+
+
+def rows(given: Given) -> Iterator[Row]:
+    shape, random = given.pick((500, 260), (PAPER_PHOTOS, PAPER_WORDS)), np.random.default_rng(0)
+    truth, scores = labels(*shape, each=20).sign(), random.standard_normal(shape, np.float32)
+    scores[truth.nonzero()] += 1
+    asked = np.unique(truth.indices)
+    sample = random.permutation(asked)[:PEER_WORDS]
+    precisions = score(scores, truth)["average_precision"].to_numpy()
+    ours = timed(lambda: score(scores, truth), repeats=2)
+
+    files = given.scratch / "scores.npy", given.scratch / "truth.npy"
+    for file, columns in zip(files, (scores[:, sample], truth[:, sample].toarray() > 0), strict=True):
+        np.save(file, np.ascontiguousarray(columns.T))
+    seconds, mean = map(float, given.timed_peer(PEER, *files).output.split())
+    np.testing.assert_allclose(precisions[sample].mean(), mean, atol=1e-5)
+    theirs, target = Timing(seconds, seconds).scaled(len(asked) / len(sample)), Target(faster=5)
+    size = "{:,} photos, {:,} words".format(*shape)
+    yield Row("all figures of a result", size, ours, "scikit-learn", theirs, given.pick(None, target))

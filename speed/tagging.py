@@ -1,49 +1,65 @@
-"""The whole `annotate` command on one photo, and queries on an index of many. WORKSPACE has a trained model.
+"""Tagging and search.
 
-The index is real, and is built from synthetic photos: tiny pictures of random colours.
+The model is a CRM, trained with an empty cache on synthetic thumbnails with random keywords: 500 photos and
+260 words, or 25,000 and 4,073. It tags the given photos, which it has not seen. `annotate` of one photo is
+the median of 5 runs, each with an empty cache.
+
+Both searches use the small model. The folder holds the training thumbnails, each of them four times in the
+large one, so the first search finds their features in the cache, and only checks and scores them. A later
+search still looks at every file for changes. A query on an open index is the slowest of 20, of three words
+each.
 """
 
-import argparse
 import shutil
-import sys
-import tempfile
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
-from cutline.benchmark import SearchIndex, load_model
-from speed.timing import timed, timed_command
+from cutline.benchmark import SearchIndex, annotate, load_model, search, train
+from cutline.dataset.archive import photo_path
+from cutline.dataset.workspace import Workspace
+from speed.harness import Given, Row, Target
+from speed.stand_ins import keyword_workspace
+from speed.timing import timed, timed_cutline
 
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workspace", type=Path)
-    parser.add_argument("photo", type=Path)
-    parser.add_argument("--photos", type=int, default=100_000)
-    options = parser.parse_args()
-    model, random = load_model(options.workspace), np.random.default_rng(0)
-    with tempfile.TemporaryDirectory() as scratch:
-        command = [sys.executable, "-m", "cutline.cli", "-C", scratch]
-        runs = []
-        for _ in range(5):
-            shutil.rmtree(Path(scratch, "cache"), ignore_errors=True)
-            runs.append(timed_command(*command, "annotate", options.photo, "--model", model.path).wall)
-        print(f"annotate, one new photo: {np.median(runs):.2f} s (median of {len(runs)})")
-
-        (folder := Path(scratch, "photos")).mkdir()
-        for number in range(options.photos):
-            Image.fromarray(random.integers(0, 256, (8, 8, 3), np.uint8)).save(folder / f"{number}.bmp")
-        index = SearchIndex(scratch, folder=folder, model=model)
-        print(f"indexing {options.photos:,} photos: {timed(index.update).wall:.0f} s")
-        for size in (1, 3):
-            queries = [" ".join(random.choice(model.terms, size, replace=False)) for _ in range(20)]
-            slowest = max(timed(partial(index.query, query)).wall for query in queries)
-            print(f"the slowest of {len(queries)} queries of {size} words: {slowest * 1000:.0f} ms")
-        whole = timed_command(*command, "search", model.terms[0], "--folder", folder, "--model", model.path)
-        print(f"the whole search command, which checks every file for changes: {whole.wall:.1f} s")
+COPIES = 4
 
 
-if __name__ == "__main__":
-    main()
+def tagging(given: Given, model: Path, size: str) -> Iterator[Row]:
+    photos, empty = given.photo_paths()[: given.pick(50, 500)], (given.scratch / f"new-{n}" for n in range(9))
+    runs = [timed_cutline(next(empty), "annotate", photos[0], "--model", model) for _ in range(5)]
+    median = sorted(runs, key=lambda run: run.wall)[2]
+    yield Row("`cutline annotate`, one photo", size, median, target=Target(seconds=2))
+    yield Row("`load_model`", size, timed(partial(load_model, model=model), repeats=2))
+    many = timed(lambda: list(annotate(next(empty), photos, model=model)))
+    yield Row("`annotate`", f"{len(photos)} photos; {size}", many)
+
+
+def searching(given: Given, root: Path, photos: list[Path], model: Path) -> Iterator[Row]:
+    (folder := given.scratch / "photos").mkdir()
+    photos = photos * given.pick(1, COPIES)
+    for number, path in enumerate(photos):
+        shutil.copyfile(path, folder / f"{number}.jpg")
+    index, size = SearchIndex(root, folder=folder, model=model), f"{len(photos):,} photos"
+    words, random = index.model.terms, np.random.default_rng(0)
+    yield Row("`SearchIndex.update`, the first", size, timed(index.update))
+    queries = [" ".join(random.choice(words, 3, replace=False)) for _ in range(20)]
+    slowest = max((timed(partial(index.query, query)) for query in queries), key=lambda run: run.wall)
+    yield Row("`SearchIndex.query`", size, slowest, target=Target(seconds=0.1))
+    yield Row("`search`", size, timed(partial(search, root, words[0], folder=folder, model=model)))
+    whole = timed_cutline(root, "search", words[0], "--folder", folder, "--model", model, repeats=3)
+    yield Row("`cutline search`", size, whole)
+
+
+def rows(given: Given) -> Iterator[Row]:
+    root = keyword_workspace(given, given.large)
+    training = timed_cutline(root, "train")
+    saved = load_model(root)
+    size = f"{len(saved.training_photos):,} photos, {len(saved.terms):,} words"
+    yield Row("`cutline train`", size, training)
+    yield from tagging(given, saved.path, f"a model of {size}")
+    small = train(keyword_workspace(given, large=False)) if given.large else saved
+    photos = [photo_path(Workspace(root), sha256) for sha256 in saved.training_photos]
+    yield from searching(given, root, photos, small.path)

@@ -1,20 +1,23 @@
-"""`cutline status` on a synthetic archive of rows alone, and `cutline verify` beside sha256sum.
+"""Upkeep.
 
-python -m speed.upkeep [--photos 560000] [--files 5000]
+The archive for `status`, `remove` and `Archive.photos` has synthetic rows and no photo files: 50 sources over
+a year. `remove` takes down one source. `verify` reads files of random bytes from the page cache, as
+`sha256sum` does. `sources check` tries the demo's newsroom on loopback, with no delay. `schedule` prints its
+cron line.
 """
 
-import argparse
 import hashlib
 import os
-import subprocess
-import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
+from cutline.crawler import newsroom
 from cutline.crawler.sources import add_sources, source_at
-from cutline.dataset.archive import Archive, Sighting, StoredFile
+from cutline.dataset import Archive
+from cutline.dataset.archive import Sighting, StoredFile
 from cutline.dataset.images import PhotoInfo
-from speed.timing import timed
+from speed.harness import Given, Row, Target
+from speed.timing import timed, timed_command, timed_cutline
 
 SOURCES = 50
 DAYS = 365
@@ -38,36 +41,49 @@ INSERT INTO runs (source, started_at, finished_at, failure, articles, photos, wa
 """
 
 
-def report(what: str, *command: object) -> None:
-    timing = timed(lambda: subprocess.run(list(map(str, command)), check=True, capture_output=True), 3)
-    print(f"{what}: {timing.wall:.2f} s, {timing.cpu:.2f} s of CPU")
+def settings(given: Given, root: Path) -> Iterator[Row]:
+    if not given.large:  # these have no input that grows
+        yield Row(
+            "`cutline --help`", "", timed_cutline(root, "--help", repeats=5), target=Target(seconds=0.3)
+        )
+        yield Row("`cutline init`", "", timed_cutline(root, "init"))
+        yield Row("`cutline schedule`", "", timed_cutline(root, "schedule", "--cron", repeats=3))
+    urls = [f"https://news{n}.example/" for n in range(given.pick(5, 1000))]
+    yield Row("`cutline sources add`", f"{len(urls):,} sources", timed_cutline(root, "sources", "add", *urls))
+    yield Row("`cutline sources list`", f"{len(urls):,} sources", timed_cutline(root, "sources", "list"))
+    articles = given.pick(5, 100)
+    with newsroom.serve(newsroom.synthetic_stories()) as site:
+        check = timed_cutline(root, "sources", "check", site, "--articles", articles, "--delay", 0)
+    yield Row("`cutline sources check`", f"{articles} articles", check)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--photos", type=int, default=560_000)
-    parser.add_argument("--files", type=int, default=5_000)
-    arguments = parser.parse_args()
-    cutline = (sys.executable, "-m", "cutline.cli", "-C")
-
-    with tempfile.TemporaryDirectory() as folder:
-        add_sources(folder, [source_at(f"https://news{n}.example/") for n in range(SOURCES)])
-        with Archive(folder, create=True) as archive:
-            archive.db.executescript(f"BEGIN; {_ROWS.format(photos=arguments.photos)} COMMIT;")
-        report(f"status at {arguments.photos:,} photos", *cutline, folder, "status")
-
-    with tempfile.TemporaryDirectory() as folder:
-        with Archive(folder, create=True) as archive, archive.transaction():
-            for _ in range(arguments.files):
-                data = os.urandom(FILE_BYTES)
-                file = StoredFile(hashlib.sha256(data).hexdigest(), len(data), PhotoInfo("JPEG", 1200, 800))
-                archive.path(file.sha256).parent.mkdir(parents=True, exist_ok=True)
-                archive.path(file.sha256).write_bytes(data)
-                archive.add(file, Sighting(source="synthetic"))
-        photos = Path(folder, "archive", "photos")
-        report("sha256sum", "find", photos, "-type", "f", "-exec", "sha256sum", "{}", "+")
-        report(f"verify of {arguments.files:,} files", *cutline, folder, "verify")
+def records(given: Given, root: Path) -> Iterator[Row]:
+    photos = given.pick(1000, 560_000)
+    add_sources(root, [source_at(f"https://news{n}.example/") for n in range(SOURCES)])
+    with Archive(root, create=True) as archive:
+        archive.db.executescript(f"BEGIN; {_ROWS.format(photos=photos)} COMMIT;")
+    size = f"{photos:,} photos"
+    yield Row("`cutline status`", size, timed_cutline(root, "status", repeats=3), target=Target(seconds=1))
+    with Archive(root) as archive:
+        archive.photos(cutoff=1)  # imports pandas
+        yield Row("`Archive.photos`", size, timed(archive.photos))
+    yield Row("`cutline remove`", size, timed_cutline(root, "remove", "--source", "https://news0.example/"))
 
 
-if __name__ == "__main__":
-    main()
+def hashes(given: Given, root: Path) -> Iterator[Row]:
+    files = given.pick(100, 5000)
+    with Archive(root, create=True) as archive, archive.transaction():
+        for _ in range(files):
+            data = os.urandom(FILE_BYTES)
+            file = StoredFile(hashlib.sha256(data).hexdigest(), len(data), PhotoInfo("JPEG", 1200, 800))
+            archive.path(file.sha256).parent.mkdir(parents=True, exist_ok=True)
+            archive.path(file.sha256).write_bytes(data)
+            archive.add(file, Sighting(source="synthetic"))
+    ours, photos = timed_cutline(root, "verify", repeats=2), root / "archive" / "photos"
+    theirs = timed_command("find", photos, "-type", "f", "-exec", "sha256sum", "{}", "+")
+    yield Row("`cutline verify`", f"{files:,} files of {FILE_BYTES // 1000} kB", ours, "`sha256sum`", theirs)
+
+
+def rows(given: Given) -> Iterator[Row]:
+    for part in (settings, records, hashes):
+        yield from part(given, given.scratch / part.__name__)

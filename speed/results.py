@@ -1,0 +1,81 @@
+"""Releases, submissions and the site.
+
+The release has synthetic thumbnails with random keywords, and half of them are its test split. `bench` runs
+the `frequency` model, so its time is all that surrounds a model. The submission is a Parquet file of 100
+random scores for each test photo. `serve` is timed from its start until its first page has come, which
+includes writing the site.
+"""
+
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from http.client import HTTPConnection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cutline.benchmark import bench, report, submit
+from cutline.dataset import Release, load
+from speed.harness import Given, Row
+from speed.stand_ins import keyword_workspace
+from speed.timing import timed, timed_cutline
+
+WORDS = "keywords"
+SUBMITTED = 100
+
+
+def write_submission(release: Release, path: Path) -> int:
+    ids, terms = release.photos.query("split == 'test'")["id"], release.vocabulary(WORDS)
+    random = np.random.default_rng(0)
+    columns = (random.integers(len(terms), size=(len(ids), 1)) + np.arange(SUBMITTED)).ravel() % len(terms)
+    table = {
+        "id": ids.repeat(SUBMITTED),
+        "term": np.array(terms)[columns],
+        "score": random.random(len(columns)),
+    }
+    pd.DataFrame(table).to_parquet(path, index=False)
+    return len(columns)
+
+
+def serving(root: Path, size: str) -> Iterator[Row]:
+    port = 0
+
+    def get(page: str) -> None:
+        connection = HTTPConnection("127.0.0.1", port)
+        connection.request("GET", page)
+        reply = connection.getresponse()
+        assert reply.status == 200 and reply.read()
+
+    def start() -> None:
+        nonlocal port
+        command = sys.executable, "-u", "-m", "cutline.cli", "-C", root, "serve", "--port", "0"
+        server = running.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        running.callback(server.terminate)
+        address = server.stdout and re.search(r":(\d+)/", server.stdout.readline())
+        assert address
+        port = int(address[1])
+        get("/")
+
+    with ExitStack() as running:
+        yield Row("`cutline serve`", size, timed(start))
+        yield Row("a page of the archive, served", size, timed(lambda: get("/archive.html?q=w99"), repeats=3))
+
+
+def rows(given: Given) -> Iterator[Row]:
+    root = keyword_workspace(given, given.large)
+    release = load(root)
+    size = f"{len(release.photos):,} photos, {len(release.vocabulary(WORDS)):,} words"
+    yield Row("`load`, `Release.photos`", size, timed(lambda: load(root).photos, repeats=3))
+    yield Row("`Release.vocabulary`", size, timed(lambda: release.vocabulary(WORDS), repeats=3))
+    yield Row("`Release.labels`", size, timed(lambda: release.labels(WORDS, "train"), repeats=3))
+    yield Row("`bench`", size, timed(lambda: bench(root, ["frequency"])))
+
+    scores = write_submission(release, file := given.scratch / "random.parquet")
+    yield Row("`cutline submit`", f"{size}; {scores:,} scores", timed_cutline(root, "submit", file))
+    if not given.large:
+        yield Row("`submit`", f"{size}; {scores:,} scores", timed(lambda: submit(root, file)))
+    yield Row("`report`", size, timed(lambda: report(root)))
+    yield from serving(root, size)
