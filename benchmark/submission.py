@@ -60,7 +60,7 @@ def submit(
         )
     (vocabulary,) = scorable(experiment, [vocabulary] if vocabulary else [])
     scores = _joined(experiment, vocabulary, path, allow_missing)
-    scorer = Scorer(experiment.labels(vocabulary, TEST), KS)
+    scorer = Scorer(experiment.labels(vocabulary, TEST), KS, experiment.release.workspace.cache)
     for start in range(0, len(scores), BATCH_PHOTOS):
         scorer.add(scores[start : start + BATCH_PHOTOS])
     return Outcome(experiment, vocabulary, scorer, seed=0).save(

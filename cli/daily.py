@@ -8,6 +8,7 @@ from ..dataset.errors import CutlineError
 from ..dataset.workspace import Workspace
 from .bench import raise_failures, users_models, write_report
 from .build import print_release
+from .cluster import Scheduler
 from .crawl import print_report
 from .output import say
 
@@ -15,7 +16,7 @@ app = typer.Typer()
 
 
 @app.command()
-def daily(context: typer.Context) -> None:
+def daily(context: typer.Context, scheduler: Scheduler = None) -> None:
     """Crawl the configured sources, then build, bench and report. Safe to run from cron."""
     from filelock import FileLock, Timeout
 
@@ -23,6 +24,7 @@ def daily(context: typer.Context) -> None:
     from ..crawler import crawl
     from ..crawler.sources import load_sources
     from ..dataset.cache import prune
+    from ..dataset.cluster import use_cluster
     from ..dataset.releases import TooLittleData
 
     workspace = Workspace(context.obj)
@@ -36,7 +38,8 @@ def daily(context: typer.Context) -> None:
         crawled = crawl(workspace)
         print_report(crawled)
         try:
-            build_bench_report(workspace.root, daily=True)
+            with use_cluster(scheduler, workspace):  # only now, so that a dead cluster costs no photos
+                build_bench_report(workspace.root, daily=True)
         except TooLittleData as error:
             say(f"No release yet: {error}")
         finally:

@@ -8,6 +8,7 @@ import typer
 
 from ..dataset.errors import CutlineError
 from ..dataset.workspace import Workspace
+from .cluster import Scheduler
 from .output import say
 
 app = typer.Typer()
@@ -22,6 +23,7 @@ def schedule(
     into: Annotated[
         Path | None, typer.Option(file_okay=False, help="Write the systemd files into this folder.")
     ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Run 'daily' every day, catching up after downtime; or print a cron line or a systemd timer."""
     from ..crawler import schedule as scheduling
@@ -31,9 +33,9 @@ def schedule(
     if cron and (systemd or into):
         raise CutlineError("choose --cron or --systemd, not both")
     if cron:
-        say(scheduling.cron_line(workspace, time))
+        say(scheduling.cron_line(workspace, time, scheduler))
     elif systemd or into:
-        units = scheduling.systemd_units(workspace, time)
+        units = scheduling.systemd_units(workspace, time, scheduler)
         for name, text in units.items():
             if into:
                 write_atomically(into.expanduser() / name, text.encode())
@@ -45,4 +47,4 @@ def schedule(
         for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if stop == signal.SIGINT or signal.getsignal(stop) != signal.SIG_IGN:  # nohup ignores SIGHUP
                 signal.signal(stop, signal.default_int_handler)
-        scheduling.run_forever(workspace, time)
+        scheduling.run_forever(workspace, time, command=scheduling.daily_command(workspace, scheduler))

@@ -37,9 +37,10 @@ def parse_time(text: str) -> time:
     raise CutlineError(f"'{text}' is not a time of day; write it like 03:30")
 
 
-def daily_command(workspace: Workspace) -> list[str]:
+def daily_command(workspace: Workspace, scheduler: str | None = None) -> list[str]:
     """A command that needs no PATH, no current folder and no activated environment."""
-    return [sys.executable, "-P", "-m", "cutline.cli", "-C", str(workspace.root), "daily"]
+    cluster = [] if scheduler is None else ["--scheduler", scheduler]
+    return [sys.executable, "-P", "-m", "cutline.cli", "-C", str(workspace.root), "daily", *cluster]
 
 
 def last_due(at: time, now: datetime) -> datetime:
@@ -123,9 +124,9 @@ def _stop(child: subprocess.Popen[bytes]) -> None:
         child.wait()
 
 
-def cron_line(workspace: Workspace, at: time) -> str:
+def cron_line(workspace: Workspace, at: time, scheduler: str | None = None) -> str:
     """A crontab line. Output goes to `daily.log`, so cron sends mail only when a run fails."""
-    command = " ".join(map(_cron_word, daily_command(workspace)))
+    command = " ".join(map(_cron_word, daily_command(workspace, scheduler)))
     log_file = _cron_word(str(workspace.root / "daily.log"))
     return f"{at.minute} {at.hour} * * * {command} >> {log_file} 2>&1 || tail -n 5 {log_file}"
 
@@ -137,7 +138,7 @@ def _cron_word(word: str) -> str:
     return r"\%".join(map(shlex.quote, word.split("%")))
 
 
-def systemd_units(workspace: Workspace, at: time) -> dict[str, str]:
+def systemd_units(workspace: Workspace, at: time, scheduler: str | None = None) -> dict[str, str]:
     """The file name and text of a user service, and of a timer that catches up after downtime."""
     label = re.sub(r"[^A-Za-z0-9]+", "-", workspace.root.name).strip("-")[:40] or "workspace"
     unit = f"cutline-{label}-{hashlib.sha256(os.fsencode(workspace.root)).hexdigest()[:6]}"
@@ -147,7 +148,7 @@ Description=Cutline daily run for {label}
 
 [Service]
 Type=oneshot
-ExecStart=nice {" ".join(map(_systemd_word, daily_command(workspace)))}
+ExecStart=nice {" ".join(map(_systemd_word, daily_command(workspace, scheduler)))}
 KillSignal=SIGINT
 TimeoutStartSec={RUN_LIMIT.total_seconds():.0f}
 """

@@ -39,7 +39,7 @@ class Workspace:
             return {}
         try:
             config = tomllib.loads(self.config.read_text(encoding="utf-8-sig"))
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
             raise CutlineError(f"{self.config} is not valid UTF-8 TOML: {error}") from error
         if unknown := sorted(config.keys() - SECTIONS):
             raise CutlineError(f"{self.config}: unknown section '{unknown[0]}'; use {', '.join(SECTIONS)}")
