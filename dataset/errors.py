@@ -22,6 +22,8 @@ class Rejected(CutlineError):
 
 def explain(error: Exception) -> str:
     """An error in one line. SQLite tells of a full disk in several ways, most of which do not say so."""
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
     line = " ".join(str(error).split())
     code = getattr(error.__cause__ or error, "sqlite_errorname", "")
     if code.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN")):

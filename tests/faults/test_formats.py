@@ -1,0 +1,94 @@
+"""What was stored in format 1 still opens, and what is newer is refused untouched."""
+
+import json
+import sqlite3
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+import typer
+
+from cutline.benchmark.results import read_results
+from cutline.cli.main import app
+from cutline.dataset import Archive, load
+from tests.faults.commands import COMMANDS
+from tests.faults.processes import run
+from tests.faults.state import tree
+
+# Cutline 0.1.0 made it from 12 synthetic photos. Never make it again: store another beside it.
+STORED = Path(__file__).with_name("format-1.tar.xz")
+FINGERPRINT = "8cc738fda2819c2a6aa336d0edd58042c53378d01d5ef23ac1aa91a3a6cf08b1"
+
+
+def test_a_stored_workspace_opens_whole(tmp_path):
+    workspace = tmp_path / "workspace"
+    with tarfile.open(STORED) as packed:
+        packed.extractall(workspace, filter="data")
+    with Archive(workspace) as archive:
+        photos = archive.photos()
+        paths = [archive.path(sha256) for sha256 in photos["sha256"][:2]]
+    assert len(photos) == 12 and photos["caption"][0] == "Maria Keller steers a ferry into the harbour."
+    assert photos["published"].max().isoformat() == "2024-03-06T12:00:00+00:00"
+
+    release = load(workspace)
+    assert (release.name, release.fingerprint, release.verify()) == ("first", FINGERPRINT, [])
+    assert release.photos["split"].value_counts().to_dict() == {"train": 4, "dev": 2, "gap": 2, "test": 4}
+    assert sorted(release.vocabulary("named-entity")) == ["David Okafor", "Maria Keller"]
+    assert release.labels("named-entity", "test").sum(axis=0).tolist() == [[2, 2]]
+
+    (result,) = read_results(release.workspace, "first")
+    assert (result.model, result.fingerprint, result.metrics["map"]) == ("crm", FINGERPRINT, 1)
+    assert [len(result.table(release.workspace, table)) for table in ("words", "photos")] == [2, 4]
+
+    assert "12 photos and 1 releases: all is well" in run(tmp_path, "verify").out
+    assert "crm" in run(tmp_path, "report").out
+    tagged = run(tmp_path, "annotate", *paths, "--model", "tagger", "--format", "jsonl").out.splitlines()
+    assert [json.loads(line)["words"][0]["term"] for line in tagged] == ["Maria Keller", "David Okafor"]
+
+
+def raise_archive(workspace):
+    with closing(sqlite3.connect(workspace / "archive/archive.sqlite")) as db:
+        db.execute("PRAGMA user_version = 2")
+
+
+def raise_record(path, key):
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {key: 2}))
+
+
+def raise_model(workspace):
+    path = workspace / "trained/tagger.cutline"
+    with np.load(path) as packed:
+        arrays = dict(packed)
+    header = json.loads(arrays["header"].tobytes()) | {"format_version": 2}
+    with path.open("wb") as file:
+        np.savez(file, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+
+
+NEWER = {
+    "archive": raise_archive,
+    "release": lambda workspace: raise_record(workspace / "releases/first/manifest.json", "format"),
+    "result": lambda workspace: raise_record(
+        workspace / "results/first/crm.named-entity.json", "format_version"
+    ),
+    "saved-model": raise_model,
+}
+# A line for every command. One that needs no argument is given by its name.
+LINES = {name: name for name in typer.main.get_command(app).commands} | {
+    **{line.split()[0]: line for _, line in COMMANDS.values()},
+    "schedule": "schedule --systemd --into units",
+    "extract": "extract desk/photos.csv",
+    "reproduce": "reproduce desk/photos.csv",
+}
+
+
+@pytest.mark.parametrize("part", NEWER)
+def test_every_command_refuses_a_newer_workspace_untouched(stages, tmp_path, part):
+    folder = stages.copy("finished", tmp_path / "folder")
+    NEWER[part](folder / "workspace")
+    before = tree(folder)
+    for line in sorted(LINES.values()):
+        refusal = stages.run(folder, line, check=False).error
+        assert "has format 2" in refusal and refusal.endswith("upgrade Cutline"), line
+    assert tree(folder) == before
