@@ -1,54 +1,69 @@
-"""How the search for candidate pairs grows, up to ten times a synthetic archive's size.
+"""Near-duplicates.
 
-python -m speed.duplicates_at_scale WORKSPACE MANIFEST CAPTIONS [--photos 56117]
+Grouping is timed on the given photos, from their bytes, beside a 64-bit perceptual hash with every pair
+compared. The hash is cheaper and misses most crops: see [Near-duplicates](duplicates.md).
 
-Signatures of the archive's photos as they would be mirrored, inverted and turned stand in for further photos.
+For the search, up to 250 of the given photos and three synthetic altered copies of each are hidden among the
+signatures of the synthetic archive that is built at ten times the paper's size. A copy is found if the search
+pairs it with its original, and their pixels then agree.
 """
 
-import itertools
-import time
-import tracemalloc
+import io
+from collections.abc import Iterator
 
 import numpy as np
+from PIL import Image
 
 from cutline.dataset.archive import Archive
 from cutline.dataset.releases.candidates import candidate_pairs
 from cutline.dataset.releases.duplicates import signatures_of
-from cutline.dataset.releases.keypoints import FREQUENCIES, SAMPLES, SPOT, SPOTS
-from speed.synthetic import archive_from_arguments
+from cutline.dataset.releases.keypoints import SPOT, SPOTS, signature, thumbnail
+from cutline.dataset.releases.overlay import same_photo
+from cutline.dataset.workspace import Workspace
+from speed.alterations import cropped, cropped_to_a_corner, resized_and_recompressed
+from speed.duplicates import cutline_grouping, perceptual_hash_groups
+from speed.harness import Given, Row, Target
+from speed.synthetic_large import LARGEST, stand_in_archive
+from speed.timing import timed
+
+COPIES = {
+    "resizes": (resized_and_recompressed, 0.99),
+    "crops": (cropped, 0.9),
+    "corners": (cropped_to_a_corner, 0.9),
+}
 
 
-def variant(table: np.ndarray, turned: bool, inverted: bool, flipped: bool, mirrored: bool) -> np.ndarray:
-    """Mirroring a patch changes the sign of its odd frequencies, and turning it swaps the two directions."""
-    down, across = np.divmod(FREQUENCIES, SAMPLES)
-    changed = table.copy()
-    bits = np.unpackbits(table["code"].copy().view(np.uint8).reshape(-1, 8), axis=1, bitorder="little")
-    bits ^= ((inverted + flipped * down + mirrored * across) % 2).astype(np.uint8)
-    changed["y"], changed["x"] = np.abs(flipped - table["y"]), np.abs(mirrored - table["x"])
-    if turned:
-        bits = bits.take(np.abs((across * SAMPLES + down)[:, None] - FREQUENCIES).argmin(axis=1), axis=1)
-        changed["y"], changed["x"] = changed["x"].copy(), changed["y"].copy()
-    changed["code"] = np.packbits(bits, axis=1, bitorder="little").view("<u8").reshape(table.shape)
-    return changed
+def rows(given: Given) -> Iterator[Row]:
+    files = [path.read_bytes() for path in given.photo_paths()[: given.pick(100, 5_000)]]
+    ours = timed(lambda: cutline_grouping(Workspace(given.scratch))(files))
+    theirs = timed(lambda: perceptual_hash_groups(files))
+    yield Row("grouping copies", f"{len(files):,} photos", ours, "perceptual hash", theirs)
+    yield _search(given, files[1::2][:250], given.pick(5_600, LARGEST))
 
 
-def main() -> None:
-    workspace = archive_from_arguments(__doc__)
+def _search(given: Given, originals: list[bytes], photos: int) -> Row:
+    chance, images = (
+        np.random.default_rng(0),
+        [Image.open(io.BytesIO(one)).convert("RGB") for one in originals],
+    )
+    files = originals + [alter(image, chance) for alter, _ in COPIES.values() for image in images]
+    hidden = np.array([signature(thumbnail(data)) for data in files])
+    table = np.concatenate([hidden, _signatures(stand_in_archive(given, photos))])
+    order = chance.permutation(len(table))
+    table, found = table[order], []
+    timing = timed(lambda: found.append(candidate_pairs(table)))
+
+    pairs = set(map(tuple, np.sort(order[found[0]], axis=1).tolist()))
+    copies = [(copy % len(images), copy) for copy in range(len(images), len(files))]
+    joined = [(a, b) in pairs and same_photo(files[a], files[b], hidden[a], hidden[b]) for a, b in copies]
+    shares = dict(zip(COPIES, np.reshape(joined, (len(COPIES), -1)).mean(axis=1).tolist(), strict=True))
+    aims = {f"{least:.0%} of {kind}": shares[kind] >= least for kind, (_, least) in COPIES.items()}
+    said = ", ".join(f"{share:.1%} of {kind}" for kind, share in shares.items())
+    note = f"{len(pairs):,} pairs to compare; finds {said}"
+    return Row("search for candidates", f"{photos:,} photos", timing, target=Target(also=aims), note=note)
+
+
+def _signatures(workspace: Workspace) -> np.ndarray:
     with Archive(workspace) as archive:
         signatures, _ = signatures_of(workspace, dict(archive.db.execute("SELECT sha256, size FROM files")))
-    table = np.frombuffer(b"".join(signatures.values()), SPOT).reshape(-1, SPOTS)
-    ways = itertools.islice(itertools.product((False, True), repeat=4), 10)
-    tables = [variant(table, *way) for way in ways]
-    print(f"{'photos':>9}{'CPU s':>8}{'peak MB':>9}{'pairs to compare':>18}")
-    for count in (1, 3, 10):
-        joined = np.concatenate(tables[:count])
-        tracemalloc.start()
-        started = time.process_time()
-        pairs = candidate_pairs(joined)
-        seconds, peak = time.process_time() - started, tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-        print(f"{len(joined):>9,}{seconds:>8.1f}{peak:>9.0f}{len(pairs):>18,}")
-
-
-if __name__ == "__main__":
-    main()
+    return np.frombuffer(b"".join(signatures.values()), SPOT).reshape(-1, SPOTS)

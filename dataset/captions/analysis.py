@@ -12,7 +12,8 @@ from itertools import chain
 
 from pydantic_core import from_json
 
-from ..cache import cached, map_batches
+from ..cache import cached
+from ..workers import map_batches
 from ..workspace import WorkspaceLike
 from .recipe import Recipe, text_key
 from .settings import CaptionSettings

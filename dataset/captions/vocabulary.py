@@ -66,7 +66,7 @@ def caption_vocabularies(
     analyses: Sequence[Analysis] | pa.Table, is_train: ArrayLike, min_counts: Mapping[str, int]
 ) -> dict[str, Vocabulary]:
     """The three caption vocabularies: terms that occur at least `min_counts[name]` times in training."""
-    table = analyses if isinstance(analyses, pa.Table) else as_table(analyses)
+    table: pa.Table = as_table(analyses) if isinstance(analyses, Sequence) else analyses
     mask = _mask(is_train, len(table))
     stems = _Tokens.of(table["stems"])
     words = _commonest(_pairs(stems, _Tokens.of(table["words"]), mask))
@@ -74,7 +74,7 @@ def caption_vocabularies(
     found = {
         "entire-caption": (stems.counts(), stems, words),
         "first-sentence": (stems.first(table["first_sentence_words"].to_numpy()).counts(), stems, words),
-        "named-entity": (people.counts().sign(), people, names),
+        "named-entity": (people.counts().minimum(1), people, names),
     }
     return {
         name: _frequent(counts, keys.strings, spellings, mask, min_counts[name])

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -37,11 +38,11 @@ def signatures_of(workspace: Workspace, sizes: Mapping[str, int]) -> tuple[dict[
             problems[sha256] = "missing-file"
             continue
         if status.st_size == size:
-            stamps[sha256] = _stamp(status)
+            stamps[sha256] = stamp(status)
         else:
             problems[sha256] = "damaged-photo"
 
-    path = workspace.cache / f"photo-signatures-{VERSION}.sqlite"
+    path = signature_cache(workspace)
     work, items = partial(_sign, workspace), {sha256: sha256 for sha256 in stamps}
     for sha256, value in cached(path, work, items, description="Reading photos", batch_size=128):
         if not value:  # it was damaged, and may have been restored since
@@ -53,6 +54,15 @@ def signatures_of(workspace: Workspace, sizes: Mapping[str, int]) -> tuple[dict[
         else:
             problems[sha256] = "damaged-photo"
     return signatures, problems
+
+
+def signature_cache(workspace: Workspace) -> Path:
+    """The cache of each file's `stamp` and signature."""
+    return workspace.cache / f"photo-signatures-{VERSION}.sqlite"
+
+
+def stamp(status: os.stat_result) -> bytes:
+    return status.st_mtime_ns.to_bytes(STAMP_BYTES, "little", signed=True)
 
 
 def group_copies(workspace: Workspace, signatures: Mapping[str, bytes]) -> dict[str, int]:
@@ -94,9 +104,9 @@ def _sign(workspace: Workspace, hashes: Sequence[str]) -> list[bytes]:
     for sha256 in hashes:
         path = photo_path(workspace, sha256)
         try:
-            stamp, data = _stamp(path.stat()), path.read_bytes()
+            changed, data = stamp(path.stat()), path.read_bytes()
             sound = hashlib.sha256(data).hexdigest() == sha256
-            values.append(stamp + signature(thumbnail(data)).tobytes() if sound else b"")
+            values.append(changed + signature(thumbnail(data)).tobytes() if sound else b"")
         except (Rejected, OSError):
             values.append(b"")
     return values
@@ -112,7 +122,3 @@ def _compare(workspace: Workspace, pairs: Sequence[Pair]) -> list[bytes]:
             raise CutlineError(f"the photo {a} or {b} has changed ({error}); run 'cutline verify'") from error
         verdicts.append(b"same" if same else b"")
     return verdicts
-
-
-def _stamp(status: os.stat_result) -> bytes:
-    return status.st_mtime_ns.to_bytes(STAMP_BYTES, "little", signed=True)

@@ -47,5 +47,7 @@ class Scope:
         return self._read(sorted(chain.from_iterable(members))).assign(stands_for=1)
 
     def _read(self, numbers: list[int]) -> pd.DataFrame:
-        photos = self._archive.photos(self._cutoff)
-        return photos.loc[photos["row"].isin(numbers)].reset_index(drop=True)
+        chunks = (numbers[start : start + CHUNK] for start in range(0, len(numbers), CHUNK))
+        return pd.concat(
+            [self._archive.photos(self._cutoff, rows=rows) for rows in chunks], ignore_index=True
+        )
