@@ -13,6 +13,7 @@ import typer
 
 from ..dataset.errors import CutlineError, Rejected
 from .bench import EncoderName, ReleaseName, users_models
+from .cluster import Scheduler
 from .output import plain, say
 
 if TYPE_CHECKING:
@@ -44,11 +45,13 @@ def train(
     all_photos: Annotated[
         bool, typer.Option("--all-photos", help="Learn from the gap and test splits too.")
     ] = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Fit a model and save it, for 'annotate' and 'search'."""
     from ..benchmark.tagging import training
+    from ..dataset.cluster import use_cluster
 
-    with users_models(context.obj):
+    with users_models(context.obj), use_cluster(scheduler, context.obj):
         saved = training.train(
             context.obj,
             name,
@@ -79,11 +82,14 @@ def annotate(
         bool, typer.Option("--explain", help="Show nearest training photos, or regions.")
     ] = False,
     trust: Trust = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Tag photos with a trained model. The photos are never altered."""
     from ..benchmark.tagging import annotating
     from ..benchmark.tagging.saved import load_model
+    from ..dataset.cluster import use_cluster
 
+    context.with_resource(use_cluster(scheduler, context.obj))
     with users_models(context.obj):
         saved = load_model(context.obj, model, trust=trust)
     annotations = _quietly(annotating.annotate(context.obj, paths, model=saved, top=top, explain=explain))
@@ -113,13 +119,15 @@ def search(
     top: Annotated[int, typer.Option(min=1, help="Photos to show.")] = 10,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
     trust: Trust = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Rank photos by how well they show some words."""
     from ..benchmark.tagging import searching
-    from ..benchmark.tagging.saved import load_model
+    from ..benchmark.tagging.saved import open_model
+    from ..dataset.cluster import use_cluster
 
-    with users_models(context.obj):
-        saved = load_model(context.obj, model, trust=trust)
+    with users_models(context.obj), use_cluster(scheduler, context.obj):
+        saved = open_model(context.obj, model, trust=trust)
         hits = searching.search(context.obj, " ".join(words), folder=folder, model=saved, top=top)
     if as_json:
         print(json.dumps([dataclasses.asdict(hit) for hit in hits], default=str, indent=1))

@@ -1,29 +1,24 @@
-"""`search`: ranking photos for words, from an index of a model's scores that grows with the photos.
-
-The index is a folder of shards in the cache. Each is (terms, photos), so a query reads only its rows.
-"""
+"""`search`: ranking photos for words, from an index of a model's scores that grows with the photos."""
 
 import hashlib
-import io
 import logging
 import os
-import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
-from ...dataset.archive import Archive
+from ...dataset.archive import Archive, photo_path
 from ...dataset.errors import CutlineError
-from ...dataset.files import write_atomically
+from ...dataset.folders import photos_in
 from ...dataset.progress import task
 from ...dataset.workspace import Workspace, WorkspaceLike
 from ..inputs import file_stamp, readable_inputs
-from .annotating import photo_files
 from .queries import Terms
-from .saved import SavedModel, load_model
+from .saved import SavedModel, load_model, open_model
+from .shards import DamagedShard, Shard, open_shards, write_shard
 
 SHARD_PHOTOS = 2000
 
@@ -45,7 +40,8 @@ def search(
     top: int = 10,
 ) -> list[Hit]:
     """The best photos for `words`, in `folder` or else in the archive."""
-    index = SearchIndex(workspace, folder=folder, model=model)
+    saved = model if isinstance(model, SavedModel) else open_model(workspace, model)
+    index = SearchIndex(workspace, folder=folder, model=saved)
     index.terms.columns(words)  # a bad query fails before any photo is read
     return index.update().query(words, top)
 
@@ -75,10 +71,10 @@ class SearchIndex:
         scope = f"{saved.digest}\n{self.folder.resolve() if self.folder else ''}".encode(
             errors="surrogateescape"
         )
-        self._home = self.workspace.cache / f"search-1-{hashlib.sha256(scope).hexdigest()[:16]}"
+        self._home = self.workspace.cache / f"search-2-{hashlib.sha256(scope).hexdigest()[:16]}"
         self.skipped: dict[Path, str] = {}  # files that could not be read, and why
-        self._shards: list[np.ndarray] = []
-        self._paths: list[str] = []
+        self._shards: list[Shard] = []
+        self._names: list[str] = []
         self._places = np.empty(0, np.intp)  # of each photo among the columns of all shards
 
     def update(self) -> "SearchIndex":
@@ -86,57 +82,53 @@ class SearchIndex:
         photos = self._photos()
         self._home.mkdir(parents=True, exist_ok=True)
         with FileLock(self._home / "lock"):
-            keys, _ = self._open(photos)
-            if new := sorted(photos.keys() - set(keys)):
-                self._add({key: Path(photos[key]) for key in new})
-            keys, self._shards = self._open(photos)
+            self._shards = open_shards(self._home, len(self.model.terms), photos)
+            if new := sorted(set(photos).difference(*(shard.keys for shard in self._shards))):
+                self._add({key: self._path(photos[key]) for key in new})
+                self._shards = open_shards(self._home, len(self.model.terms), photos)
             self._home.touch()
+        keys = (key for shard in self._shards for key in shard.keys)
         places = {key: place for place, key in enumerate(keys) if key in photos}
-        self._paths, self._places = [photos[key] for key in places], np.fromiter(places.values(), np.intp)
+        self._names, self._places = [photos[key] for key in places], np.fromiter(places.values(), np.intp)
         if not places:
             raise CutlineError(f"{self.folder or 'the archive'} holds no photo that can be read")
         return self
 
     def query(self, words: str, top: int = 10) -> list[Hit]:
         """A photo has to rank well for every word. Ranks, unlike scores, compare across words."""
-        if not self._paths:
+        if not self._names:
             self.update()
-        columns, logs = self.terms.columns(words), np.zeros(len(self._paths))
-        for column in columns:
-            scores = np.concatenate([shard[column] for shard in self._shards])[self._places]
-            _, level, sizes = np.unique(scores, return_inverse=True, return_counts=True)
-            logs += np.log(np.cumsum(sizes) / len(scores))[level]
+        columns = self.terms.columns(words)
+        try:
+            logs = self._log_shares(columns)
+        except DamagedShard:
+            log.warning("A part of the search index is damaged, and is made again.")
+            for shard in self._shards:
+                shard.discard_if_damaged()
+            logs = self.update()._log_shares(columns)
         rows = np.argpartition(-logs, min(top, len(logs)) - 1)[:top]
-        hits = [Hit(Path(self._paths[row]), float(np.exp(logs[row] / len(columns)))) for row in rows]
+        hits = [Hit(self._path(self._names[row]), float(np.exp(logs[row] / len(columns)))) for row in rows]
         return sorted(hits, key=lambda hit: (-hit.score, hit.path))
 
+    def _log_shares(self, columns: list[int]) -> np.ndarray:
+        logs = np.zeros(len(self._names))
+        for column in columns:
+            scores = np.concatenate([shard.scores(column) for shard in self._shards])[self._places]
+            _, level, sizes = np.unique(scores, return_inverse=True, return_counts=True)
+            logs += np.log(np.cumsum(sizes) / len(scores))[level]
+        return logs
+
     def _photos(self) -> dict[str, str]:
-        """Each photo's path, under a key that changes when its content may have."""
+        """Each photo's name for `_path`, under a key that changes when its content may have."""
         if self.folder:
-            files = photo_files(self.workspace, [self.folder])
-            return {f"{file_stamp(path)}:{path.name!a}": str(path) for path in files}
+            names, folder = photos_in(self.folder, self.workspace), f"{self.folder}/"
+            return {f"{file_stamp(folder + name)}:{name.rpartition('/')[2]!a}": name for name in names}
         with Archive(self.workspace) as archive:
             query = "SELECT sha256 FROM files WHERE sha256 NOT IN (SELECT sha256 FROM withheld)"
-            return {sha256: str(archive.path(sha256)) for (sha256,) in archive.db.execute(query)}
+            return {sha256: sha256 for (sha256,) in archive.db.execute(query)}
 
-    def _open(self, photos: Mapping[str, str]) -> tuple[list[str], list[np.ndarray]]:
-        """The keys and scores of all shards. One that is damaged, or has no photo left, is deleted."""
-        keys, shards = [], []
-        for path in sorted(self._home.glob("*.npy")):
-            try:
-                own, shard = (
-                    path.with_suffix(".txt").read_text("ascii").split("\n"),
-                    np.load(path, mmap_mode="r"),
-                )
-            except (OSError, ValueError, EOFError):
-                own, shard = [], np.empty(0)
-            if shard.shape == (len(self.model.terms), len(own)) and any(key in photos for key in own):
-                keys += own
-                shards.append(shard)
-            else:
-                path.unlink()
-                path.with_suffix(".txt").unlink(missing_ok=True)
-        return keys, shards
+    def _path(self, name: str) -> Path:
+        return self.folder / name if self.folder else photo_path(self.workspace, name)
 
     def _add(self, photos: Mapping[str, Path]) -> None:
         keys, self.skipped = list(photos), {}
@@ -148,13 +140,7 @@ class SearchIndex:
                 )
                 self.skipped |= errors
                 if good := [key for key in batch if photos[key] not in errors]:
-                    self._write(good, self.model.predict(inputs)[1])
+                    write_shard(self._home, good, self.model.predict(inputs)[1])
                 advance(len(batch))
         for path, reason in self.skipped.items():
             log.warning("%s is left out: %s", path, reason)
-
-    def _write(self, keys: Sequence[str], scores: np.ndarray) -> None:
-        path, buffer = self._home / f"{uuid.uuid4().hex}.npy", io.BytesIO()
-        np.save(buffer, np.ascontiguousarray(scores.T, np.float32))
-        write_atomically(path.with_suffix(".txt"), "\n".join(keys).encode("ascii"))
-        write_atomically(path, buffer.getvalue())

@@ -1,5 +1,6 @@
 """Keywords in XMP sidecar files, as `dc:subject`, which is where photo managers look for them."""
 
+import errno
 import glob
 import os
 import stat
@@ -43,13 +44,12 @@ def add_keywords(sidecar: Path, keywords: Iterable[str]) -> None:
         if new := [keyword for keyword in dict.fromkeys(keywords) if keyword.casefold() not in have]:
             for keyword in new:
                 etree.SubElement(bag, f"{_RDF}li").text = keyword
-            mode = sidecar.stat().st_mode if existed else None
-            if mode is not None and not mode & stat.S_IWUSR:
+            if existed and not sidecar.stat().st_mode & stat.S_IWUSR:
                 raise ValueError("it is read-only")
             write_atomically(sidecar, etree.tostring(root.getroottree(), encoding="utf-8") + b"\n")
-            if mode is not None:
-                sidecar.chmod(mode)
     except (OSError, ValueError, etree.XMLSyntaxError) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise  # the next sidecar would fare no better
         cause = getattr(error, "strerror", None) or error
         raise Rejected("sidecar-left-alone", f"{sidecar.name}: {cause}") from error
 

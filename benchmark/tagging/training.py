@@ -48,7 +48,7 @@ def train(
     saved = SavedModel(
         path=model_path(workspace, name or f"{slug(entry.name)}.{vocabulary}"),
         name=entry.name,
-        estimator=estimator,
+        get_estimator=lambda: estimator,
         inputs=entry.inputs,
         vocabulary=vocabulary,
         terms=experiment.terms(vocabulary),

@@ -2,6 +2,8 @@ import csv
 import io
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from cutline.benchmark import SearchIndex, annotate, load_model, search, train
 from cutline.benchmark.inputs import readable_inputs
 from cutline.benchmark.registry import BUILT_IN
 from cutline.benchmark.tagging.queries import Terms
+from cutline.benchmark.tagging.saved import open_model
 from cutline.benchmark.tagging.sidecars import add_keywords, sidecar_of
 from cutline.crawler.newsroom import synthetic_stories
 from cutline.dataset import Archive, CutlineError, load
@@ -155,6 +158,31 @@ def test_search_follows_a_folder_as_it_changes(trained, folder):
     for shard in trained.glob("cache/search-*/*.npy"):
         shard.write_bytes(b"rubbish")
     assert search(trained, "lawn", folder=folder, top=1)[0].path.name == "renamed.jpg"
+
+
+def test_changed_scores_in_the_index_are_noticed_and_made_again(trained, folder):
+    hits = search(trained, "lawn", folder=folder)
+    for shard in trained.glob("cache/search-*/*.npy"):
+        rows = np.load(shard)
+        rows[:, :-1] *= -1
+        np.save(shard, rows)
+    assert search(trained, "lawn", folder=folder) == hits
+
+
+def test_a_search_with_nothing_new_imports_no_estimator(trained, folder):
+    best = search(trained, "lawn", folder=folder)[0]
+    command = "-X", "importtime", "-m", "cutline.cli", "-C", trained, "search", "lawn", "--folder", folder
+    done = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True)
+    assert str(best.path) in done.stdout.splitlines()[1]
+    assert "numpy" in done.stderr and not any(name in done.stderr for name in ("sklearn", "scipy", "numba"))
+
+
+def test_a_model_that_is_replaced_before_its_estimator_is_read_is_refused(trained, tmp_path):
+    original = load_model(trained).path
+    opened = open_model(trained, shutil.copy(original, tmp_path))
+    rewritten(original, opened.path, lambda header, _: header["about"]["terms"].reverse())
+    with pytest.raises(CutlineError, match="trained again"):
+        opened.predict([])
 
 
 def test_several_words_search_the_archive(trained):
