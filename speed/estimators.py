@@ -3,17 +3,18 @@
 from typing import Any
 
 from cutline.benchmark.tuning import BATCH_PHOTOS
+from cutline.models import CRM, MBRM, index
 from speed.harness import Row, Target
+from speed.harness.rows import duration
 from speed.timing import timed
-
-WARM_PHOTOS = 50
 
 
 def model_row(
     name: str, model: Any, train: Any, labels: Any, test: Any, target: Target | None = None, **extra: Any
 ) -> Row:
     """Fit, then score in the batches that `bench` uses. A first small run loads the compiled kernels."""
-    model.fit(train[:WARM_PHOTOS], labels[:WARM_PHOTOS], **extra).predict_scores(test[:1])
+    few = index.MIN_PHOTOS if isinstance(model, CRM | MBRM) else 50
+    model.fit(train[:few], labels[:few], **extra).predict_scores(test[:1])
 
     def predict() -> None:
         for start in range(0, len(test), BATCH_PHOTOS):
@@ -25,5 +26,5 @@ def model_row(
         f"{len(train):,} by {len(test):,} photos, {labels.shape[1]:,} words",
         fitting + timed(predict),
         target=target,
-        note=f"`fit` {fitting.wall:.2f} s",
+        note=f"`fit` {duration(fitting.wall)}",
     )

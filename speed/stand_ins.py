@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
+from joblib.externals.loky import get_reusable_executor
 from PIL import Image, ImageOps
 from scipy import sparse
 
@@ -34,6 +35,7 @@ def variations(
         made = Parallel(-1)(delayed(_vary)(path, each, n, describe) for n, path in enumerate(paths[:count]))
         everything = np.concatenate([np.asarray(some) for some in made])
         np.save(kept, np.random.default_rng(0).permutation(everything)[:count])
+        _end_workers()
     return np.load(kept)
 
 
@@ -89,6 +91,12 @@ def keyword_workspace(given: Given, large: bool) -> Path:
     if not any(kept.glob("releases/[!.]*")):
         import_path(kept, manifest)
         build(kept, split="given")
+        _end_workers()
     shutil.copytree(kept / "releases", own / "releases")
     (own / "archive").symlink_to(kept / "archive")
     return own
+
+
+def _end_workers() -> None:
+    """So that their memory does not count against what is timed next."""
+    get_reusable_executor(reuse=True).shutdown()
