@@ -6,10 +6,12 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import pyarrow as pa
 
 from .archive import Archive, Sighting
 from .errors import CutlineError, Rejected
@@ -25,6 +27,8 @@ from .wanted import want
 from .workspace import WorkspaceLike
 
 BATCH = 1_000
+
+_SAID = ("image_url", "page_url", "caption", "credit")
 
 
 @dataclass(frozen=True)
@@ -53,19 +57,18 @@ class Hydration:
 
     def _queue(self, archive: Archive) -> None:
         photos = self.release.photos.assign(taken_down=taken_down(self.release))
+        table = pa.Table.from_pandas(photos[[*_SAID, "id", "sha256", "keywords", "published", "taken_down"]])
         with task("Checking for photos", len(photos)) as advance, ThreadPoolExecutor(os.cpu_count()) as pool:
-            for start in range(0, len(photos), BATCH):
-                batch = photos[start : start + BATCH].to_dict("records")
-                hashes = list({row["sha256"] for row in batch})
-                intact = dict(
-                    zip(hashes, pool.map(lambda sha256: _intact(archive, sha256), hashes), strict=True)
-                )
+            for part in table.to_batches(BATCH):
+                batch = part.to_pylist()
+                held = [each for each in {row["sha256"] for row in batch} if archive.path(each).exists()]
+                intact = set(compress(held, pool.map(partial(_intact, archive), held)))
                 with archive.transaction():
                     for row in batch:
                         try:
                             if row["taken_down"]:
                                 raise Rejected("removed")
-                            if not (intact[row["sha256"]] and _recorded(archive, row["sha256"])):
+                            if not (row["sha256"] in intact and _recorded(archive, row["sha256"])):
                                 self.queued += want(archive, self._sighting(row), sha256=row["sha256"])
                         except Rejected as error:
                             self._refused[row["id"]] = error.reason
@@ -77,10 +80,10 @@ class Hydration:
             raise Rejected("no-url")
         return Sighting(
             source=self.source,
-            **{name: row[name] for name in ("image_url", "page_url", "caption", "credit")},
+            **{name: row[name] for name in _SAID},
             keywords=tuple(filter(None, row["keywords"])),
-            published=None if pd.isna(row["published"]) else row["published"].to_pydatetime(),
-            published_source="" if pd.isna(row["published"]) else "release",
+            published=row["published"],
+            published_source="release" if row["published"] else "",
         )
 
     def coverage(self) -> Coverage:
@@ -116,10 +119,8 @@ def _release_in(folder: Path) -> Path:
 
 
 def _intact(archive: Archive, sha256: str) -> bool:
-    """Whether the photo is there. A file that fails its hash is set aside, so that it is fetched again."""
+    """Whether the file has its hash. One that does not is set aside, so that it is fetched again."""
     path = archive.path(sha256)
-    if not path.exists():
-        return False
     if not (intact := file_sha256(path) == sha256):
         path.replace(path.with_suffix(".damaged"))
     return intact

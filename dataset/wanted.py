@@ -43,7 +43,11 @@ def want(archive: Archive, sighting: Sighting, *, sha256: str = "", named: bool 
     url = web_url(sighting.image_url)
     if "@" in sighting.image_url:  # it may hold a password
         sighting = replace(sighting, image_url=url)
-    key = url_key("photo", Wanted(replace(sighting, first_seen=None), sha256).to_json())
+    payload = Wanted(sighting, sha256, named).to_json()
+    is_bare = not (named or sighting.first_seen)  # neither makes it another piece of work
+    key = url_key(
+        "photo", payload if is_bare else Wanted(replace(sighting, first_seen=None), sha256).to_json()
+    )
     with archive.transaction():
         row = archive.db.execute(
             "SELECT sha256 FROM urls WHERE key = ? AND state = 'done'", (key,)
@@ -60,7 +64,7 @@ def want(archive: Archive, sighting: Sighting, *, sha256: str = "", named: bool 
                 url,
                 host_of(url),
                 PHOTO_PRIORITY,
-                Wanted(sighting, sha256, named).to_json(),
+                payload,
                 now_text(),
             ),
         )

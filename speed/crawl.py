@@ -1,60 +1,66 @@
-"""Crawl a synthetic loopback site of 300 kB articles, beside a plain Scrapy spider.
+"""Crawling.
 
-python -m speed.crawl 5000
-python -m speed.crawl 50000 --no-baseline
+The site is synthetic and on loopback, in a process of its own on the same cores: articles of 300 kB, each
+with one JPEG of 1024 by 683 pixels, and no delay. Its sitemaps have no ETag. Start-up is included.
+
+The baseline is a Scrapy `SitemapSpider` with Beautiful Soup on lxml and the stock images pipeline. At the
+large size it crawls a tenth of the articles, and its time beyond that of a one-article crawl is multiplied by
+ten.
 """
 
-import argparse
-import json
 import sys
-import tempfile
-from http.client import HTTPConnection
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from cutline.crawler import crawl, fetch_page
 from cutline.dataset import Archive
-from speed.newswire import newswire
-from speed.timing import CommandTiming, timed_command
+from speed.harness import Given, Row, Target
+from speed.newswire import newswire, served
+from speed.timing import Timing, timed, timed_command, timed_cutline
 
 
-def _served(origin: str) -> int:
-    connection = HTTPConnection(origin.removeprefix("http://"))
-    connection.request("GET", "/served")
-    return sum(json.load(connection.getresponse()).values())
+def rows(given: Given) -> Iterator[Row]:
+    count, sample = given.pick((100, 100), (5_000, 500))
+    size, workspace = f"{count:,} articles", given.scratch / "ours"
+    plain = _plain_spider(given.scratch, sample)
+    if sample < count:
+        plain = extrapolated(_plain_spider(given.scratch, 1), plain, count / sample)
+    with newswire(count) as origin:
+        ours = timed_crawl(workspace, origin, count)
+        rate, target = f"{count / ours.wall:,.0f} articles a second", Target(faster=2, mb=500)
+        yield Row("`cutline crawl`", size, ours, "plain Scrapy spider", plain, given.pick(None, target), rate)
+
+        before = served(origin)
+        again = timed_crawl(workspace, origin, 0)
+        in_process = timed(lambda: crawl(workspace, [f"{origin}/sitemap.xml"], delay=0), 2)
+        target = Target(also={"no article or photo fetched": served(origin) == before})
+        yield Row("`cutline crawl`, nothing new", size, again, target=target)
+        yield Row("`crawl`, nothing new", size, in_process, target=target)
+
+        (workspace / "cutline.toml").write_text("[crawl]\ndelay = 0\n")
+        page = timed(lambda: fetch_page(f"{origin}/news/0", workspace), 3)
+        yield Row("`fetch_page`", "one article and its site's rules", page)
 
 
-def _line(name: str, articles: int, photos: int, run: CommandTiming) -> str:
-    return (
-        f"{name:<14}{photos:>8,} photos {run.wall:8.1f} s {articles / run.wall:7.1f} articles/s"
-        f" {1000 * run.cpu / articles:6.1f} ms CPU each {run.peak_mb:6.0f} MB"
-    )
+def timed_crawl(workspace: Path, origin: str, new: int) -> Timing:
+    """One crawl of the synthetic site, which must add `new` photos."""
+    with Archive(workspace, create=True) as archive:
+        before = archive.cutoff()
+    timing = timed_cutline(workspace, "crawl", f"{origin}/sitemap.xml", "--delay", 0)
+    with Archive(workspace) as archive:
+        assert archive.cutoff() - before == new, timing.output
+    return timing
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("articles", type=int, nargs="?", default=5_000)
-    parser.add_argument("--no-baseline", action="store_true")
-    options = parser.parse_args()
-    count = options.articles
-    with newswire(count) as origin, tempfile.TemporaryDirectory() as folder:
-        _served(origin)  # waits for the site
-        sitemap, workspace = f"{origin}/sitemap.xml", Path(folder, "ours")
-        command = (sys.executable, "-m", "cutline.cli", "-C", workspace, "crawl", sitemap, "--delay", 0)
-        ours = timed_command(*command)
-        with Archive(workspace) as archive:
-            lines = [_line("Cutline", count, archive.cutoff(), ours)]
-        before = _served(origin)
-        again = timed_command(*command)
-        lines.append(
-            f"nothing new: {again.wall:.1f} s, {_served(origin) - before} articles and photos fetched"
-        )
-        if not options.no_baseline:
-            plain = timed_command(sys.executable, "-m", "speed.plain_spider", sitemap, folder)
-            lines.append(_line("plain Scrapy", count, len(list(Path(folder).glob("images/*/*"))), plain))
-            lines.append(
-                f"ratio: {plain.wall / ours.wall:.1f}x by the clock, {plain.cpu / ours.cpu:.1f}x by CPU"
-            )
-    print("", *lines, sep="\n")
+def extrapolated(start_up: Timing, sample: Timing, factor: float) -> Timing:
+    """`factor` times the sample's work, with only one start-up."""
+    return replace(sample.scaled(factor) + start_up.scaled(1 - factor), peak_mb=sample.peak_mb)
 
 
-if __name__ == "__main__":
-    main()
+def _plain_spider(scratch: Path, count: int) -> Timing:
+    folder = scratch / f"plain-{count}"
+    with newswire(count) as origin:
+        timing = timed_command(sys.executable, "-m", "speed.plain_spider", f"{origin}/sitemap.xml", folder)
+    assert len(list(folder.glob("images/*/*"))) == count
+    return timing

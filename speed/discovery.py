@@ -1,21 +1,23 @@
-"""Reading feeds beside feedparser, and a large synthetic sitemap beside Scrapy's parser.
+"""Reading feeds and sitemaps.
 
-python -m speed.discovery FEEDS [--urls 500000]
+Both are synthetic, and held in memory. Each item of the RSS feed has a date, an HTML summary and a captioned
+Media RSS photo. The sitemap is gzipped, with an article every ten minutes; Scrapy's parser is given the
+filter by date that its manual suggests. Cutline also checks each URL and date, and holds only a piece of the
+file at a time.
 """
 
-import argparse
 import gzip
-import multiprocessing
-import resource
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
+from email.utils import format_datetime
+from functools import partial
 
 import feedparser
 from scrapy.utils._sitemap import Sitemap
 
 from cutline.crawler.discovery import discover
+from speed.harness import Given, Row, Target
+from speed.newswire import caption
 from speed.timing import timed
 
 SITE = "https://quay.example"
@@ -23,7 +25,36 @@ START = datetime(2015, 1, 1, tzinfo=UTC)
 STEP = timedelta(minutes=10)
 
 
-def synthetic_sitemap(urls: int) -> bytes:
+def rows(given: Given) -> Iterator[Row]:
+    items, urls = given.pick((50, 5_000), (1_000, 200_000))
+    target, feed = given.pick(None, Target(faster=2)), _feed(items)
+    assert _ours(feed, START) == len(feedparser.parse(feed).entries) == items
+    own, peer = timed(partial(_ours, feed, START), 3), timed(partial(feedparser.parse, feed), 3)
+    yield Row("a feed", f"{items:,} items", own, "feedparser", peer, target)
+
+    body = _sitemap(urls)
+    for recent in (1, 100):
+        since = START + urls * (100 - recent) // 100 * STEP
+        own, peer = (timed(partial(read, body, since), 3) for read in (_ours, _scrapys))
+        assert _ours(body, since) == _scrapys(body, since) == urls * recent // 100
+        yield Row(
+            f"a sitemap, {recent}% of it recent", f"{urls:,} URLs", own, "Scrapy's parser", peer, target
+        )
+
+
+def _feed(items: int) -> bytes:
+    entries = "".join(
+        f"<item><title>Crossing {n}</title><link>{SITE}/news/{n}</link>"
+        f"<pubDate>{format_datetime(START + n * STEP)}</pubDate>"
+        "<description><![CDATA[<p>The council met on the <b>quay</b> to hear the pilots.</p>]]></description>"
+        f'<media:content url="{SITE}/photos/{n}.jpg" medium="image">'
+        f"<media:description>{caption(n)}</media:description></media:content></item>"
+        for n in range(items)
+    )
+    return f'<rss version="2.0" xmlns:media="http://search.yahoo.com/mrss/"><channel>{entries}</channel></rss>'.encode()
+
+
+def _sitemap(urls: int) -> bytes:
     entries = "".join(
         f"<url><loc>{SITE}/news/pilots-argue-about-the-tides-{n}</loc>"
         f"<lastmod>{(START + n * STEP).isoformat()}</lastmod></url>\n"
@@ -34,44 +65,9 @@ def synthetic_sitemap(urls: int) -> bytes:
     )
 
 
-def ours(body: bytes, since: datetime) -> int:
+def _ours(body: bytes, since: datetime) -> int:
     return sum(1 for _ in discover(body, SITE, since=since).links)
 
 
-def scrapys(body: bytes, since: datetime) -> int:
-    """With the filter by date that Scrapy's manual suggests."""
+def _scrapys(body: bytes, since: datetime) -> int:
     return sum(datetime.fromisoformat(entry["lastmod"]) >= since for entry in Sitemap(gzip.decompress(body)))
-
-
-def measured(read: Callable[[bytes, datetime], int], body: bytes, since: datetime) -> tuple[float, float]:
-    """CPU seconds, and megabytes of memory beyond what the process held before."""
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    seconds = timed(lambda: read(body, since)).cpu
-    return seconds, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e3
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("feeds", type=Path, help="a folder of .rss and .atom files")
-    parser.add_argument("--urls", type=int, default=500_000)
-    arguments = parser.parse_args()
-
-    feeds = [path.read_bytes() for path in arguments.feeds.iterdir() if path.suffix in (".rss", ".atom")]
-    peer = timed(lambda: [feedparser.parse(feed) for feed in feeds], 3).cpu
-    own = timed(lambda: [list(discover(feed, SITE).links) for feed in feeds], 3).cpu
-    print(
-        f"{len(feeds)} feeds: feedparser {peer * 1e3:.0f} ms, Cutline {own * 1e3:.0f} ms, {peer / own:.1f}x"
-    )
-
-    # A fresh process for each step, since peak memory never falls.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        body = pool.submit(synthetic_sitemap, arguments.urls).result()
-        for kept in (100, 1):
-            since = START + arguments.urls * (100 - kept) // 100 * STEP
-            for name, read in (("Scrapy", scrapys), ("Cutline", ours)):
-                seconds, megabytes = pool.submit(measured, read, body, since).result()
-                print(f"{arguments.urls:,} URLs, {kept}% recent: {name} {seconds:.2f} s, {megabytes:.0f} MB")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,55 +1,56 @@
-"""CPU time of `extract` beside a bare lxml parse of the same pages.
+"""Extraction.
 
-python -m speed.extraction PAGES [--repeats N]
+The pages are the given ones, or else synthetic articles of 300 kB, held in memory. Times are for one page on
+one core. Cutline and the bare parse get the quickest of three passes; the peers, whose import is not counted,
+get one pass after one page to warm up. trafilatura runs in its fast mode, with images and metadata, and
+newspaper4k without fetching images. A page in a language for which newspaper4k lacks a tokenizer counts only
+until it fails.
 """
 
-import argparse
 import gzip
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import lxml.html
 
-from cutline.crawler.extraction import extract, parse_html
-
-from .timing import timed
+from cutline.crawler import extract
+from speed.harness import Given, Row, Target
+from speed.newswire import caption, page_template
+from speed.timing import Timing, timed, timed_cutline
 
 URL = "https://news.example/2024/story"
+PEER = Path(__file__).parent / "peers" / "extractors.py"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pages", type=Path, help="a folder of .html or .html.gz files")
-    parser.add_argument("--repeats", type=int, default=5)
-    arguments = parser.parse_args()
-    paths = sorted(arguments.pages.glob("*.html*"))
-    pages = [
+def rows(given: Given) -> Iterator[Row]:
+    pages, folder = _pages(given)[: given.pick(12, 120)], given.scratch / "pages"
+    folder.mkdir()
+    for number, page in enumerate(pages):
+        (folder / f"{number}.html").write_bytes(page)
+
+    def each(read: Callable[[bytes], object]) -> Timing:
+        return timed(lambda: [read(page) is None for page in pages], 3).scaled(1 / len(pages))
+
+    size = f"one of {len(pages)} pages, {sum(map(len, pages)) / len(pages) / 1000:.0f} kB on average"
+    ours, bare = each(lambda page: extract(page, URL)), each(lxml.html.document_fromstring)
+    target = Target(also={"within 3x": ours.wall <= 3 * bare.wall})
+    yield Row("`extract`", size, ours, "a bare lxml parse", bare, given.pick(None, target))
+    for name, library in (("trafilatura", "trafilatura"), ("newspaper4k", "newspaper")):
+        run = given.timed_peer(PEER, library, folder)
+        theirs = Timing(float(run.output), run.cpu, run.peak_mb).scaled(1 / len(pages))
+        yield Row("`extract`", size, ours, name, theirs, Target(faster=2))
+    page = given.pick(min, max)(folder.iterdir(), key=lambda path: path.stat().st_size)
+    command = timed_cutline(given.scratch, "extract", page, repeats=2)
+    yield Row("`cutline extract`", f"one page of {page.stat().st_size / 1000:,.0f} kB", command)
+
+
+def _pages(given: Given) -> list[bytes]:
+    if given.pages is None:
+        template = page_template()
+        return [
+            template.replace("NUMBER", str(n)).replace("CAPTION", caption(n)).encode() for n in range(120)
+        ]
+    paths = sorted(given.pages.glob("*.html*"))
+    return [
         gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes() for path in paths
     ]
-    ways: dict[str, Callable[[bytes], object]] = {
-        "bare lxml parse": lxml.html.document_fromstring,
-        "parse_html": parse_html,
-        "extract": lambda page: extract(page, URL),
-    }
-    print(f"{len(pages)} pages of {sum(map(len, pages)) / len(pages) / 1000:.0f} kB on average")
-    print(f"{'':16} {'first pass':>16} {'quickest pass':>16}")
-    baseline = None
-    for name, read in ways.items():
-        passes = [milliseconds(read, pages) for _ in range(arguments.repeats)]
-        times = passes[0], min(passes)
-        baseline = baseline or min(passes)
-        print(f"{name:16}", *(f"{time:6.2f} ms {time / baseline:5.2f}x" for time in times))
-
-
-def milliseconds(read: Callable[[bytes], object], pages: list[bytes]) -> float:
-    """CPU time a page. The first pass meets every class name and URL for the first time."""
-
-    def work() -> None:
-        for page in pages:
-            read(page)
-
-    return timed(work).cpu * 1000 / len(pages)
-
-
-if __name__ == "__main__":
-    main()

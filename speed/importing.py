@@ -1,15 +1,17 @@
-"""Import beside a plain script and the bare copy: `python -m speed.importing MANIFEST`.
+"""Importing.
 
-The input is synthetic: the manifest's photos and captions, repeated, each file made distinct by a trailer.
+The input is synthetic: the given photos and captions, repeated, each file made distinct by a trailer and read
+from the page cache. The plain script takes one photo at a time: it hashes it, decodes it with Pillow, writes
+it durably and commits a row to SQLite. At the large size it takes a fifth of the photos, and its time is
+multiplied by five; its start-up is not counted. Merging is beside `cp -r` and `sync` of the same archive.
 """
 
-import argparse
 import csv
 import hashlib
 import itertools
+import os
 import sqlite3
-import tempfile
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
@@ -18,69 +20,63 @@ from PIL import Image
 
 from cutline.dataset import import_path
 from cutline.dataset.files import write_atomically
-from speed.timing import timed
+from speed.harness import Given, Row, Target
+from speed.harness.given import column
+from speed.timing import Timing, timed, timed_command, timed_cutline
 
 
-def make_input(manifest: Path, folder: Path, count: int) -> Path:
+def rows(given: Given) -> Iterator[Row]:
+    count, sample = given.pick((500, 500), (20_000, 4_000))
+    size, root = f"{count:,} photos", given.scratch
+    manifest = make_input(given, root / "input", range(count))
+    plain = timed(lambda: _plain_import(manifest, root / "plain", sample)).scaled(count / sample)
+    ours = timed_import(root / "first", manifest, count)
+    rate, target = f"{count / ours.wall:,.0f} photos a second", given.pick(None, Target(faster=2))
+    yield Row("`cutline import` of a manifest", size, ours, "plain script", plain, target, rate)
+    yield Row(
+        "`import_path`, the same manifest again", size, timed(lambda: import_path(root / "first", manifest))
+    )
+
+    copied = timed_command("cp", "-r", root / "first" / "archive", root / "copy") + timed(os.sync)
+    merged = timed_import(root / "second", root / "first", count)
+    yield Row("`cutline import` of a workspace", size, merged, "`cp -r` and `sync`", copied)
+
+
+def timed_import(workspace: Path, path: Path, new: int) -> Timing:
+    """One import, which must add `new` photos."""
+    timing = timed_cutline(workspace, "import", path)
+    assert f": {new:,} added" in timing.output, timing.output
+    return timing
+
+
+def make_input(given: Given, folder: Path, numbers: range) -> Path:
+    """A manifest and its photos, which differ from those of any other numbers."""
     folder.mkdir()
-    with manifest.open(encoding="utf-8", newline="") as file:
-        rows = itertools.islice(itertools.cycle(list(csv.DictReader(file))), count)
+    photos, captions = (
+        itertools.cycle(given.photo_paths()),
+        itertools.cycle(column(given.captions, "caption")),
+    )
     with (folder / "manifest.csv").open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["image", "caption", "published"])
-        for number, row in enumerate(rows):
-            (folder / f"{number}.jpg").write_bytes(
-                (manifest.parent / row["image"]).read_bytes() + b"%d" % number
-            )
-            writer.writerow([f"{number}.jpg", row["caption"], date(2024, 1, 1) + timedelta(number % 28)])
+        for number, photo, caption in zip(numbers, photos, captions, strict=False):
+            (folder / f"{number}.jpg").write_bytes(photo.read_bytes() + b"%d" % number)
+            writer.writerow([f"{number}.jpg", caption, date(2024, 1, 1) + timedelta(number % 28)])
+    os.sync()  # or the first to flush would pay for these writes
     return folder / "manifest.csv"
 
 
-def plain_import(manifest: Path, target: Path, *, check: bool) -> None:
-    """Hash and durably write one photo at a time, and with `check` also decode it and record its row."""
+def _plain_import(manifest: Path, target: Path, count: int) -> None:
     target.mkdir()
     with manifest.open(encoding="utf-8", newline="") as file, closing(sqlite3.connect(target / "rows")) as db:
         db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; CREATE TABLE photos (a, b, c)"
         )
-        for row in csv.DictReader(file):
+        for row in itertools.islice(csv.DictReader(file), count):
             path = manifest.parent / row["image"]
             data = path.read_bytes()
             sha256 = hashlib.sha256(data).hexdigest()
             write_atomically(target / sha256[:2] / sha256, data)
-            if check:
-                with Image.open(path) as image, db:
-                    image.load()
-                    db.execute(
-                        "INSERT INTO photos VALUES (?, ?, ?)", (sha256, row["caption"], row["published"])
-                    )
-
-
-def print_rates(steps: dict[str, Callable[[], object]], count: int) -> None:
-    print(f"{count:,} synthetic photos\n{'':34}{'photos/s':>10}{'CPU ms/photo':>14}")
-    for label, step in steps.items():
-        timing = timed(step)
-        print(f"{label:34}{count / timing.wall:10,.0f}{1000 * timing.cpu / count:14.2f}", flush=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("manifest", type=Path, help="a CSV file with the columns image and caption")
-    parser.add_argument("--photos", type=int, default=20_000)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        root, count = Path(name), arguments.photos
-        manifest = make_input(arguments.manifest, root / "input", count)
-        steps: dict[str, Callable[[], object]] = {
-            "hash and write only, one thread": lambda: plain_import(manifest, root / "copy", check=False),
-            "plain script": lambda: plain_import(manifest, root / "plain", check=True),
-            "import a manifest": lambda: import_path(root / "a", manifest),
-            "import it again": lambda: import_path(root / "a", manifest),
-            "merge the workspace": lambda: import_path(root / "b", root / "a"),
-            "merge it again": lambda: import_path(root / "b", root / "a"),
-        }
-        print_rates(steps, count)
-
-
-if __name__ == "__main__":
-    main()
+            with Image.open(path) as image, db:
+                image.load()
+                db.execute("INSERT INTO photos VALUES (?, ?, ?)", (sha256, row["caption"], row["published"]))

@@ -1,15 +1,25 @@
-"""A synthetic site of any size for the crawl benchmarks. It runs in a process of its own."""
+"""Synthetic sites of any size on loopback, each in a process of its own, that answer with no delay."""
 
 import asyncio
 import io
+import json
 import multiprocessing
+import re
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
+from http.client import HTTPConnection
 
 import numpy as np
 from aiohttp import web
 from PIL import Image
+
+from cutline.dataset.archive import photo_path
+from cutline.dataset.workspace import Workspace
+from speed.timing import leave_out
+
+Answer = Callable[[web.BaseRequest], Awaitable[web.Response]]
 
 PAGE_BYTES = 300_000
 PER_SITEMAP = 5_000
@@ -21,7 +31,7 @@ def caption(number: int) -> str:
     return f"A ferry leaves the harbour on crossing {number} of the season."
 
 
-def _template() -> str:
+def page_template() -> str:
     """A page of `PAGE_BYTES`: menus, teasers and prose in 2,000 elements, the rest script and style."""
     menu = "".join(
         f'<li class="menu__item"><a class="menu__link" href="/topics/{i}"><span>Topic {i}</span></a></li>'
@@ -70,19 +80,17 @@ def _numbered(jpeg: bytes, number: int) -> bytes:
     return jpeg[:2] + b"\xff\xfe\x00\x0c" + b"%010d" % number + jpeg[2:]
 
 
-def _serve(listener: socket.socket, articles: int, photo_size: tuple[int, int], wait: float) -> None:
-    head, _, rest = _template().partition("NUMBER")
+def _newswire(origin: str, articles: int, photo_size: tuple[int, int]) -> Answer:
+    head, _, rest = page_template().partition("NUMBER")
     before_caption, _, tail = rest.partition("CAPTION")
     start, end, jpeg = head.encode(), tail.encode(), _jpeg(photo_size)
-    origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
     served = {"news": 0, "photos": 0}
 
-    async def answer(request: web.Request) -> web.Response:
+    async def answer(request: web.BaseRequest) -> web.Response:
         folder, _, name = request.path[1:].partition("/")
         number = int(name.partition(".")[0] or 0) if folder in (*served, "sitemaps") else 0
         if folder in served:
             served[folder] += 1
-            await asyncio.sleep(wait)
         if folder == "news":
             body = start + f"{number}{before_caption}{caption(number)}".encode() + end
             return web.Response(body=body, content_type="text/html", charset="utf-8")
@@ -104,21 +112,60 @@ def _serve(listener: socket.socket, articles: int, photo_size: tuple[int, int], 
             return web.Response(text=f"<urlset {_SITEMAPS}>{items}</urlset>", content_type="text/xml")
         return web.Response(status=404)
 
-    application = web.Application()
-    application.router.add_get("/{path:.*}", answer)
-    web.run_app(application, sock=listener, access_log=None, print=None)
+    return answer
+
+
+def _photo_host(origin: str, workspace: Workspace) -> Answer:
+    async def answer(request: web.BaseRequest) -> web.Response:
+        if found := re.fullmatch(r"/([0-9a-f]{64})\.jpg", request.path):
+            return web.Response(body=photo_path(workspace, found[1]).read_bytes(), content_type="image/jpeg")
+        return web.Response(status=404)
+
+    return answer
+
+
+def newswire(articles: int, photo_size: tuple[int, int] = (1024, 683)) -> AbstractContextManager[str]:
+    """Serve a news site, and give its origin. /sitemap.xml lists it."""
+    return _serving(partial(_newswire, articles=articles, photo_size=photo_size))
+
+
+def photo_host(workspace: Workspace) -> AbstractContextManager[str]:
+    """Serve each photo of an archive as /SHA256.jpg, and give the origin."""
+    return _serving(partial(_photo_host, workspace=workspace))
+
+
+def served(origin: str) -> int:
+    """How many articles and photos the news site was asked for."""
+    return sum(json.loads(_get(origin, "/served")).values())
+
+
+def _get(origin: str, path: str) -> bytes:
+    with closing(HTTPConnection(origin.removeprefix("http://"), timeout=120)) as connection:
+        connection.request("GET", path)
+        return connection.getresponse().read()
 
 
 @contextmanager
-def newswire(articles: int, *, photo_size: tuple[int, int] = (1024, 683), wait: float = 0) -> Iterator[str]:
-    """Serve the site, and give its origin. /sitemap.xml lists it, and /served counts what was asked for."""
-    with socket.create_server(("127.0.0.1", 0), backlog=256) as listener:
+def _serving(site: Callable[[str], Answer]) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
         server = multiprocessing.get_context("spawn").Process(
-            target=_serve, args=(listener, articles, photo_size, wait), daemon=True
+            target=_serve, args=(listener, site, origin), daemon=True
         )
         server.start()
         try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+            leave_out(server.pid or 0)
+            _get(origin, "/")  # waits until it answers
+            yield origin
         finally:
             server.kill()
             server.join()
+
+
+def _serve(listener: socket.socket, site: Callable[[str], Answer], origin: str) -> None:
+    async def serve() -> None:
+        handler = web.Server(site(origin), access_log=None)
+        server = await asyncio.get_running_loop().create_server(handler, sock=listener, backlog=1024)
+        await server.serve_forever()
+
+    asyncio.run(serve())

@@ -1,105 +1,120 @@
-"""Export beside a bare copy, and hydrate beside a bare download: `python -m speed.sharing MANIFEST`.
+"""Exporting and hydrating.
 
-The release is synthetic, made as in `speed.importing`, and its photos are served from loopback with no delay.
+The release is built from a synthetic archive, and exports are beside a bare copy of its files. For `hydrate`,
+its photos are served from loopback with no delay, by a process on the same cores. Whole commands are timed.
+
+img2dataset gets its quickest settings for the same job: 2 processes with a shard each, 8 threads, the
+original bytes in tar files, SHA-256 verified, and no EXIF. It reads no robots.txt and does not wait for the
+disk, both of which `hydrate` does. By default it also resizes each photo and verifies nothing; at the large
+size that run takes a tenth of the photos, and its time beyond that of a one-photo run is multiplied by ten.
 """
 
-import argparse
-import csv
-import hashlib
+import json
+import math
+import os
 import shutil
-import subprocess
-import sys
-import tempfile
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import requests
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from cutline.crawler import fetch_wanted
-from cutline.dataset import Release, build, export, import_path
-from cutline.dataset.files import write_atomically
+from cutline.dataset import Archive, Release, build, export, load
+from cutline.dataset.files import file_sha256
 from cutline.dataset.hydration import Hydration
-from cutline.dataset.images import inspect_photo
-from speed.importing import make_input, print_rates
+from cutline.dataset.releases import release_names
+from speed.crawl import extrapolated
+from speed.harness import Given, Row, Target
+from speed.newswire import photo_host
+from speed.synthetic import make_archive
+from speed.timing import Timing, timed, timed_cutline
 
-SERVER = """
-import functools, http.server, sys
-class Handler(http.server.SimpleHTTPRequestHandler):
-    protocol_version, disable_nagle_algorithm, log_message = "HTTP/1.1", True, lambda *_: None
-server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=sys.argv[1]))
-print(server.server_port, flush=True)
-server.serve_forever()
-"""
-
-
-@contextmanager
-def serving(folder: Path) -> Iterator[str]:
-    with subprocess.Popen([sys.executable, "-c", SERVER, folder], stdout=subprocess.PIPE) as server:
-        try:
-            assert server.stdout
-            yield f"http://127.0.0.1:{int(server.stdout.readline())}"
-        finally:
-            server.terminate()
+PEER = Path(__file__).parent / "peers" / "download.py"
+SAME_JOB = {
+    "processes_count": 2,
+    "thread_count": 8,
+    "output_format": "webdataset",
+    "disable_all_reencoding": True,
+    "extract_exif": False,
+    "verify_hash": ["sha256", "sha256"],
+}
 
 
-def make_release(folder: Path, origin: str, count: int) -> Release:
-    """A given split keeps photos that look alike, as these all do."""
-    with (folder / "given.csv").open("w", encoding="utf-8", newline="") as file:
-        rows = (
-            [f"{n}.jpg", f"{origin}/{n}.jpg", f"w{n % 97};w{n % 89}", "train" if n % 3 else "test"]
-            for n in range(count)
-        )
-        csv.writer(file).writerows([["image", "image_url", "keywords", "split"], *rows])
-    import_path(folder.with_name("author"), folder / "given.csv")
-    return build(folder.with_name("author"))
+def rows(given: Given) -> Iterator[Row]:
+    count = given.pick(500, 20_000)
+    author = make_archive(given.kept / f"sharing-{count}", given.photos, given.captions, count)
+    release = load(author) if release_names(author) else build(author)
+    yield from _exports(release, given.scratch)
+    with photo_host(author) as origin:
+        yield from _hydration(given, given.scratch / "urls", point_at(origin, given.scratch / "urls"))
 
 
-def download(release: Release, target: Path) -> None:
-    """Sixteen threads that check and durably write each photo, with no robots.txt, guard, queue or record."""
-    local = threading.local()
-
-    def get(url: str, sha256: str) -> None:
-        if not hasattr(local, "session"):
-            local.session = requests.Session()
-            local.session.trust_env = False
-        data = local.session.get(url, timeout=60).content
-        assert hashlib.sha256(data).hexdigest() == sha256
-        inspect_photo(data)
-        write_atomically(target / sha256[:2] / sha256, data)
-
-    with ThreadPoolExecutor(16) as pool:
-        list(pool.map(get, release.photos["image_url"], release.photos["sha256"]))
+def _exports(release: Release, root: Path) -> Iterator[Row]:
+    size = f"{len(release.photos):,} photos"
+    copied = timed(partial(shutil.copytree, release.workspace.archive / "photos", root / "copy"))
+    shutil.rmtree(root / "copy")
+    for format in ("imagefolder", "webdataset", "csv"):
+        timing = timed(partial(export, release, root / format, format))
+        shutil.rmtree(root / format)
+        yield Row(f"`export` as {format}", size, timing, "copying the files", copied)
+    timing = timed_cutline(release.workspace, "export", root / "urls", "--format", "urls")
+    yield Row("`cutline export` as urls", size, timing)
 
 
-def hydrate(folder: Path, workspace: Path) -> None:
-    hydration = Hydration(workspace, folder)
-    fetch_wanted(workspace, delay=0, allow=["127.0.0.1"], source=hydration.source)
-    assert not hydration.coverage().absent
+def point_at(origin: str, folder: Path) -> pd.DataFrame:
+    """Move an export's photo URLs, which are not part of its fingerprint, and give img2dataset's table."""
+    path, manifest = folder / "release" / "photos.parquet", folder / "release" / "manifest.json"
+    table = pq.read_table(path)
+    urls = [f"{origin}/{sha256}.jpg" for sha256 in table["sha256"].to_pylist()]
+    pq.write_table(table.set_column(table.column_names.index("image_url"), "image_url", pa.array(urls)), path)
+    said = json.loads(manifest.read_text())
+    said["files"][path.name] = file_sha256(path)
+    manifest.write_text(json.dumps(said))
+    return table.select(["caption", "sha256"]).to_pandas().assign(url=urls)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("manifest", type=Path, help="a CSV file with the columns image and caption")
-    parser.add_argument("--photos", type=int, default=5_000)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, serving(Path(name) / "input") as origin:
-        root, count = Path(name), arguments.photos
-        release = make_release(make_input(arguments.manifest, root / "input", count).parent, origin, count)
-        steps: dict[str, Callable[[], object]] = {
-            "copy the files only": partial(
-                shutil.copytree, release.workspace.archive / "photos", root / "copy"
-            )
-        }
-        for format in ("imagefolder", "webdataset", "csv", "urls"):
-            steps[f"export {format}"] = partial(export, release, root / format, format)
-        steps["download on threads"] = partial(download, release, root / "download")
-        steps["hydrate"] = partial(hydrate, root / "urls", root / "reader")
-        print_rates(steps, count)
+def _hydration(given: Given, folder: Path, photos: pd.DataFrame) -> Iterator[Row]:
+    count, reader = len(photos), given.scratch / "reader"
+    size, options = f"{count:,} photos", ("--delay", 0, "--allow", "127.0.0.1")
+    os.sync()
+    ours = timed_cutline(reader, "hydrate", folder, *options)
+    with Archive(reader) as archive:
+        assert archive.cutoff() == count, ours.output
+    again = timed_cutline(reader, "hydrate", folder, *options)
+
+    theirs = img2dataset(given, photos, SAME_JOB | {"number_sample_per_shard": math.ceil(count / 2)})
+    rates = f"{count / ours.wall:,.0f} photos a second against {count / theirs.wall:,.0f}"
+    target = Target(faster=1, also={"aim of 2x": theirs.wall >= 2 * ours.wall})
+    yield Row(
+        "`cutline hydrate`", size, ours, "img2dataset, same job", theirs, given.pick(None, target), rates
+    )
+
+    plain = photos.drop(columns="sha256")
+    default = img2dataset(given, sample := plain[: given.pick(count, count // 10)], {})
+    if given.large:
+        default = extrapolated(img2dataset(given, plain[:1], {}), default, count / len(sample))
+    yield Row("`cutline hydrate`", size, ours, "img2dataset, default settings", default)
+    yield Row("`cutline hydrate`, nothing absent", size, again)
+
+    workspace = given.scratch / "in-process"
+    source = Hydration(workspace, folder).source
+    yield Row(
+        "`fetch_wanted`",
+        size,
+        timed(partial(fetch_wanted, workspace, delay=0, allow=["127.0.0.1"], source=source)),
+    )
 
 
-if __name__ == "__main__":
-    main()
+def img2dataset(given: Given, photos: pd.DataFrame, options: dict[str, object]) -> Timing:
+    table, folder = given.scratch / "urls.parquet", given.scratch / "img2dataset"
+    photos.to_parquet(table)
+    os.sync()
+    timing = given.timed_peer(PEER, table, folder, json.dumps(options))
+    assert sum(json.loads(path.read_text())["successes"] for path in folder.glob("*_stats.json")) == len(
+        photos
+    )
+    shutil.rmtree(folder)
+    return timing

@@ -6,7 +6,6 @@ and loses which photo it belongs to.
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from ...dataset.errors import Rejected
 from ..extraction import Photo, extract
@@ -45,7 +44,7 @@ def _entry(entry: Element, feed_url: str, window: Window) -> Link | None:
     headline = text(fields, "title")
     media = without_echoes(_media(entry, feed_url), headline, text(fields, "description", "summary"))
     photos = without_echoes([*media, *_figures(fields, link.url)], headline)
-    return replace(link, photos=photos) if photos else link
+    return link._replace(photos=photos) if photos else link
 
 
 def _article_url(entry: Element, fields: dict[str, Element], feed_url: str) -> str | None:

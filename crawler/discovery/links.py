@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..extraction import Photo, parse_date
 from ..extraction.addresses import absolute
@@ -15,11 +15,11 @@ from .urls import end_of_period
 Kind = Literal["feed", "sitemap", "index", "section", "article"]
 
 _ISO_DAY = re.compile(r"20\d\d-[01]\d-[0-3]\d")
+_REST_OF_DAY = timedelta(days=1, microseconds=-1)
 _PLAIN_URL = re.compile(r"https?://[a-z0-9.-]+/[!$-~]{0,1000}")
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(NamedTuple):
     """An article to fetch, or another listing to read."""
 
     url: str
@@ -65,7 +65,12 @@ class Window:
             return None
         stated = published or modified
         if not (stated[:10] < self._surely_old and _ISO_DAY.match(stated)):
-            link = Link(url, kind, self._date(published), self._date(modified))
+            link = Link(
+                url,
+                kind,
+                self._date(published) if published else None,
+                self._date(modified) if modified else None,
+            )
             if not self.since or not self._is_before(
                 self.since, link, published if link.published else modified
             ):
@@ -84,14 +89,21 @@ class Window:
         return date.fromordinal(max(self.since.toordinal() - 2, 1)).isoformat() if self.since else ""
 
     def _date(self, text: str) -> datetime | None:
-        return parse_date(text, now=self.now) if text else None
+        """Nearly every listed date is a past one in ISO 8601, which needs none of `parse_date`'s care."""
+        if _ISO_DAY.match(text):
+            try:
+                time = datetime.fromisoformat(text)
+                if (time := time if time.tzinfo else time.replace(tzinfo=UTC)) <= self.now:
+                    return time
+            except ValueError:
+                pass
+        return parse_date(text, now=self.now)
 
     @staticmethod
     def _is_before(since: datetime, link: Link, stated: str) -> bool:
-        if time := link.published or link.modified:
-            uncertainty = timedelta(0) if ":" in stated else timedelta(days=1, microseconds=-1)
-            if time + uncertainty < since:
-                return True
+        time = link.published or link.modified
+        if time and (time if ":" in stated else time + _REST_OF_DAY) < since:
+            return True
         end = None if link.published else end_of_period(link.url, listing=link.kind == "listing")
         return end is not None and end <= since
 

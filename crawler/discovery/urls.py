@@ -31,10 +31,10 @@ MIN_SLUG_WORDS = 4
 
 def end_of_period(url: str, *, listing: bool) -> datetime | None:
     """When the day or month that a URL is filed under had ended everywhere, if it is filed under one."""
-    found = list((_LISTING_DATE if listing else _ARTICLE_DATE).finditer(url))
+    found = (_LISTING_DATE if listing else _ARTICLE_DATE).findall(url)
     if not found:
         return None
-    year, month, day = found[-1].groups()
+    year, month, day = found[-1]
     start = datetime(int(year), int(month) if month.isdigit() else _MONTHS.index(month) + 1, 1, tzinfo=UTC)
     end = start + timedelta(days=int(day)) if day else (start + timedelta(days=31)).replace(day=1)
     return end + _FURTHEST_WEST

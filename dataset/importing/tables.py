@@ -153,6 +153,8 @@ def _workbook(path: Path) -> Iterator[Any]:
     try:
         with zipfile.ZipFile(path) as packed:
             _check_size(path, sum(member.file_size for member in packed.infolist()))
+            if any(map(_is_bomb, packed.infolist())):
+                raise ValueError("it unpacks far more than any workbook does")
         with (
             path.open("rb") as file,
             closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as workbook,
@@ -160,6 +162,12 @@ def _workbook(path: Path) -> Iterator[Any]:
             yield workbook
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, SyntaxError, OSError) as error:
         raise CutlineError(f"cannot read {path.name} as an xlsx workbook: {error}") from error
+
+
+def _is_bomb(member: zipfile.ZipInfo) -> bool:
+    """Real sheets pack 10 to 30 times. A member that is larger packed than unpacked understates its size."""
+    packed, size = member.compress_size, member.file_size
+    return size > max(16 << 20, 200 * packed) or packed > 2 * size + 1024
 
 
 def _sheet_names(path: Path) -> list[str]:
