@@ -23,6 +23,7 @@ def refuse_newer(workspace: WorkspaceLike) -> None:
     """Raise if the archive, a release, a result or a saved model is in a newer format.
 
     Only the first bytes of each are read, and nothing is written. Damage is left for their readers to name.
+    Call it while no `Archive` is open: closing a file drops the process's SQLite locks on it.
     """
     workspace = Workspace(workspace)
     stored: list[tuple[Path, str, Callable[[Path], int], int]] = [

@@ -58,7 +58,7 @@ class Stages:
         return shutil.copytree(self.folder(stage), folder)
 
     def run(self, folder, line, *, day=0, **options):
-        now = START + timedelta(days=day, seconds=10 * next(self._turns))
+        now = START + timedelta(days=day, seconds=2 * next(self._turns))
         return run(folder, *line.split(), now=now, **options)
 
     def start(self, command, folder):

@@ -91,7 +91,7 @@ def test_the_caps_stop_what_passes_them(tmp_path):
     """A photo of 500 MiB is within the product's limit, so it is read."""
     with (tmp_path / "large.jpg").open("wb") as file:
         file.truncate(500 * MEBIBYTE)
-    with pytest.raises(AssertionError, match="(?i)memory"):
+    with pytest.raises(AssertionError, match=r"(?i)memory"):
         capped(tmp_path, "import", "large.jpg")
 
 

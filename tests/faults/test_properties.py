@@ -16,6 +16,7 @@ from cutline.dataset import analyze
 from cutline.dataset.releases import build
 from tests.crawler.site import PROSE
 from tests.dataset.releases.archives import add, row
+from tests.faults.processes import ROUNDS
 
 URL = "https://news.example/coast/harbour"
 
@@ -91,6 +92,7 @@ def read(caption):
     return analyze([caption])[0]
 
 
+@settings(max_examples=20 * ROUNDS)
 @given(
     st.lists(sentences, min_size=1, max_size=3),
     st.sampled_from(["", "FILE - ", "FILE PHOTO: "]),
@@ -105,6 +107,7 @@ def test_cleaning_leaves_the_sentences_and_never_the_photographer(body, opening,
     assert all(person in analysis.text for person in analysis.people)
 
 
+@settings(max_examples=20 * ROUNDS)
 @given(captions, st.sampled_from([" ", "  ", "\n", "\xa0"]), st.integers(0, 2))
 def test_spacing_and_escaping_change_no_analysis(caption, space, escapes):
     spelled = caption.replace(" ", space)
@@ -113,6 +116,7 @@ def test_spacing_and_escaping_change_no_analysis(caption, space, escapes):
     assert read(spelled) == read(caption)
 
 
+@settings(max_examples=10 * ROUNDS)
 @given(sentences, captions)
 def test_later_sentences_change_no_word_of_the_first(first, rest):
     alone, together = read(first), read(f"{first} {rest}")
@@ -129,7 +133,7 @@ cuts = st.sampled_from(
 )
 
 
-@settings(max_examples=12)
+@settings(max_examples=6 * ROUNDS)
 @given(sightings, cuts, st.randoms(use_true_random=False))
 def test_a_release_holds_each_photo_once_at_its_first_appearance(tmp_path_factory, seen, cut, chance):
     """Photos are sent again at any hour and in any time zone, and arrive in any order."""
