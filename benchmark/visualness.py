@@ -13,6 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ..dataset.progress import task
 from ..models import CRM
+from ..models.density import normalise
 
 VERSION = 1
 MOST_QUERIES = 6000
@@ -70,8 +71,7 @@ def visualness(
             usable = ~shared.all(axis=1)
             if usable.any():
                 logs = np.where(shared[usable], -np.inf, model.similarity(regions[batch[usable]]))
-                logs -= logs.max(axis=1, keepdims=True)
-                logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))
+                normalise(logs)
                 judged.append(batch[usable])
                 for name, variant in by_words.items():
                     rankings[name].append(variant.ranking_from(logs).T.astype(np.float32))

@@ -13,7 +13,7 @@ import numpy as np
 from numba import njit
 from numba.core import config
 
-from .simd import LANES, exp2, full, item, load, log2, maximum, prefetch, store
+from .simd import LANES, exp2, full, item, load, log2, maximum, prefetch, store, total
 
 LN2 = math.log(2)
 _CHUNK = 64
@@ -74,6 +74,26 @@ def in_threads(work: Callable[[slice], object], count: int, step: int) -> None:
     parts = [slice(start, min(start + step, count)) for start in range(0, count, step)]
     with ThreadPoolExecutor(config.NUMBA_NUM_THREADS) as pool:  # pyright: ignore[reportAttributeAccessIssue]
         list(pool.map(work, parts))
+
+
+def normalise(logs: np.ndarray) -> None:
+    """Shift each row of float32 logarithms, in place, so that its probabilities add up to 1."""
+    logs -= logs.max(axis=1, keepdims=True)
+    _divide_by_sums(logs)
+
+
+@njit(cache=True, nogil=True)
+def _divide_by_sums(logs: np.ndarray) -> None:
+    whole = logs.shape[1] // LANES * LANES
+    for row in logs:
+        summed = 0.0
+        for start in range(0, whole, LANES):
+            summed += total(exp2(load(row, start) * (1 / LN2)))
+        for photo in range(whole, len(row)):
+            summed += math.exp(row[photo])
+        shift = np.float32(math.log(summed))
+        for photo in range(len(row)):
+            row[photo] -= shift
 
 
 @njit(cache=True, nogil=True)

@@ -29,6 +29,7 @@ _STRANGE = 1.5  # times the usual misfit, beyond which the guess has wild errors
 _PROBES = 32  # photos scored from all over the order, to see how likelihood falls along it
 _TOLERANCE = 0.001  # the share of the posterior that the photos left unscored may be expected to hold
 _BINS = 2048
+_TILE = 4096  # photos whose part of the table stays in the cache while several queries read it
 
 
 class Index(NamedTuple):
@@ -82,10 +83,9 @@ def _calibrated(index: Index, training: np.ndarray, trials: np.ndarray) -> Index
     variances = -2 * training[..., -1].mean(axis=1) - (training[..., :-1].mean(axis=1) ** 2).sum(axis=1)
     traits = np.column_stack([ordinary, np.sqrt(np.maximum(variances, 0))])
     layouts = [lay_out(training[trials, :, :-1], np.ones((regions, regions)), b) for b in index.bandwidths]
-    exact, found, misfits = np.empty((len(layouts), photos), np.float32), [], []
-    for query, photo in enumerate(trials):
-        guess = np.zeros(photos, np.float32)
-        misfits.append(_guess(layouts[0].slopes[query], regions, index, guess))
+    exact, guesses = np.empty((len(layouts), photos), np.float32), np.zeros((len(trials), photos), np.float32)
+    found, misfits = [], _guess(layouts[0].slopes, regions, index, guesses)
+    for query, (photo, guess) in enumerate(zip(trials, guesses, strict=True)):
         guess[photo] = -np.inf
         best = np.argsort(-guess, kind="stable")[: MIN_PHOTOS - 1]
         for queries, row in zip(layouts, exact, strict=True):
@@ -99,19 +99,46 @@ def _calibrated(index: Index, training: np.ndarray, trials: np.ndarray) -> Index
     return index._replace(biases=biases, usual_misfit=max(float(np.median(misfits)), 1e-12))
 
 
-def search(queries: Queries, query: int, training: np.ndarray, index: Index, out: np.ndarray) -> np.ndarray:
-    """Set `out` to log P(query | each training photo), up to a constant. Returns those scored exactly."""
-    guess = index.biases[np.abs(np.log(index.bandwidths / queries.bandwidth)).argmin()].copy()
-    strangeness = _guess(queries.slopes[query], training.shape[1], index, guess) / index.usual_misfit
-    least = int(min(_SHORTLIST * max(strangeness / _STRANGE, 1) ** 2, len(out)))
-    order = np.empty(len(out), np.intp)
-    _sort_roughly(guess, guess.max(), guess.mean(), order)
-    return order[: _refine(queries, query, training, guess, order, least, out)]
+def search(queries: Queries, training: np.ndarray, index: Index, out: np.ndarray) -> list[np.ndarray]:
+    """Set each row of `out` to log P(that query | each training photo), up to a constant.
+
+    Returns, for each query, the photos that were scored exactly.
+    """
+    out[:] = index.biases[np.abs(np.log(index.bandwidths / queries.bandwidth)).argmin()]
+    strangeness = _guess(queries.slopes, training.shape[1], index, out) / index.usual_misfit
+    least = np.minimum(_SHORTLIST * np.maximum(strangeness / _STRANGE, 1) ** 2, len(training)).astype(int)
+    guess, order, scored = np.empty(len(training), np.float32), np.empty(len(training), np.intp), []
+    for query, (row, highest, mean) in enumerate(zip(out, out.max(axis=1), out.mean(axis=1), strict=True)):
+        guess[:] = row
+        _sort_roughly(guess, highest, mean, order)
+        scored.append(order[: _refine(queries, query, training, guess, order, least[query], row)].copy())
+    return scored
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _guess(slopes: np.ndarray, regions: int, index: Index, guesses: np.ndarray) -> np.ndarray:
+    """Add to each query's guess the table's rows for its codewords. Returns each one's misfit."""
+    words, misfits = np.empty((len(slopes), regions, _PICKS), np.intp), np.empty(len(slopes))
+    for query in range(len(slopes)):
+        misfits[query] = _pick(slopes[query], index, words[query])
+    for start in range(0, guesses.shape[1], _TILE):
+        tile = slice(start, start + _TILE)
+        for query in range(len(slopes)):
+            guess = guesses[query][tile]
+            for region in range(regions):  # its three rows together, which spares two trips to the guess
+                a, b, c = words[query, region]
+                row_a, row_b, row_c = index.table[a][tile], index.table[b][tile], index.table[c][tile]
+                step_a, step_b, step_c = index.steps[a], index.steps[b], index.steps[c]
+                for photo in range(len(guess)):
+                    summed = guess[photo] + step_a * np.float32(row_a[photo])
+                    summed += step_b * np.float32(row_b[photo])
+                    guess[photo] = summed + step_c * np.float32(row_c[photo])
+    return misfits
 
 
 @njit(cache=True, nogil=True)
-def _guess(slopes: np.ndarray, regions: int, index: Index, guess: np.ndarray) -> float:
-    """Add to `guess` the table's rows for some codewords whose mean is near each region.
+def _pick(slopes: np.ndarray, index: Index, words: np.ndarray) -> float:
+    """Set `words` (regions, _PICKS) to some codewords whose mean is near each region.
 
     The first is the nearest. Each later one is nearest to the region plus the error so far, which it cancels.
     Returns the misfit: the squared distances from the regions to their first codewords, summed.
@@ -136,15 +163,13 @@ def _guess(slopes: np.ndarray, regions: int, index: Index, guess: np.ndarray) ->
                 nearest = maximum(nearest, greater(closer, best) * (greater(second, first) + word))
                 best = maximum(best, closer)
             store(chosen, 0, nearest)
-            for lane in range(min(LANES, regions - block * LANES)):
+            for lane in range(min(LANES, len(words) - block * LANES)):
                 word, scale = int(chosen[lane]), own[width - 1, lane]
                 for feature in range(width - 1):
                     error = own[feature, lane] - scale * index.codewords[word, 0, feature]
                     target[feature, lane] += error
                     misfit += (error / scale) ** 2 if pick == 0 else 0.0
-                row, step = index.table[word], index.steps[word]
-                for photo in range(len(guess)):
-                    guess[photo] += step * np.float32(row[photo])
+                words[block * LANES + lane, pick] = word
     return float(misfit)
 
 

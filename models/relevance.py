@@ -22,6 +22,7 @@ from .words import by_word, expected_shares, log_odds
 Search = Literal["index", "exact", "voting"]
 
 _BATCH_PAIRS = 16_000_000  # of a photo and a training photo: 64 MB of posteriors at a time
+_QUERIES_A_TASK = 32  # they share their reading of the index
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -101,11 +102,9 @@ class RelevanceModel(BaseEstimator, ABC):
 
         def work(part: slice) -> None:
             self._log_likelihoods(regions[part], weights, out[part])
-            for row in out[part]:  # P(J) is constant, so Bayes' rule only normalises
-                row -= row.max()
-                row -= np.log(np.exp(row[row > -40]).sum())
+            density.normalise(out[part])  # P(J) is constant, so Bayes' rule does no more
 
-        density.in_threads(work, len(out), 10)
+        density.in_threads(work, len(out), _QUERIES_A_TASK)
         return out
 
     def scores_from(self, similarity: np.ndarray) -> np.ndarray:
@@ -150,15 +149,15 @@ class RelevanceModel(BaseEstimator, ABC):
             density.score(queries, 0, self.training_, np.arange(len(self.training_)), out)
             return
         queries = density.lay_out(regions, weights, self.bandwidth)
-        for query, row in enumerate(out):
-            if search == "index" and self.index_:
-                index.search(queries, query, self.training_, self.index_, row)
-            elif search == "voting" and self.sorted_lists_:
-                row[:] = -np.inf
+        if search == "index" and self.index_:
+            index.search(queries, self.training_, self.index_, out)
+        elif search == "voting" and self.sorted_lists_:
+            out[:] = -np.inf
+            for query, row in enumerate(out):
                 chosen = voting.most_voted(regions[query], self.sorted_lists_, self.window, self.top)
                 density.score(queries, query, self.training_, chosen, row[None])
-            else:
-                raise ValueError(f"the model must be fitted again to use search={search!r}")
+        else:
+            raise ValueError(f"the model must be fitted again to use search={search!r}")
 
     def _batches(self, regions: np.ndarray) -> list[slice]:
         check_is_fitted(self, "training_")
