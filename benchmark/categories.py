@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..dataset.captions import CaptionSettings, analyze_cached, fold, stems
+from ..dataset.captions import Analysis, CaptionSettings, fold, stems
+from ..dataset.captions.analysis import cached_analyses
 from ..dataset.errors import CutlineError
 from ..dataset.files import write_atomically
 from ..dataset.importing.text import as_text
@@ -84,6 +85,7 @@ def read_categories(path: Path) -> dict[str, str]:
 
 
 def _assign(experiment: "Experiment") -> pd.DataFrame:
+    from .experiment import KNOWN
     from .visualness import visualness
 
     release, train = experiment.release, ("train",)
@@ -94,7 +96,8 @@ def _assign(experiment: "Experiment") -> pd.DataFrame:
         return pd.DataFrame(columns=["vocabulary", "term", "key", "visualness", "category"], dtype=str)
     names = _names(release, photos["caption"].tolist()) if labels.keys() - {"keywords"} else set()
     tables = []
-    for vocabulary, scores in visualness(experiment.inputs(train, "grid"), labels, photos).items():
+    regions = experiment.inputs(KNOWN, "grid")[: len(photos)]  # train comes first, and most models need both
+    for vocabulary, scores in visualness(regions, labels, photos).items():
         keys = release.keys(vocabulary)
         is_name = np.array([vocabulary != "keywords" and key in names for key in keys])
         tests = [is_name, scores >= VISUAL_FROM, scores >= MIXTURE_FROM]
@@ -113,8 +116,11 @@ def _names(release: Release, captions: Sequence[str]) -> set[str]:
     """The stems that are part of a person's name in most of the captions that have them."""
     settings = caption_settings(release)
     anywhere, in_name, parts = Counter[str](), Counter[str](), dict[str, list[str]]()
-    for analysis in analyze_cached(release.workspace, captions, settings):
+    keys, entries = cached_analyses(release.workspace, captions, settings)
+    repeats = Counter(keys)
+    for key, value in entries:
+        analysis = Analysis.from_bytes(value)
         parts |= {name: stems(name, settings) for name in analysis.people if name not in parts}
-        anywhere.update(set(analysis.stems))
-        in_name.update({stem for name in analysis.people for stem in parts[name]})
+        anywhere.update([*set(analysis.stems)] * repeats[key])
+        in_name.update([*{stem for name in analysis.people for stem in parts[name]}] * repeats[key])
     return {stem for stem, count in in_name.items() if 2 * count > anywhere[stem]}

@@ -48,7 +48,9 @@ class Experiment:
         photos = release.photos
         paths = [photo_path(self.workspace, sha256) for sha256 in photos["sha256"]]
         present = np.array(file_hashes(self.workspace, paths), object) == photos["sha256"].to_numpy(object)
-        self._photos = photos.assign(path=pd.Series(paths, photos.index, object), present=present)
+        photos = photos.assign(path=pd.Series(paths, photos.index, object), present=present)
+        self._photos = photos[["id", "split", "present"]]
+        self._present = {split: photos[present & (photos["split"] == split)] for split in (*KNOWN, *TEST)}
         wanted = self._photos.query("split != 'gap'")
         ids = sorted(wanted.query("present")["id"])
         digest = hashlib.sha256("\n".join(ids).encode()).hexdigest()[:12]
@@ -64,8 +66,7 @@ class Experiment:
 
     def photos(self, splits: Sequence[str]) -> pd.DataFrame:
         """The release's rows for these splits, with each file's `path`."""
-        present = self._photos[self._photos["present"]]
-        return pd.concat([present[present["split"] == split] for split in splits], ignore_index=True)
+        return pd.concat([self._present[split] for split in splits], ignore_index=True)
 
     def labels(self, vocabulary: str, splits: Sequence[str], *, counts: bool = False) -> sparse.csr_array:
         """(photos, terms), in the order of `photos(splits)`."""

@@ -156,15 +156,12 @@ class Scorer:
         word = np.repeat(np.arange(self.terms), sizes)
         # For each photo that has a word, best first: the photos above it and level with it, and of those,
         # the ones that have the word too.
-        above, level, right_above, right_level = np.empty((4, len(word)), np.int64)
-        top_photos = np.empty((self.terms, min(TOP_PHOTOS, self.photos)), np.int32)
-        for term, scores in enumerate(self._rankings):
-            span, ascending = slice(by_word.indptr[term], by_word.indptr[term + 1]), np.sort(scores)
-            best = np.flatnonzero(scores >= ascending[-top_photos.shape[1]])
-            top_photos[term] = best[np.argsort(-scores[best], kind="stable")[:TOP_PHOTOS]]
-            right = np.sort(scores[by_word.indices[span]])
-            above[span], level[span] = _above_and_level(ascending, right[::-1])
-            right_above[span], right_level[span] = _above_and_level(right, right[::-1])
+        (above, level), top_photos = self._places(by_word)
+        keys = word * self.photos + above
+        order = np.argsort(keys)
+        keys, above, level = keys[order], above[order], level[order]
+        first = keys.searchsorted(keys)
+        right_above, right_level = first - by_word.indptr[word], keys.searchsorted(keys, "right") - first
 
         # At place j of n level photos, r of them right, a right photo has (j - 1)(r - 1) / (n - 1) right ones
         # before it on average. Averaging its precision over j leaves a difference of harmonic numbers.
@@ -191,8 +188,18 @@ class Scorer:
             top_photos=top_photos,
         )
 
-
-def _above_and_level(ascending: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How many of `ascending` are greater than each value, and how many equal."""
-    not_above = ascending.searchsorted(values, "right")
-    return len(ascending) - not_above, not_above - ascending.searchsorted(values, "left")
+    def _places(self, by_word: sparse.csc_array) -> tuple[np.ndarray, np.ndarray]:
+        """For each entry of `by_word`, the photos above it and level with it. And each word's top photos."""
+        lower, not_higher = np.empty((2, by_word.nnz), np.int64)
+        spans = map(slice, by_word.indptr[:-1].tolist(), by_word.indptr[1:].tolist())
+        shown, top_photos = min(TOP_PHOTOS, self.photos), []
+        for block in self._rankings:
+            best = np.argpartition(block, -shown, axis=1)[:, -shown:]
+            top_photos.append(np.take_along_axis(best, np.argsort(-np.take_along_axis(block, best, 1)), 1))
+            for scores, ascending, span in zip(block, np.sort(block), spans, strict=False):
+                right = scores[by_word.indices[span]]
+                lower[span], not_higher[span] = (
+                    ascending.searchsorted(right),
+                    ascending.searchsorted(right, "right"),
+                )
+        return np.array([self.photos - not_higher, not_higher - lower]), np.vstack(top_photos)

@@ -25,7 +25,7 @@ class Rankings:
         self.photos += block.shape[1]
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        """Each term's (photos,) scores."""
+        """(terms, photos) for the next few terms."""
         dtype = np.result_type(np.float32, *{kind for _, _, kind in self._blocks})
         step = max(HELD_BYTES // (dtype.itemsize * self.photos), 1)
         for first in range(0, self.terms, step):
@@ -35,4 +35,4 @@ class Rankings:
                 data = self._file.read(len(rows) * photos * kind.itemsize)
                 rows[:, done : done + photos] = np.frombuffer(data, kind).reshape(-1, photos)
                 done += photos
-            yield from rows
+            yield rows

@@ -96,7 +96,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a caption must not crash an ASCII terminal
     try:
         app(prog_name="cutline")
-    except (CutlineError, OSError, sqlite3.DatabaseError) as error:
+    except (CutlineError, MemoryError, OSError, sqlite3.DatabaseError) as error:
         if os.environ.get("CUTLINE_DEBUG"):
             raise
         sys.exit(plain(f"error: {explain(error)}"))
