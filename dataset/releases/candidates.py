@@ -5,6 +5,7 @@ Spots are sorted by part of their code, several times over. Only neighbours in t
 
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -22,30 +23,33 @@ TOLERANCE = 0.03
 MIN_AGREEING = 5
 CLOSE_BITS = 10
 MIN_CLOSENESS = 15  # summed over the agreeing spots: the bits by which each is nearer than CLOSE_BITS
-CHUNK = 200
+CHUNK = 1024  # pairs, and
+BLOCK = 1 << 15  # codes, that fit in the processor's cache
 THREADS = 2  # each holds its own sorted copy of the codes
 
 
 def candidate_pairs(signatures: np.ndarray) -> np.ndarray:
     """Pairs (n, 2) of rows of `signatures` (photos, SPOTS) that share several spots, or their whole look."""
-    spots = signatures.ravel()
+    spots, all_codes = signatures.ravel(), signatures["code"].copy()
     used = np.flatnonzero(spots["size"].view("<u2"))
-    codes = spots["code"][used]
+    codes = all_codes.ravel()[used]
+
+    def numbered_pairs(table: int) -> np.ndarray:
+        a, b = used[_hits(codes, table)].T
+        keep = _plausible(spots[a], spots[b]) & (a // SPOTS != b // SPOTS)
+        return a[keep] // SPOTS * len(signatures) + b[keep] // SPOTS
+
     with ThreadPoolExecutor(THREADS) as pool:
-        hits = list(pool.map(lambda table: used[_hits(codes, table)], range(TABLES)))
-    a, b = np.concatenate(hits).T
-    keep = _plausible(spots[a], spots[b]) & (a // SPOTS != b // SPOTS)
-    numbers = np.unique(a[keep] // SPOTS * len(signatures) + b[keep] // SPOTS)
-    pairs = np.stack(np.divmod(numbers, len(signatures)), axis=1)
-    chunks = np.split(pairs, range(CHUNK, len(pairs), CHUNK))
-    with ThreadPoolExecutor(THREADS) as pool:
-        return pairs[np.concatenate(list(pool.map(lambda chunk: _promising(*signatures[chunk.T]), chunks)))]
+        numbers = np.sort(np.concatenate(list(pool.map(numbered_pairs, range(TABLES)))))
+        pairs = np.stack(np.divmod(numbers[np.diff(numbers, prepend=-1) > 0], len(signatures)), axis=1)
+        chunks = np.split(pairs, range(CHUNK, len(pairs), CHUNK))
+        return np.concatenate(list(pool.map(partial(_promising, signatures, all_codes), chunks)))
 
 
 def agreeing_spots(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For signatures (pairs, SPOTS): each spot's nearest in `b`, and the most that agree on one crop."""
     a, b = a[:, 1:], b[:, 1:]
-    distance = _distances(a, b)
+    distance = np.bitwise_count(a["code"].copy()[:, :, None] ^ b["code"].copy()[:, None, :])
     nearest = np.take_along_axis(b, distance.argmin(axis=2), axis=1)
     matched = (distance.min(axis=2) <= MAX_MATCH_BITS) & _plausible(a, nearest)
     zoom = (_floats(nearest, "size") / np.maximum(_floats(a, "size"), 1e-6))[:, :, None]
@@ -58,37 +62,43 @@ def agreeing_spots(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return nearest, agree[np.arange(len(a)), agree.sum(axis=2).argmax(axis=1)]
 
 
-def _promising(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    distance = _distances(a, b)
-    promising = distance[:, 0, 0] <= MAX_HIT_BITS
-    closeness = CLOSE_BITS - np.minimum(distance[:, 1:, 1:].min(axis=2), CLOSE_BITS)
+def _promising(signatures: np.ndarray, codes: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Those of the `pairs` whose pixels are worth comparing."""
+    a, b = (codes[rows].T.copy() for rows in pairs.T)  # (SPOTS, pairs), so that NumPy's loops are long
+    promising = np.bitwise_count(a[0] ^ b[0]) <= MAX_HIT_BITS
+    nearest = np.full(a[1:].shape, CLOSE_BITS, np.uint8)
+    for code in b[1:]:
+        np.minimum(nearest, np.bitwise_count(a[1:] ^ code), out=nearest)
+    closeness = (CLOSE_BITS - nearest).T
     unsure = ~promising & (closeness.sum(axis=1) >= MIN_CLOSENESS)
-    agree = agreeing_spots(a[unsure], b[unsure])[1]
+    agree = agreeing_spots(*signatures[pairs[unsure].T])[1]
     enough = (closeness[unsure] * agree).sum(axis=1) >= MIN_CLOSENESS
     promising[unsure] = enough & (agree.sum(axis=1) >= MIN_AGREEING)
-    return promising
-
-
-def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The bits in which each code of `a` differs from each of `b`: (pairs, spots, spots)."""
-    return np.bitwise_count(a["code"].copy()[:, :, None] ^ b["code"].copy()[:, None, :])
+    return pairs[promising]
 
 
 def _hits(codes: np.ndarray, table: int) -> np.ndarray:
     """Pairs (n, 2) of codes that are equal in this table's bits, and close in all of them."""
     bits = sorted(range(STEADY_BITS), key=lambda bit: hashlib.sha256(bytes([table, bit])).digest())[:KEY_BITS]
-    entries = (codes & np.uint64(sum(1 << bit for bit in bits))) * np.uint64(0x9E3779B97F4A7C15)
-    index_bits = np.uint64(len(codes).bit_length())
-    entries = (entries >> index_bits << index_bits) | np.arange(len(codes), dtype=np.uint64)
+    key_mask, index_mask = (
+        np.uint64(sum(1 << bit for bit in bits)),
+        np.uint64(2 ** len(codes).bit_length() - 1),
+    )
+    entries = np.empty_like(codes)  # a hash of the key above the code's index, so that one sort orders both
+    for start in range(0, len(codes), BLOCK):
+        hashes = (codes[start : start + BLOCK] & key_mask) * np.uint64(0x9E3779B97F4A7C15)
+        indices = np.arange(start, start + len(hashes), dtype=np.uint64)
+        entries[start : start + BLOCK] = hashes & ~index_mask | indices
     entries.sort()
-    keys, order = entries >> index_bits, (entries & (2**index_bits - np.uint64(1))).astype(np.int64)
-    codes = codes[order]
-    found, left = [], np.flatnonzero(keys[1:] == keys[:-1])
-    for step in range(1, NEIGHBOURS + 1):
-        left = left[: np.searchsorted(left, len(keys) - step)]
-        left = left[keys[left] == keys[left + step]]
-        close = left[np.bitwise_count(codes[left] ^ codes[left + step]) <= MAX_HIT_BITS]
-        found.append(np.stack([order[close], order[close + step]], axis=1))
+    found = [np.empty((0, 2), np.int64)]
+    for start in range(0, len(codes), BLOCK):
+        block = entries[start : start + BLOCK + NEIGHBOURS]
+        keys, order = block & ~index_mask, (block & index_mask).view(np.int64)
+        ordered = codes.take(order)
+        for step in range(1, NEIGHBOURS + 1):
+            close = np.flatnonzero(np.bitwise_count(ordered[:-step] ^ ordered[step:])[:BLOCK] <= MAX_HIT_BITS)
+            close = close[keys[close] == keys[close + step]]
+            found.append(np.stack([order[close], order[close + step]], axis=1))
     return np.concatenate(found)
 
 

@@ -24,21 +24,29 @@ MAX_BARS = 370
 COLOURS = dict(zip(SPLITS, ("#0072b2", "#e69f00", "#999999", "#009e73"), strict=True))
 
 
+def literal(text: object) -> str:
+    """A publisher's text as Markdown that shows just that text, on one line."""
+    shown = " ".join("".join(c if c.isprintable() else " " for c in str(text)[:200]).split())
+    return re.sub(r"[\\`*_\[\]<>|&~$:@!]", lambda mark: f"&#{ord(mark[0])};", shown)
+
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).parent),
+    autoescape=select_autoescape(["svg.jinja"]),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_TEMPLATES.filters |= {"n": "{:,}".format, "text": literal}
+
+
 def card_files(manifest: Manifest, made: Assembly, refused: Mapping[str, int]) -> dict[str, bytes]:
     """The card's files. `refused` counts, by reason, what never entered the archive."""
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=select_autoescape(["svg.jinja"]),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    templates.filters |= {"n": "{:,}".format, "text": literal}
     photos = made.content.photos
     sources, credits = (Counter(photos[column].to_pylist()) for column in ("source", "credit"))
     uncredited = credits.pop("", 0)
-    card = templates.get_template("card.md.jinja").render(
+    card = _TEMPLATES.get_template("card.md.jinja").render(
         manifest=manifest,
         total=len(photos),
         sources=sources.most_common(MAX_SOURCES),
@@ -52,14 +60,8 @@ def card_files(manifest: Manifest, made: Assembly, refused: Mapping[str, int]) -
     files = {CARD: card.encode()}
     if made.kind == "time":
         plot = _plot(days_of(made.selection.rows), made.starts)
-        files[PLOT] = templates.get_template("days.svg.jinja").render(plot, splits=manifest.splits).encode()
+        files[PLOT] = _TEMPLATES.get_template("days.svg.jinja").render(plot, splits=manifest.splits).encode()
     return files
-
-
-def literal(text: object) -> str:
-    """A publisher's text as Markdown that shows just that text, on one line."""
-    shown = " ".join("".join(c if c.isprintable() else " " for c in str(text)[:200]).split())
-    return re.sub(r"[\\`*_\[\]<>|&~$:@!]", lambda mark: f"&#{ord(mark[0])};", shown)
 
 
 def _plot(days: np.ndarray, starts: list[date]) -> dict[str, Any]:
