@@ -17,7 +17,8 @@ from .outcomes import Outcomes
 from .photos import checked_photo, known_file, record_photo
 
 WRITERS = 2  # one decodes while the other waits for the disk
-GATHER_SECONDS = 0.05
+BATCH = 256
+LULL_SECONDS = 0.02  # with no new photo for this long, a smaller batch is stored
 # While more than this waits to be stored, a photo keeps its place in the frontier, which slows the fetching.
 MAX_HELD_PHOTOS = 1_000
 MAX_HELD_BYTES = 32_000_000
@@ -93,7 +94,10 @@ class PhotoFetcher:
         self._batch.append(_Arrival(job, wanted, outcome))
 
     async def _store(self) -> None:
-        await asyncio.sleep(GATHER_SECONDS)
+        gathered = 0
+        while gathered < len(self._batch) < BATCH and self._held_bytes < MAX_HELD_BYTES / WRITERS:
+            gathered = len(self._batch)
+            await asyncio.sleep(LULL_SECONDS)
         async with self._writers:
             batch, self._batch = self._batch, []
             size = sum(len(each.outcome.body) for each in batch if isinstance(each.outcome, Reply))
@@ -113,7 +117,7 @@ class PhotoFetcher:
                 except Exception as error:
                     each.outcome = error
                 else:
-                    staging.write(self._archive.path(each.outcome.sha256), reply.body)
+                    staging.write(each.outcome.sha256, reply.body)
 
     def _record(self, batch: list[_Arrival]) -> None:
         with self._archive.transaction():

@@ -15,7 +15,7 @@ from filelock import FileLock
 from .errors import CutlineError, Rejected
 from .formats import ARCHIVE as FORMAT_VERSION
 from .images import PhotoInfo, inspect_photo
-from .staging import Staging, sweep
+from .staging import Staging, photo_name, sweep
 from .workspace import Workspace, WorkspaceLike
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class StoredFile:
 
 def photo_path(workspace: Workspace, sha256: str) -> Path:
     """Where the original bytes with this hash are kept."""
-    return workspace.archive / f"photos/{sha256[:2]}/{sha256}"
+    return workspace.archive / f"photos/{photo_name(sha256)}"
 
 
 def check_caption(sighting: Sighting) -> None:
@@ -139,7 +139,7 @@ class Archive:
         """Check that `data` is a photo, unless `info` shows that it was, and keep it. Safe on any thread."""
         stored = StoredFile(hashlib.sha256(data).hexdigest(), len(data), info or inspect_photo(data))
         with self.staging() as staging:
-            staging.write(self.path(stored.sha256), data)
+            staging.write(stored.sha256, data)
         return stored
 
     def staging(self) -> Staging:

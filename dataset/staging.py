@@ -6,6 +6,7 @@ import re
 import sys
 import uuid
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from typing import Self
 
@@ -25,46 +26,62 @@ class Staging:
         self._folder = folder
         self._prefix = f".{uuid.uuid4().hex}"
         self._lock = FileLock(folder / f"{self._prefix}.lock")  # tells `sweep` that the files are in use
-        self._partials: dict[Path, Path] = {}  # by the path that each is to have
+        self._partials: dict[str, str] = {}  # by hash
 
     def __enter__(self) -> Self:
         self._lock.acquire()
         return self
 
-    def write(self, path: Path, data: bytes) -> None:
-        """Have `data` at `path`, which lies one folder down, unless it is there."""
-        if path not in self._partials and not (path.exists() and path.read_bytes() == data):
-            partial = self._partials[path] = self._folder / f"{self._prefix}-{len(self._partials)}{PARTIAL}"
-            partial.write_bytes(data)
+    def write(self, sha256: str, data: bytes) -> None:
+        """Have the file with this hash, unless it is there and undamaged."""
+        path = self._path(sha256)
+        if sha256 not in self._partials and not (
+            os.access(path, os.F_OK) and Path(path).read_bytes() == data
+        ):
+            partial = self._partials[sha256] = f"{self._folder}/{self._prefix}-{len(self._partials)}{PARTIAL}"
+            with FileIO(partial, "x") as file:
+                written = file.write(data)
+                while written < len(data):  # the disk is filling up, which the next write reports
+                    written += file.write(data[written:])
 
     def __exit__(self, failure: object, *_: object) -> None:
         try:
             if not failure:
                 self._flush()
-                while self._partials:
-                    self._name(next(iter(self._partials)))
+                for sha256 in list(self._partials):
+                    self._name(sha256)
         finally:
             for partial in self._partials.values():
-                partial.unlink(missing_ok=True)
+                Path(partial).unlink(missing_ok=True)
             _discard(self._lock)
+
+    def _path(self, sha256: str) -> str:
+        """As text, since making a `Path` takes as long as a call to the system."""
+        return f"{self._folder}/{photo_name(sha256)}"
 
     def _flush(self) -> None:
         """Each flush makes the drive empty its cache, which takes far longer than writing a photo."""
         together = _LIBC.syncfs if _LIBC and len(self._partials) >= FLUSH_TOGETHER else None
         for partial in self._partials.values():
-            with partial.open("r+b") as file:
+            with FileIO(partial, "r+") as file:
                 all_flushed = together and together(file.fileno()) == 0
                 os.fsync(file.fileno())
             if all_flushed:
                 break
 
-    def _name(self, path: Path) -> None:
+    def _name(self, sha256: str) -> None:
+        partial, path = self._partials[sha256], self._path(sha256)
         try:
-            os.replace(self._partials[path], path)  # noqa: PTH105 (Path.replace takes twice as long)
+            os.replace(partial, path)  # noqa: PTH105
         except FileNotFoundError:
-            path.parent.mkdir(exist_ok=True)
-            self._partials[path].replace(path)
-        del self._partials[path]
+            Path(path).parent.mkdir(exist_ok=True)
+            Path(partial).replace(path)
+        del self._partials[sha256]
+
+
+def photo_name(sha256: str) -> str:
+    """Where the file with this hash lies in the folder of photos."""
+    return f"{sha256[:2]}/{sha256}"
 
 
 def sweep(folder: Path) -> None:

@@ -13,7 +13,7 @@ import json
 import math
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +22,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cutline.crawler import fetch_wanted
-from cutline.dataset import Archive, Release, build, export, load
+from cutline.dataset import Archive, Release, export, load
 from cutline.dataset.files import file_sha256
 from cutline.dataset.hydration import Hydration
 from cutline.dataset.releases import release_names
@@ -46,8 +46,9 @@ SAME_JOB = {
 def rows(given: Given) -> Iterator[Row]:
     count = given.pick(500, 20_000)
     author = make_archive(given.kept / f"sharing-{count}", given.photos, given.captions, count)
-    release = load(author) if release_names(author) else build(author)
-    yield from _exports(release, given.scratch)
+    if not release_names(author):
+        timed_cutline(author, "build")  # in a process of its own, whose memory does not count here
+    yield from _exports(load(author), given.scratch)
     with photo_host(author) as origin:
         yield from _hydration(given, given.scratch / "urls", point_at(origin, given.scratch / "urls"))
 
@@ -108,7 +109,7 @@ def _hydration(given: Given, folder: Path, photos: pd.DataFrame) -> Iterator[Row
     )
 
 
-def img2dataset(given: Given, photos: pd.DataFrame, options: dict[str, object]) -> Timing:
+def img2dataset(given: Given, photos: pd.DataFrame, options: Mapping[str, object]) -> Timing:
     table, folder = given.scratch / "urls.parquet", given.scratch / "img2dataset"
     photos.to_parquet(table)
     os.sync()

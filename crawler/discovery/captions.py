@@ -1,5 +1,6 @@
 """Captions that a listing carries, told from the headlines and summaries put in their place."""
 
+import html
 import re
 from collections.abc import Iterable
 
@@ -10,6 +11,7 @@ from ...dataset.credits import bare_credit, split_credit
 from ..extraction import Photo
 from ..extraction.photo import folded
 
+_TAG = re.compile(r"</?[a-zA-Z!][^<>]*>")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|&#?\w+;")
 _FILE_NAME = re.compile(r"https?://\S+|\S+\.(?:jpe?g|png|gif|webp|avif)|[A-Za-z]{2,5}[_-]?\d{3,}", re.I)
 MAX_FIELD_CHARACTERS = 20_000  # with its markup; of a summary, only the start matters
@@ -25,7 +27,7 @@ def plain_text(fragment: str) -> str:
             gap.insert(0, " ")
             gap.append(" ")
         fragment = soup.get_text()
-    return " ".join(fix_encoding(fragment).split())
+    return " ".join(_mended(fragment).split())
 
 
 def captioned(image_url: str | None, caption: str, credit: str = "") -> Photo | None:
@@ -46,8 +48,17 @@ def without_echoes(photos: Iterable[Photo | None], *article_texts: str) -> tuple
         distinct.setdefault(photo.image_url, photo)
     if not distinct:
         return ()
-    texts = [folded(plain_text(text)) for text in article_texts if text]
+    texts = [_letters(text) for text in article_texts if text]
     return tuple(photo for photo in distinct.values() if not any(_echoes(photo, text) for text in texts))
+
+
+def _letters(fragment: str) -> str:
+    """`folded(plain_text(fragment))` without a tree, which would be most of the time that a feed takes."""
+    return folded(_mended(html.unescape(_TAG.sub("", fragment[:MAX_FIELD_CHARACTERS]))))
+
+
+def _mended(text: str) -> str:
+    return text if text.isascii() else fix_encoding(text)
 
 
 def _echoes(photo: Photo, text: str) -> bool:

@@ -42,8 +42,9 @@ def _entry(entry: Element, feed_url: str, window: Window) -> Link | None:
     if link is None:
         return None
     headline = text(fields, "title")
-    media = without_echoes(_media(entry, feed_url), headline, text(fields, "description", "summary"))
-    photos = without_echoes([*media, *_figures(fields, link.url)], headline)
+    photos = without_echoes(_media(entry, feed_url), headline, text(fields, "description", "summary"))
+    if figures := list(_figures(fields, link.url)):
+        photos = without_echoes([*photos, *figures], headline)
     return link._replace(photos=photos) if photos else link
 
 

@@ -122,7 +122,8 @@ async def _read(reply: aiohttp.ClientResponse, errand: Errand) -> bytes:
     is_content = reply.status < 300 and errand.purpose != "rules"
     limit = errand.max_bytes if reply.status < 300 else MAX_ERROR_BYTES
     size = (reply.content_length or 0) if is_content else 0
-    chunks, read = [], 0
+    chunks: list[bytes] = []
+    read = 0
     while size <= limit and (chunk := await reply.content.readany()):
         chunks.append(chunk)
         size = read = read + len(chunk)

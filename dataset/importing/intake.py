@@ -120,7 +120,7 @@ def _stored(archive: Archive, entries: Iterator[Entry], size: int) -> Generator[
             file = checked(data, entry.info)
         except Rejected as error:
             return Rejected(error.reason, error.detail)  # its traceback would hold the bytes
-        staging.write(archive.path(file.sha256), data)
+        staging.write(file.sha256, data)
         return sighting, file
 
     def store_all(batch: list[Entry]) -> list[tuple[str, Outcome]]:

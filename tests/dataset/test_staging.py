@@ -9,10 +9,10 @@ def files_in(folder):
 
 @pytest.mark.parametrize("count", [1, 20])
 def test_files_appear_when_the_block_ends_and_survive_a_sweep(tmp_path, count):
-    files = {tmp_path / f"{n:02}" / "photo": bytes([n]) for n in range(count)}
+    files = {tmp_path / f"{n:02}" / f"{n:02}ab": bytes([n]) for n in range(count)}
     with Staging(tmp_path) as staging:
         for path, data in [*files.items()] * 2:
-            staging.write(path, data)
+            staging.write(path.name, data)
         sweep(tmp_path)
         assert not any(path.exists() for path in files)
     assert files_in(tmp_path) == files
@@ -20,7 +20,7 @@ def test_files_appear_when_the_block_ends_and_survive_a_sweep(tmp_path, count):
 
 def test_a_failed_batch_leaves_nothing(tmp_path):
     with pytest.raises(KeyboardInterrupt), Staging(tmp_path) as staging:
-        staging.write(tmp_path / "ab" / "photo", b"whole")
+        staging.write("abcd", b"whole")
         raise KeyboardInterrupt
     assert not files_in(tmp_path)
 
