@@ -50,9 +50,9 @@ def numpy_posteriors(model: CRM, queries: np.ndarray) -> np.ndarray:
 def kept_by_index(model: CRM, sample: np.ndarray, truth: np.ndarray) -> float:
     assert model.index_
     queries = lay_out(apply(sample, model.mean_, model.scaling_), position_weights(25), model.bandwidth)
-    search = partial(crm_index.search, queries)
-    scratch = np.empty(len(model.training_), np.float32)
-    shares = [row[search(q, model.training_, model.index_, scratch)].sum() for q, row in enumerate(truth)]
+    scratch = np.empty(truth.shape, np.float32)
+    scored = crm_index.search(queries, model.training_, model.index_, scratch)
+    shares = [row[photos].sum() for row, photos in zip(truth, scored, strict=True)]
     return float(np.mean(shares))
 
 

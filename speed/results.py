@@ -1,7 +1,7 @@
 """Releases, submissions and the site.
 
-The release has synthetic thumbnails with random keywords, and half of them are its test split. `bench` runs
-the `frequency` model, so its time is all that surrounds a model. The submission is a Parquet file of 100
+The release is that of a synthetic archive of small photos, and the words are those of whole captions. `bench`
+runs the `frequency` model, so its time is all that surrounds a model. The submission is a Parquet file of 100
 random scores for each test photo. `serve` is timed from its start until its first page has come, which
 includes writing the site.
 """
@@ -20,19 +20,19 @@ import pandas as pd
 from cutline.benchmark import bench, report, submit
 from cutline.dataset import Release, load
 from speed.harness import Given, Row
-from speed.stand_ins import keyword_workspace
+from speed.stand_ins import released
 from speed.timing import timed, timed_cutline
 
-WORDS = "keywords"
+WORDS = "entire-caption"
 SUBMITTED = 100
 
 
 def write_submission(release: Release, path: Path) -> int:
     ids, terms = release.photos.query("split == 'test'")["id"], release.vocabulary(WORDS)
-    random = np.random.default_rng(0)
-    columns = (random.integers(len(terms), size=(len(ids), 1)) + np.arange(SUBMITTED)).ravel() % len(terms)
+    random, each = np.random.default_rng(0), min(SUBMITTED, len(terms))
+    columns = (random.integers(len(terms), size=(len(ids), 1)) + np.arange(each)).ravel() % len(terms)
     table = {
-        "id": ids.repeat(SUBMITTED),
+        "id": ids.repeat(each),
         "term": np.array(terms)[columns],
         "score": random.random(len(columns)),
     }
@@ -61,21 +61,28 @@ def serving(root: Path, size: str) -> Iterator[Row]:
 
     with ExitStack() as running:
         yield Row("`cutline serve`", size, timed(start))
-        yield Row("a page of the archive, served", size, timed(lambda: get("/archive.html?q=w99"), repeats=3))
+        yield Row(
+            "a served page that searches every caption",
+            size,
+            timed(lambda: get("/archive.html?q=nowhere"), repeats=3),
+        )
 
 
 def rows(given: Given) -> Iterator[Row]:
-    root = keyword_workspace(given, given.large)
+    root = released(given, given.large).root
     release = load(root)
     size = f"{len(release.photos):,} photos, {len(release.vocabulary(WORDS)):,} words"
     yield Row("`load`, `Release.photos`", size, timed(lambda: load(root).photos, repeats=3))
     yield Row("`Release.vocabulary`", size, timed(lambda: release.vocabulary(WORDS), repeats=3))
     yield Row("`Release.labels`", size, timed(lambda: release.labels(WORDS, "train"), repeats=3))
-    yield Row("`bench`", size, timed(lambda: bench(root, ["frequency"])))
+    yield Row("`bench`", size, timed(lambda: bench(root, ["frequency"], [WORDS])))
 
     scores = write_submission(release, file := given.scratch / "random.parquet")
-    yield Row("`cutline submit`", f"{size}; {scores:,} scores", timed_cutline(root, "submit", file))
-    if not given.large:
-        yield Row("`submit`", f"{size}; {scores:,} scores", timed(lambda: submit(root, file)))
+    yield Row(
+        "`cutline submit`",
+        f"{size}; {scores:,} scores",
+        timed_cutline(root, "submit", file, "--vocabulary", WORDS),
+    )
+    yield Row("`submit`", f"{size}; {scores:,} scores", timed(lambda: submit(root, file, vocabulary=WORDS)))
     yield Row("`report`", size, timed(lambda: report(root)))
     yield from serving(root, size)

@@ -1,7 +1,5 @@
 """Synthetic inputs for timing models and the commands that use them. Words and pictures are unrelated."""
 
-import csv
-import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -11,11 +9,17 @@ from joblib.externals.loky import get_reusable_executor
 from PIL import Image, ImageOps
 from scipy import sparse
 
-from cutline.dataset import build, import_path, open_photo
+from cutline.dataset import open_photo
+from cutline.dataset.captions.recipe import Recipe
+from cutline.dataset.releases.duplicates import signature_cache
+from cutline.dataset.workspace import Workspace
+from speed.build import beside
 from speed.harness import Given
+from speed.synthetic import PAPER_PHOTOS as ARCHIVED
+from speed.synthetic_large import stand_in_archive
+from speed.timing import timed_cutline
 
 PAPER_PHOTOS, PAPER_WORDS = 25_000, 4073  # to learn from, and as many again to test on
-THUMBNAIL_SIDE = 128
 
 
 def labels(photos: int, words: int, each: int = 30) -> sparse.csr_array:
@@ -35,15 +39,15 @@ def variations(
         made = Parallel(-1)(delayed(_vary)(path, each, n, describe) for n, path in enumerate(paths[:count]))
         everything = np.concatenate([np.asarray(some) for some in made])
         np.save(kept, np.random.default_rng(0).permutation(everything)[:count])
-        _end_workers()
+        get_reusable_executor(reuse=True).shutdown()  # or the workers' memory counts against what is timed
     return np.load(kept)
 
 
 def _vary(
-    path: Path, count: int, seed: int, describe: Callable[[np.ndarray], np.ndarray], side: int = 256
+    path: Path, count: int, seed: int, describe: Callable[[np.ndarray], np.ndarray]
 ) -> list[np.ndarray]:
-    random, photo, found = np.random.default_rng(seed), open_photo(path, min_side=side // 2), []
-    photo = np.asarray(ImageOps.contain(Image.fromarray(photo), (side, side)))
+    random, photo, found = np.random.default_rng(seed), open_photo(path, min_side=256), []
+    photo = np.asarray(ImageOps.contain(Image.fromarray(photo), (256, 256)))
     for _ in range(count):
         height, width = (np.array(photo.shape[:2]) * random.uniform(0.6, 1)).astype(int)
         top, left = random.integers(0, np.array(photo.shape[:2]) - (height, width) + 1)
@@ -53,50 +57,14 @@ def _vary(
     return found
 
 
-def keyword_manifest(given: Given, photos: int, words: int, each: int, tested: float = 0.5) -> Path:
-    """A manifest of distinct thumbnails with random keywords. The share `tested` is its test split."""
-    folder = given.kept / f"keywords-{photos}-{words}-{each}-{tested}"
-    manifest, sources = folder / "manifest.csv", given.photo_paths()
-    if not manifest.exists():
-        folder.mkdir(exist_ok=True)
-        Parallel(-1)(
-            delayed(_write_thumbnails)(path, folder, range(n, photos, len(sources)))
-            for n, path in enumerate(sources[:photos])
-        )
-        terms = labels(photos, words, each).tolil().rows
-        rows = (
-            (
-                f"{n}.jpg",
-                ";".join(f"w{term}" for term in terms[n]),
-                "test" if n < photos * tested else "train",
-            )
-            for n in range(photos)
-        )
-        with manifest.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([("image", "keywords", "split"), *rows])
-    return manifest
-
-
-def _write_thumbnails(path: Path, folder: Path, numbers: range) -> None:
-    crops = _vary(path, len(numbers), numbers[0], np.asarray, THUMBNAIL_SIDE)
-    for number, pixels in zip(numbers, crops, strict=True):
-        Image.fromarray(pixels).save(folder / f"{number}.jpg", comment=str(number))
-
-
-def keyword_workspace(given: Given, large: bool) -> Path:
-    """A scratch workspace with a release of such thumbnails, the paper's size if `large`, and no cache."""
-    size = (2 * PAPER_PHOTOS, PAPER_WORDS, 30) if large else (1000, 260, 4)
-    manifest = keyword_manifest(given, *size)
-    kept, own = manifest.parent / "workspace", given.scratch / f"workspace-{size[0]}"
-    if not any(kept.glob("releases/[!.]*")):
-        import_path(kept, manifest)
-        build(kept, split="given")
-        _end_workers()
-    shutil.copytree(kept / "releases", own / "releases")
-    (own / "archive").symlink_to(kept / "archive")
-    return own
-
-
-def _end_workers() -> None:
-    """So that their memory does not count against what is timed next."""
+def released(given: Given, large: bool) -> Workspace:
+    """A scratch workspace with a release of small synthetic photos: of the paper's size, if `large`."""
+    photos = ARCHIVED if large else 560
+    shared = stand_in_archive(given, photos)
+    workspace = beside(shared, given.scratch / f"released-{photos}")
+    workspace.cache.mkdir()
+    for path in (signature_cache(shared), Recipe.of().cache_file(shared)):
+        (workspace.cache / path.name).symlink_to(path)
+    timed_cutline(workspace, "build")
     get_reusable_executor(reuse=True).shutdown()
+    return workspace

@@ -1,18 +1,19 @@
 """Tagging and search.
 
-The model is a CRM, trained with an empty cache on synthetic thumbnails with random keywords: 500 photos and
-260 words, or 25,000 and 4,073. It tags the given photos, which it has not seen. `annotate` of one photo is
-the median of 5 runs, each with an empty cache.
+The model is a CRM of whole captions, trained with no features in the cache on a synthetic archive of 560 or
+56,117 small photos. It tags the given photos, which it has not seen. `annotate` of one photo is the median of
+5 runs, each with an empty cache.
 
-Both searches use the small model. The folder holds the training thumbnails, each of them four times in the
-large one, so the first search finds their features in the cache, and only checks and scores them. A later
-search still looks at every file for changes. A query on an open index is the slowest of 20, of three words
-each.
+Both searches use the small model. The folder holds copies of the training photos, so the first search finds
+their features in the cache, and only checks and scores them. About 3,500 of the large folder's pictures
+differ. A later search still looks at every file for changes. A query on an open index is the slowest of 20,
+of three words each.
 """
 
 import shutil
 from collections.abc import Iterator
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +22,10 @@ from cutline.benchmark import SearchIndex, annotate, load_model, search, train
 from cutline.dataset.archive import photo_path
 from cutline.dataset.workspace import Workspace
 from speed.harness import Given, Row, Target
-from speed.stand_ins import keyword_workspace
+from speed.stand_ins import released
 from speed.timing import timed, timed_cutline
 
-COPIES = 4
+WORDS = "entire-caption"
 
 
 def tagging(given: Given, model: Path, size: str) -> Iterator[Row]:
@@ -37,9 +38,9 @@ def tagging(given: Given, model: Path, size: str) -> Iterator[Row]:
     yield Row("`annotate`", f"{len(photos)} photos; {size}", many)
 
 
-def searching(given: Given, root: Path, photos: list[Path], model: Path) -> Iterator[Row]:
+def searching(given: Given, root: Workspace, photos: list[Path], model: Path) -> Iterator[Row]:
     (folder := given.scratch / "photos").mkdir()
-    photos = photos * given.pick(1, COPIES)
+    photos = list(islice(cycle(photos), given.pick(500, 100_000)))
     for number, path in enumerate(photos):
         shutil.copyfile(path, folder / f"{number}.jpg")
     index, size = SearchIndex(root, folder=folder, model=model), f"{len(photos):,} photos"
@@ -54,12 +55,12 @@ def searching(given: Given, root: Path, photos: list[Path], model: Path) -> Iter
 
 
 def rows(given: Given) -> Iterator[Row]:
-    root = keyword_workspace(given, given.large)
-    training = timed_cutline(root, "train")
+    root = released(given, given.large)
+    training = timed_cutline(root, "train", "--vocabulary", WORDS)
     saved = load_model(root)
     size = f"{len(saved.training_photos):,} photos, {len(saved.terms):,} words"
     yield Row("`cutline train`", size, training)
     yield from tagging(given, saved.path, f"a model of {size}")
-    small = train(keyword_workspace(given, large=False)) if given.large else saved
-    photos = [photo_path(Workspace(root), sha256) for sha256 in saved.training_photos]
+    small = train(released(given, large=False), vocabulary=WORDS) if given.large else saved
+    photos = [photo_path(root, sha256) for sha256 in saved.training_photos]
     yield from searching(given, root, photos, small.path)

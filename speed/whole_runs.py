@@ -1,15 +1,32 @@
 """The demo and the reproduction.
 
 The small demo publishes its own synthetic photos, and the large one the given photos. `reproduce` runs on
-synthetic thumbnails with 4 random keywords each, a tenth of them for testing. All start with an empty
-workspace.
+blends of the given photos at Corel5k's 192 pixels, with 4 random keywords each, a tenth of them for testing.
+All start with an empty workspace.
 """
 
+import csv
 from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
 
 from speed.harness import Given, Row, Target
-from speed.stand_ins import keyword_manifest
+from speed.stand_ins import labels
+from speed.synthetic import blend, layers_of
 from speed.timing import timed_cutline
+
+
+def keyword_manifest(given: Given, photos: int, words: int) -> Path:
+    layers, table = layers_of(given.photos, 192), [("image", "keywords", "split")]
+    for number, terms in enumerate(labels(photos, words, each=4).tolil().rows):
+        blend(layers, np.random.default_rng(number)).save(given.scratch / f"{number}.jpg")
+        table.append(
+            (f"{number}.jpg", ";".join(f"w{term}" for term in terms), "train" if number % 10 else "test")
+        )
+    with (manifest := given.scratch / "manifest.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(table)
+    return manifest
 
 
 def rows(given: Given) -> Iterator[Row]:
@@ -18,6 +35,6 @@ def rows(given: Given) -> Iterator[Row]:
     yield Row("`cutline demo`", size, demo, target=Target(seconds=180))
 
     photos, words = given.pick((200, 30), (2000, 260))
-    manifest = keyword_manifest(given, photos, words, each=4, tested=0.1)
+    manifest = keyword_manifest(given, photos, words)
     reproduction = timed_cutline(given.scratch / "reproduction", "reproduce", manifest)
     yield Row("`cutline reproduce`", f"{photos:,} photos, {words} words", reproduction)
