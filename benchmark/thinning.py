@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
-from ..dataset.errors import CutlineError
+from ..dataset.errors import CutlineError, is_disk_trouble
 from ..dataset.files import delete_folder, write_atomically
 from ..dataset.releases import Release, regenerate, release_names
 from ..dataset.releases.manifest import MANIFEST
@@ -68,6 +68,8 @@ def _why_not_made_again(release: Release) -> str:
     try:
         regenerate(release.workspace, release.name, release.name)
     except CutlineError as error:
+        if is_disk_trouble(error):  # which says nothing of the release
+            raise
         return str(error)
     return ""
 

@@ -1,5 +1,7 @@
 """Errors whose message is written for the user."""
 
+_UNCLEAR = ("SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY_")
+
 
 class CutlineError(Exception):
     """A mistake or a condition that the user can mend. The message names the cause in one line."""
@@ -20,12 +22,21 @@ class Rejected(CutlineError):
         return f"{self.reason}: {self.detail}" if self.detail else self.reason
 
 
-def explain(error: Exception) -> str:
+def is_disk_trouble(error: BaseException) -> bool:
+    """Whether SQLite failed because of a full, failing or busy disk, and not because of what a file holds."""
+    return _sqlite_code(error).startswith((*_UNCLEAR, "SQLITE_FULL", "SQLITE_BUSY", "SQLITE_LOCKED"))
+
+
+def explain(error: BaseException) -> str:
     """An error in one line. SQLite tells of a full disk in several ways, most of which do not say so."""
     if isinstance(error, MemoryError):
         return "there is not enough memory"
     line = " ".join(str(error).split())
-    code = getattr(error.__cause__ or error, "sqlite_errorname", "")
-    if code.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN")):
+    if _sqlite_code(error).startswith(_UNCLEAR):
         return f"{line}; see whether the workspace's disk is full, read-only or failing"
     return line
+
+
+def _sqlite_code(error: BaseException | None) -> str:
+    """That of the error, or else of its cause."""
+    return (getattr(error, "sqlite_errorname", "") or _sqlite_code(error.__cause__)) if error else ""

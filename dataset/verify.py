@@ -9,14 +9,12 @@ from pathlib import Path
 
 from . import releases
 from .archive import Archive
-from .errors import CutlineError
+from .errors import CutlineError, is_disk_trouble
 from .files import file_sha256
 from .progress import task
 from .workspace import Workspace, WorkspaceLike
 
 BATCH = 1_000
-# A full or busy disk must not be answered with advice to restore a backup.
-_NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")
 _EVER_WRITTEN = "SELECT 1 FROM sqlite_sequence UNION ALL SELECT 1 FROM urls"
 
 MENDS = {
@@ -55,9 +53,8 @@ def verify(workspace: WorkspaceLike) -> Verification:
             found.damage += _check_database(archive.db)
             _check_photos(archive, found)
     except (sqlite3.DatabaseError, CutlineError) as error:
-        cause = error.__cause__ or error
-        code = getattr(cause, "sqlite_errorname", "")
-        if not isinstance(cause, sqlite3.DatabaseError) or code.startswith(_NOT_DAMAGE):
+        # A full or busy disk must not be answered with advice to restore a backup.
+        if is_disk_trouble(error) or not isinstance(error.__cause__ or error, sqlite3.DatabaseError):
             raise
         found.damage.append(Damage("database", "archive.sqlite", str(error)))
     _check_releases(workspace, found)

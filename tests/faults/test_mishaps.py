@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from cutline.dataset import Archive, load
+from cutline.dataset.cache import cached
 from tests.crawler.site import Reply
 from tests.faults.desk import PHOTOS, configure, photo, publish
 from tests.faults.processes import PATIENCE, ROUNDS, run
@@ -83,6 +84,21 @@ def test_damaged_cache_files_change_no_result(stages, used, tmp_path, damage, se
     finally:
         shutil.rmtree(cache)
         sound.rename(cache)
+
+
+def test_no_flipped_bit_in_a_cache_gives_an_error_or_another_keys_value(tmp_path):
+    path, chance = tmp_path / "values.sqlite", random.Random(0)
+
+    def values(count):
+        items = {f"key-{number}": number for number in range(count)}
+        options = {"description": "Working", "batch_size": 100}
+        return sorted(cached(path, lambda batch: [b"%d" % number for number in batch], items, **options))
+
+    values(20)
+    sound, expected = path.read_bytes(), values(25)
+    for _ in range(100 * ROUNDS):
+        path.write_bytes(few_flipped(sound, chance))
+        assert values(25) == expected
 
 
 def test_damaged_pages_in_the_cache_are_written_again(stages, tmp_path):
