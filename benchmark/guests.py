@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..dataset.errors import CutlineError
+from ..dataset.errors import CutlineError, explain
 
 
 @contextmanager
@@ -22,7 +22,9 @@ def one_line_errors(prefix: str = "", *, ours: bool = False) -> Iterator[None]:
         if os.environ.get("CUTLINE_DEBUG") or isinstance(error, CutlineError):
             raise
         plain = ours and isinstance(error, ValueError)
-        raise CutlineError(f"{prefix}{'' if plain else f'{type(error).__name__}: '}{error}") from error
+        raise CutlineError(
+            f"{prefix}{'' if plain else f'{type(error).__name__}: '}{explain(error)}"
+        ) from error
 
 
 def is_guest(model: object) -> bool:

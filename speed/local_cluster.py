@@ -1,6 +1,7 @@
 """A real Dask scheduler and workers on loopback, each a process of its own, for tests and timings."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -11,6 +12,8 @@ from pathlib import Path
 from distributed import Client
 
 START_SECONDS = 120
+# Dask's nanny sets these. The workers here have none, so that one that is killed stays dead.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -26,7 +29,10 @@ def local_cluster(
 
         def start(*arguments: object) -> subprocess.Popen[bytes]:
             command = [sys.executable, "-m", "dask", *map(str, arguments), *LOOPBACK]
-            process = stack.enter_context(subprocess.Popen(command, cwd=folder, stdout=log, stderr=log))
+            process = subprocess.Popen(
+                command, cwd=folder, env=os.environ | ONE_THREAD, stdout=log, stderr=log
+            )
+            stack.enter_context(process)
             stack.callback(process.kill)
             return process
 
