@@ -100,6 +100,10 @@ class Archive:
                     self.db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
         self.db.execute("PRAGMA synchronous = NORMAL")
         self.db.execute("PRAGMA foreign_keys = ON")
+        # In a large archive each photo changes its own page of three indexes. A batch's pages fit in this
+        # cache, and several batches share a checkpoint.
+        self.db.execute("PRAGMA cache_size = -8000")
+        self.db.execute("PRAGMA wal_autocheckpoint = 8000")
 
     def _version(self, path: Path) -> int:
         try:

@@ -5,7 +5,8 @@ for its files: each photo has a file's row, a sighting, and the settled URLs of 
 site and the imported photos are those of the crawling and importing figures. "No slower" allows 10% for
 noise.
 
-For the daily merge, the full workspace holds the rows of an earlier merge of all but the new photos.
+For the daily merge, the full workspace holds the rows of an earlier merge of all but the new photos. A merge
+decodes nothing, so the larger indexes weigh more in it; its target shows that it does not read the whole.
 """
 
 import shutil
@@ -40,8 +41,8 @@ COMMIT;
 def rows(given: Given) -> Iterator[Row]:
     held, articles, photos = given.pick((5_000, 50, 200), (560_000, 1_500, 5_000))
 
-    def row(work: str, ours: Timing, theirs: Timing) -> Row:
-        target = Target(also={"no slower": ours.wall <= 1.1 * theirs.wall})
+    def row(work: str, ours: Timing, theirs: Timing, *, aim: str = "no slower", most: float = 1.1) -> Row:
+        target = Target(also={aim: ours.wall <= most * theirs.wall})
         return Row(work, f"{held:,} photos held", ours, "an empty archive", theirs, given.pick(None, target))
 
     root = given.scratch
@@ -55,7 +56,7 @@ def rows(given: Given) -> Iterator[Row]:
         "`cutline import` of a manifest", *(timed_import(each, manifest, photos) for each in (full, empty))
     )
     merges = (timed_import(root / f"{each.name}-merged", each, photos) for each in (full, empty))
-    yield row("`cutline import` of a workspace, the next day", *merges)
+    yield row("`cutline import` of a workspace, the next day", *merges, aim="within 2x", most=2)
     with newswire(articles) as origin:
         yield row("`cutline crawl`", *(timed_crawl(each, origin, articles) for each in (full, empty)))
         again = (

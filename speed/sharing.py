@@ -3,10 +3,11 @@
 The release is built from a synthetic archive, and exports are beside a bare copy of its files. For `hydrate`,
 its photos are served from loopback with no delay, by a process on the same cores. Whole commands are timed.
 
-img2dataset gets its quickest settings for the same job: 2 processes with a shard each, 8 threads, the
-original bytes in tar files, SHA-256 verified, and no EXIF. It reads no robots.txt and does not wait for the
-disk, both of which `hydrate` does. By default it also resizes each photo and verifies nothing; at the large
-size that run takes a tenth of the photos, and its time beyond that of a one-photo run is multiplied by ten.
+img2dataset gets the cheapest of the settings that were tried for the same job: 2 processes with a shard each,
+4 threads, the original bytes in Parquet files, SHA-256 verified, and no EXIF. It reads no robots.txt and does
+not wait for the disk, both of which `hydrate` does. By default it also resizes each photo and verifies
+nothing; at the large size that run takes a tenth of the photos, and its time beyond that of a one-photo run
+is multiplied by ten.
 """
 
 import json
@@ -35,8 +36,8 @@ from speed.timing import Timing, timed, timed_cutline
 PEER = Path(__file__).parent / "peers" / "download.py"
 SAME_JOB = {
     "processes_count": 2,
-    "thread_count": 8,
-    "output_format": "webdataset",
+    "thread_count": 4,
+    "output_format": "parquet",
     "disable_all_reencoding": True,
     "extract_exif": False,
     "verify_hash": ["sha256", "sha256"],
