@@ -6,11 +6,12 @@ import shutil
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from .errors import is_disk_trouble
 from .workers import Item, map_batches
 
 KEEP_DAYS = 45
@@ -18,8 +19,12 @@ MARK_EVERY_DAYS = 7  # an entry's last use is known this closely, so that readin
 EMPTY_BYTES = 1 << 16
 
 _LOOK_UP = """
-    SELECT entries.key, entries.value, crc, coalesce(day, 0) FROM json_each(?) AS wanted
+    SELECT wanted.value, entries.value, crc, coalesce(day, 0) < ? FROM json_each(?) AS wanted
     CROSS JOIN entries ON entries.key = wanted.value LEFT JOIN uses ON uses.key = entries.key
+"""
+_ABSENT = """
+    SELECT value FROM json_each(?) AS wanted
+    WHERE NOT EXISTS (SELECT 1 FROM entries WHERE entries.key = wanted.value)
 """
 _MARK = "INSERT OR REPLACE INTO uses VALUES (?, ?)"
 
@@ -42,39 +47,44 @@ def cached(
     `options` are those of `map_batches`.
     """
     missing, today = dict(items), _today()
-    try:
-        with closing(_connect(path)) as cache:
-            unmarked = []
-            for key, value, crc, day in cache.execute(_LOOK_UP, (json.dumps(sorted(items)),)):
-                if isinstance(value, bytes) and zlib.crc32(value) == crc:
-                    del missing[key]
-                    if day < today - MARK_EVERY_DAYS:
-                        unmarked.append((key, today))
-                    yield key, value
-            with cache:
-                cache.executemany(_MARK, unmarked)
-    except sqlite3.DatabaseError as error:
-        _discard_if_damaged(path, error)
-    if not missing:
-        return
+    with _mending(path), closing(_connect(path)) as cache:
+        unmarked, asked = [], (today - MARK_EVERY_DAYS, json.dumps(sorted(items)))
+        for key, value, crc, is_due in cache.execute(_LOOK_UP, asked):
+            if isinstance(value, bytes) and _checksum(key, value) == crc and key in missing:
+                del missing[key]
+                if is_due:
+                    unmarked.append((key, today))
+                yield key, value
+        with cache:
+            cache.executemany(_MARK, unmarked)
 
-    keys = iter(missing)
-    todo = list(missing.values())
-    with closing(_connect(path)) as cache:
+    keys, todo = iter(missing), list(missing.values())
+    with ExitStack() as connections:
+        cache = None
         for values in map_batches(work, todo, description=description, batch_size=batch_size, **options):
             entries = [(next(keys), value) for value in values]
-            with cache:
-                rows = [(key, value, zlib.crc32(value)) for key, value in entries]
-                cache.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
-                cache.executemany(_MARK, [(key, today) for key, _ in entries])
+            rows = [(key, value, _checksum(key, value)) for key, value in entries]
+            with _mending(path):
+                writer, cache = cache or connections.enter_context(closing(_connect(path))), None
+                with writer:
+                    writer.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+                    writer.executemany(_MARK, [(key, today) for key, _ in entries])
+                cache = writer  # after damage, the next batch opens a new file
             yield from entries
+
+
+def uncached(path: Path, keys: Collection[str]) -> list[str]:
+    """Those of `keys` that have no entry. It is quick, since no value is read or checked."""
+    with _mending(path), closing(_connect(path)) as cache:
+        return [key for (key,) in cache.execute(_ABSENT, (json.dumps(sorted(keys)),))]
+    return list(keys)
 
 
 def prune(folder: Path, unused_days: int = KEEP_DAYS) -> None:
     """Delete what has not been used for this long. SQLite fills the freed pages with the next entries."""
     oldest = _today() - unused_days
     for path in folder.glob("*.sqlite"):
-        try:
+        with _mending(path):
             with closing(_connect(path)) as cache, cache:
                 cache.execute("DELETE FROM uses WHERE day < ?", (oldest,))
                 cache.execute("DELETE FROM entries WHERE key NOT IN (SELECT key FROM uses)")
@@ -82,8 +92,6 @@ def prune(folder: Path, unused_days: int = KEEP_DAYS) -> None:
             if is_empty and path.stat().st_size > EMPTY_BYTES:
                 with closing(_connect(path)) as cache:
                     cache.execute("VACUUM")  # not unlinked, since another command may have it open
-        except sqlite3.DatabaseError as error:
-            _discard_if_damaged(path, error)
     for path in folder.glob("*/"):
         if path.stat().st_mtime // 86_400 < oldest:
             shutil.rmtree(path, ignore_errors=True)
@@ -93,23 +101,34 @@ def _today() -> int:
     return int(time.time() // 86_400)
 
 
-def _discard_if_damaged(path: Path, error: sqlite3.DatabaseError) -> None:
-    if getattr(error, "sqlite_errorcode", 0) & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-        raise error
-    log.warning("The cache file %s is damaged, and is made again.", path.name)
-    for suffix in ("", "-wal", "-shm"):
-        path.with_name(path.name + suffix).unlink(missing_ok=True)
+def _checksum(key: str, value: bytes) -> int:
+    """Of the key too, since a damaged index can lead to another key's value."""
+    return zlib.crc32(value)
+
+
+@contextmanager
+def _mending(path: Path) -> Iterator[None]:
+    """Discard the file if the block finds it damaged, which can show as almost any error of SQLite's."""
+    try:
+        yield
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        if is_disk_trouble(error):
+            raise
+        log.warning("The cache file %s is damaged, and is made again.", path.name)
+        for suffix in ("", "-wal", "-shm"):
+            path.with_name(path.name + suffix).unlink(missing_ok=True)
 
 
 def _connect(path: Path) -> sqlite3.Connection:
     path.parent.mkdir(parents=True, exist_ok=True)
     cache = sqlite3.connect(path, timeout=60)
     try:
+        cache.execute("PRAGMA page_size = 16384")  # a photo's grid features would leave half of 4,096 empty
         cache.execute("PRAGMA journal_mode = WAL")
         cache.execute("PRAGMA synchronous = NORMAL")
         cache.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, crc INTEGER)")
         cache.execute("CREATE TABLE IF NOT EXISTS uses (key TEXT PRIMARY KEY, day INTEGER) WITHOUT ROWID")
-    except sqlite3.Error:
+    except Exception:
         cache.close()
         raise
     return cache

@@ -66,11 +66,11 @@ def run_batches(
 
         options: dict[str, Any] = {"prefer": prefer, "return_as": "generator", "batch_size": 1}
         with setup():
-            run: Any = Parallel(n_jobs=-1, initializer=_start_worker, initargs=(os.getpid(),), **options)
+            run: Any = Parallel(n_jobs=-1, initializer=start_worker, initargs=(os.getpid(),), **options)
             yield from run(delayed(work)(batch) for batch in batches)
 
 
-def _start_worker(parent: int) -> None:
+def start_worker(parent: int) -> None:
     # A terminal sends Ctrl-C to the workers too. The parent stops them, without their tracebacks.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
