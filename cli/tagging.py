@@ -1,6 +1,7 @@
 """`cutline train`, `annotate` and `search`."""
 
 import dataclasses
+import importlib
 import json
 import logging
 import sys
@@ -89,6 +90,7 @@ def annotate(
     from ..benchmark.tagging.saved import load_model
     from ..dataset.cluster import use_cluster
 
+    _import_sklearn_alone()
     context.with_resource(use_cluster(scheduler, context.obj))
     with users_models(context.obj):
         saved = load_model(context.obj, model, trust=trust)
@@ -135,6 +137,16 @@ def search(
         say("rank   score  photo")  # not a boxed table, which would cut a long path in pieces
         for rank, hit in enumerate(hits, 1):
             say(f"{rank:4}  {hit.score:.4f}  {hit.path}")
+
+
+def _import_sklearn_alone() -> None:
+    """scikit-learn imports pandas if it can, and works without. That is an eighth of tagging a photo."""
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # pyright: ignore[reportArgumentType]
+        try:
+            importlib.import_module("sklearn.base")
+        finally:
+            del sys.modules["pandas"]
 
 
 def _quietly(annotations: Iterator["Annotation"]) -> Iterator["Annotation"]:
