@@ -9,7 +9,6 @@ import argparse
 import hashlib
 import io
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -71,14 +70,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         methods = {"pHash": perceptual_hash_groups, "Cutline": cutline_grouping(Workspace(folder))}
         for label, method in methods.items():
-            started = time.process_time()
             groups = method(originals)
-            sizes, cost = Counter(groups), (time.process_time() - started) / len(names)
+            sizes = Counter(groups)
             joined = sorted(
                 (group, name) for group, name in zip(groups, names, strict=True) if sizes[group] > 1
             )
-            print(f"{label}: {len(joined)} of {len(names)} unaltered photos joined to another", end="; ")
-            print(f"{cost * 1000:.1f} ms of this process's CPU a photo", *joined[:8], sep="\n  ")
+            print(
+                f"{label}: {len(joined)} of {len(names)} unaltered photos joined to another",
+                *joined[:8],
+                sep="\n  ",
+            )
 
         print(f"\n{len(chosen)} copies of each kind: share found, and photos newly joined to another")
         before = {label: len(set(method(originals))) for label, method in methods.items()}

@@ -15,6 +15,7 @@ import numpy as np
 
 from cutline.dataset.archive import Archive, photo_path
 from cutline.dataset.cache import cached
+from cutline.dataset.captions import analyze_cached
 from cutline.dataset.captions.recipe import Recipe, text_key
 from cutline.dataset.images import PhotoInfo
 from cutline.dataset.releases import keypoints
@@ -103,6 +104,7 @@ def _variant(table: np.ndarray, turned: bool, inverted: bool, flipped: bool, mir
 
 
 def _fill_captions(workspace: Workspace, path: Path, captions: SyntheticCaptions) -> None:
+    analyze_cached(workspace, [""])  # which every build asks for
     with Archive(workspace) as archive:
         rows = archive.db.execute("SELECT row, caption FROM sightings")
         while chunk := rows.fetchmany(CHUNK):

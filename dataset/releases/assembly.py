@@ -14,6 +14,7 @@ from ..workspace import Workspace
 from . import selection as select
 from .content import LABELS, PHOTOS, TERMS, Content
 from .duplicates import group_copies, signatures_of
+from .head_start import analysing_new
 from .manifest import SPLITS, Split, VocabularySummary
 from .scope import Scope
 from .selection import Selection
@@ -62,7 +63,7 @@ def _by_time(
     selection.rows = scope.rows_like(selection.rows)
     split_starts(days_of(selection.rows), last, settings)  # to fail before the long work, if it must
 
-    groups, problems = _survey(workspace, selection.rows)
+    groups, problems = _survey(workspace, selection.rows, settings)
     analyses = _read_captions(workspace, selection, settings)
     selection.exclude(~selection.rows["in_language"], "other-language")
     rows = selection.rows
@@ -87,7 +88,7 @@ def _as_given(
     rows = select.in_order_of_appearance(selection.rows)
     selection.rows = rows.assign(id=select.row_ids(rows))
     selection.exclude(selection.rows.duplicated("id"), "duplicate")
-    groups, problems = _survey(workspace, selection.rows)
+    groups, problems = _survey(workspace, selection.rows, settings)
     analyses = _read_captions(workspace, selection, settings)
     listed = len(selection.rows)
     _group_photos(selection, groups, problems)
@@ -135,11 +136,14 @@ def _read_captions(workspace: Workspace, selection: Selection, settings: BuildSe
     return analyses.drop_columns("sentences")
 
 
-def _survey(workspace: Workspace, rows: pd.DataFrame) -> tuple[dict[str, int], dict[str, str]]:
+def _survey(
+    workspace: Workspace, rows: pd.DataFrame, settings: BuildSettings
+) -> tuple[dict[str, int], dict[str, str]]:
     """By hash, each sound file's group, and each other's problem."""
     sizes = dict(zip(rows["sha256"].tolist(), rows["size"].tolist(), strict=True))
-    signatures, problems = signatures_of(workspace, sizes)
-    return group_copies(workspace, signatures) if signatures else {}, problems
+    with analysing_new(workspace, rows["caption"].tolist(), settings.captions()):
+        signatures, problems = signatures_of(workspace, sizes)
+        return group_copies(workspace, signatures) if signatures else {}, problems
 
 
 def _group_photos(selection: Selection, groups: dict[str, int], problems: dict[str, str]) -> None:

@@ -28,10 +28,8 @@ def test_a_stand_in_archive_is_built_from_its_cache(tmp_path, monkeypatch):
     manifest.write_text("image,caption\n" + "".join(f'{n}.jpg,"{CAPTIONS[n % 2]}"\n' for n in range(8)))
     workspace = make_stand_in_archive(tmp_path / "large", manifest, manifest, 100)
 
-    analysed, real = [], analysis._analyze_batch
-    monkeypatch.setattr(analysis, "_analyze_batch", lambda how, new: analysed.extend(new) or real(how, new))
+    monkeypatch.setattr(analysis, "_start_without_torch", None)
     monkeypatch.setattr(duplicates, "signature", None)
     release = build(workspace)
     assert (len(release.photos), release.manifest.excluded) == (100, {"near-duplicate": 2})
     assert release.photos["caption"].is_unique
-    assert analysed == [""]
