@@ -8,10 +8,11 @@ from numba import njit
 from scipy import sparse
 
 from .density import in_threads
-from .simd import LANES, full, item, load, store, wide_exp
+from .simd import LANES, full, item, load, prefetch, store, wide_exp
 
-_TILE = 1024  # training photos whose posteriors stay in the cache together
+_TILE = 2048  # training photos whose posteriors stay in the cache together
 _TURN = 64  # training photos that are turned from rows into lanes together
+_AHEAD = 8  # words, whose entries lie far apart in memory
 _FLOOR = -1e30  # the log-odds of the impossible
 
 
@@ -55,7 +56,7 @@ def _expect(logs: np.ndarray, words: Words, out: np.ndarray) -> None:
     photos, terms = logs.shape[1], out.shape[1]
     turned = np.zeros((_TURN, LANES), np.float32)
     posterior, sums = np.zeros((_TILE, LANES)), np.zeros((terms + 1, LANES))
-    entries = np.empty(terms, np.intp)  # each word's first entry that is not yet summed
+    entries = np.zeros(terms + _AHEAD, np.intp)  # each word's first entry that is not yet summed
     for word in range(terms):
         entries[word] = words.starts[word]
     mass = full(0.0)
@@ -64,6 +65,8 @@ def _expect(logs: np.ndarray, words: Words, out: np.ndarray) -> None:
         for start in range(first, last, _TURN):
             count = min(_TURN, last - start)
             for lane in range(len(out)):
+                for line in range(_TURN, 2 * _TURN, 16):
+                    prefetch(logs, lane * photos + start + line)
                 for photo in range(count):
                     turned[photo, lane] = item(logs, lane * photos + start + photo)
             for photo in range(count):
@@ -71,6 +74,8 @@ def _expect(logs: np.ndarray, words: Words, out: np.ndarray) -> None:
                 store(posterior, (start - first + photo) * LANES, weights)
                 mass = mass + weights
         for word in range(terms):
+            prefetch(words.photos, entries[word + _AHEAD])
+            prefetch(words.shares, entries[word + _AHEAD])
             summed, entry, end = load(sums, word * LANES), entries[word], words.starts[word + 1]
             while entry < end and item(words.photos, entry) < last:
                 weights = load(posterior, (item(words.photos, entry) - first) * LANES)

@@ -1,6 +1,6 @@
 """Scoring at ten times the paper's size.
 
-`bench` scores every test photo, on three vocabularies, of the synthetic archive that is built at that size
+`bench` scores every test photo, on `entire-caption`, of the synthetic archive that is built at that size
 above. Cached grid features stand in for computing them, which is linear: each is a mixture of two from
 variations of the given photos. The model is `crm` with its bandwidth fixed at 2, since tuning on unrelated
 words picks one by chance.
@@ -30,6 +30,7 @@ from speed.synthetic_large import LARGEST, stand_in_archive
 from speed.timing import timed_cutline
 
 BASES = 4000
+MODEL = f"{__name__}:FixedCRM"
 
 
 class FixedCRM(CRM):
@@ -41,10 +42,10 @@ def rows(given: Given) -> Iterator[Row]:
     costs = []
     for photos in given.pick((5_600,), (PAPER_PHOTOS, LARGEST)):
         workspace = _ready(given, photos)
-        timing = timed_cutline(workspace, "bench", "--model", "speed.scoring_at_scale:FixedCRM")
+        timing = timed_cutline(workspace, "bench", "--model", MODEL, "--vocabulary", "entire-caption")
         result = read_results(workspace, load(workspace).name)[0]
         costs.append(timing.wall / result.train_photos / result.test_photos)
-        note = f"{result.train_photos:,} by {result.test_photos:,}; {costs[-1] * 1e9:.0f} ns a pair"
+        note = f"{result.train_photos:,} by {result.test_photos:,}, {result.words:,} words; {costs[-1] * 1e9:.0f} ns a pair"
         target = Target(mb=8000, also={"no slower a pair": costs[-1] <= costs[0]}) if costs[1:] else None
         yield Row("`cutline bench`", f"{photos:,} photos", timing, target=target, note=note)
 
