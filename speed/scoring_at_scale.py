@@ -45,7 +45,8 @@ def rows(given: Given) -> Iterator[Row]:
         timing = timed_cutline(workspace, "bench", "--model", MODEL, "--vocabulary", "entire-caption")
         result = read_results(workspace, load(workspace).name)[0]
         costs.append(timing.wall / result.train_photos / result.test_photos)
-        note = f"{result.train_photos:,} by {result.test_photos:,}, {result.words:,} words; {costs[-1] * 1e9:.0f} ns a pair"
+        sizes = f"{result.train_photos:,} by {result.test_photos:,}, {result.words:,} words"
+        note = f"{sizes}; {costs[-1] * 1e9:.0f} ns a pair"
         target = Target(mb=8000, also={"no slower a pair": costs[-1] <= costs[0]}) if costs[1:] else None
         yield Row("`cutline bench`", f"{photos:,} photos", timing, target=target, note=note)
 
