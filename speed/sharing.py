@@ -15,6 +15,7 @@ import math
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -46,9 +47,11 @@ SAME_JOB = {
 
 def rows(given: Given) -> Iterator[Row]:
     count = given.pick(500, 20_000)
-    author = make_archive(given.kept / f"sharing-{count}", given.photos, given.captions, count)
+    with ProcessPoolExecutor(1) as apart:  # like the build, so that its memory does not count here
+        folder = given.kept / f"sharing-{count}"
+        author = apart.submit(make_archive, folder, given.photos, given.captions, count).result()
     if not release_names(author):
-        timed_cutline(author, "build")  # in a process of its own, whose memory does not count here
+        timed_cutline(author, "build")
     yield from _exports(load(author), given.scratch)
     with photo_host(author) as origin:
         yield from _hydration(given, given.scratch / "urls", point_at(origin, given.scratch / "urls"))
