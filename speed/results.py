@@ -1,9 +1,9 @@
 """Releases, submissions and the site.
 
 The release is that of a synthetic archive of small photos, and the words are those of whole captions. `bench`
-runs the `frequency` model, so its time is all that surrounds a model. The submission is a Parquet file of 100
-random scores for each test photo. `serve` is timed from its start until its first page has come, which
-includes writing the site.
+runs the `frequency` model, so its time is all that surrounds a model, most of it the training photos' grid
+features, by which words get their categories. The submission is a Parquet file of 100 random scores for each
+test photo. `serve` is timed from its start until its first page has come, which includes writing the site.
 """
 
 import re
