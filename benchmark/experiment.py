@@ -14,6 +14,7 @@ from scipy import sparse
 from ..dataset.archive import photo_path
 from ..dataset.errors import CutlineError
 from ..dataset.releases import Release
+from ..dataset.releases.manifest import SPLITS
 from .categories import word_categories
 from .inputs import file_hashes, load_inputs, reads_text, term_embeddings
 from .registry import Entry
@@ -50,7 +51,7 @@ class Experiment:
         present = np.array(file_hashes(self.workspace, paths), object) == photos["sha256"].to_numpy(object)
         photos = photos.assign(path=pd.Series(paths, photos.index, object), present=present)
         self._photos = photos[["id", "split", "present"]]
-        self._present = {split: photos[present & (photos["split"] == split)] for split in (*KNOWN, *TEST)}
+        self._present = {split: photos[present & (photos["split"] == split)] for split in SPLITS}
         wanted = self._photos.query("split != 'gap'")
         ids = sorted(wanted.query("present")["id"])
         digest = hashlib.sha256("\n".join(ids).encode()).hexdigest()[:12]

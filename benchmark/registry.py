@@ -6,6 +6,7 @@ import inspect
 import json
 import logging
 import pkgutil
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -167,6 +168,10 @@ def find(name: str) -> Entry:
     """The model with this name: ours, an entry point's or module:Class, perhaps followed by @ENCODER."""
     known = installed()
     name, _, encoder = name.partition("@")
+    if file := re.fullmatch(r"(.+)\.py:(\w+)", name):
+        module = ".".join(Path(file[1]).parts)
+        hint = f"{module}:{file[2]}" if re.fullmatch(r"\w+(\.\w+)*", module) else "module:Class"
+        raise CutlineError(f"name a model as Python imports it from this folder or the workspace: {hint}")
     entry = known.get(name) or known.get(name.lower()) or (Entry(name, name) if ":" in name else None)
     if not entry:
         near = difflib.get_close_matches(name.lower(), known, n=1)

@@ -27,7 +27,7 @@ def build(
         list[str] | None,
         _option("SOURCE", "Use only this source, file name or host. May be repeated.", "--source"),
     ] = None,
-    split: Annotated[str | None, _option("time|given", "Split by time, or keep an imported split.")] = None,
+    split: Annotated[str | None, _option("time|random|given", "By time, at random, or as imported.")] = None,
     proportions: Annotated[str | None, _option("A,B,C,D", "Shares of train, dev, gap and test.")] = None,
     days: Annotated[str | None, _option("A,B,C,D", "Days of train, dev, gap and test.")] = None,
     dates: Annotated[str | None, _option("DEV,GAP,TEST", "First days of dev, gap and test.")] = None,
@@ -77,7 +77,7 @@ def print_release(release: "Release") -> None:
             [
                 name,
                 f"{split.photos:,}",
-                f"{split.first_day} to {split.last_day}" if split.first_day else "given",
+                f"{split.first_day} to {split.last_day}" if split.first_day else manifest.split,
             ]
             for name, split in manifest.splits.items()
             if split.photos

@@ -107,7 +107,8 @@ def annotate(
         for annotation in done:
             say(f"{annotation.path}  {'  '.join(map(_word, annotation.words))}")
             for photo in annotation.nearest:
-                say(f"    like {photo.path or photo.sha256} ({photo.weight:.3g})")
+                name = _archived(context.obj, photo.path) if photo.path else photo.sha256
+                say(f"    like {name} ({photo.weight:.3g})")
 
 
 @app.command()
@@ -136,7 +137,15 @@ def search(
     else:
         say("rank   score  photo")  # not a boxed table, which would cut a long path in pieces
         for rank, hit in enumerate(hits, 1):
-            say(f"{rank:4}  {hit.score:.4f}  {hit.path}")
+            say(f"{rank:4}  {hit.score:.4f}  {hit.path if folder else _archived(context.obj, hit.path)}")
+
+
+def _archived(workspace: Path, path: Path) -> str:
+    """A photo in the archive, whose own name is only a hash."""
+    from ..dataset.archive import Archive
+
+    with Archive(workspace) as archive:
+        return f"{path}  {archive.origin(path.name)}"
 
 
 def _import_sklearn_alone() -> None:
@@ -165,9 +174,8 @@ def _with_sidecars(annotations: Iterable["Annotation"], short: bool) -> Iterator
     for annotation in annotations:
         try:
             if not annotation.error:
-                add_keywords(
-                    sidecar_of(annotation.path, replace_suffix=short), [w.term for w in annotation.words]
-                )
+                keywords = [word.term for word in annotation.words if word.score != 0]
+                add_keywords(sidecar_of(annotation.path, replace_suffix=short), keywords)
             yield annotation
         except Rejected as error:
             yield dataclasses.replace(annotation, error=str(error))

@@ -217,6 +217,11 @@ class Archive:
         if self.db.execute(query, (sha256 or None, sighting.image_url or None, sighting.source)).fetchone():
             raise Rejected("removed", "it was taken down with 'cutline remove'")
 
+    def origin(self, sha256: str) -> str:
+        """What a person knows this photo by: its file's name, or else where it was first seen."""
+        query = "SELECT file_name, page_url, image_url FROM sightings WHERE sha256 = ? ORDER BY row"
+        return next(filter(None, self.db.execute(query, (sha256,)).fetchone() or ()), "")
+
     def cutoff(self) -> int:
         """The number of the newest row. `photos(cutoff)` gives the same rows however the archive grows."""
         return self.db.execute("SELECT coalesce(max(row), 0) FROM sightings").fetchone()[0]

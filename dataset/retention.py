@@ -20,7 +20,7 @@ class DailySettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     thin: bool = Field(
-        default=True,
+        default=False,
         description="Thin daily's old releases to their manifests and figures, if they can be made again.",
     )
     keep_days: int = Field(default=30, ge=1, le=100_000, description="Days for which each stays whole.")

@@ -10,7 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, Response, abort, request, send_file
+from flask import Flask, Response, abort, redirect, request, send_file
+from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
@@ -46,7 +47,7 @@ def server(workspace: WorkspaceLike, health: Callable[[], Any], port: int = 0) -
     views = _Views(Workspace(workspace), health)
     app = Flask(__name__, static_folder=None)
     app.config.update(TRUSTED_HOSTS=["localhost", "127.0.0.1"], MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES)
-    app.add_url_rule("/", view_func=views.site, defaults={"name": "index.html"})
+    app.add_url_rule("/", view_func=views.home)
     app.add_url_rule("/<path:name>", view_func=views.site)
     app.add_url_rule(
         "/archive/photos/<string(length=2):_folder>/<string(length=64):sha256>", view_func=views.photo
@@ -99,6 +100,14 @@ class _Views:
         self._written: object = None
         self._index: tuple[object, SearchIndex] | None = None
         self._indexed: object = None
+
+    def home(self) -> ResponseReturnValue:
+        """The leaderboard. An archivist's workspace may have none, and opens on what it has."""
+        if any(self._workspace.results.rglob("*.json")):
+            return self.site("index.html")
+        return redirect(
+            "/search.html" if any(self._workspace.trained.glob(f"*{SUFFIX}")) else "/archive.html"
+        )
 
     def site(self, name: str) -> Response:
         if name in self._static:

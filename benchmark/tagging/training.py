@@ -4,6 +4,7 @@ import os
 
 from ...dataset.captions.analyser import stop_words
 from ...dataset.errors import CutlineError
+from ...dataset.releases import Release
 from ...dataset.workspace import WorkspaceLike
 from ..categories import caption_settings
 from ..experiment import KNOWN, stored_as
@@ -33,9 +34,7 @@ def train(
     if len(entries) != 1:
         raise CutlineError("name one model to train")
     (entry,) = entries
-    vocabulary = (
-        vocabulary or next(v for v in USUAL_VOCABULARIES if v in experiment.release.vocabularies)
-    ).lower()
+    vocabulary = (vocabulary or _usual_vocabulary(experiment.release)).lower()
     if not experiment.terms(vocabulary):
         raise CutlineError(f"the vocabulary {vocabulary} has no words in this release")
     splits = (*KNOWN, "gap", "test") if all_photos else KNOWN
@@ -63,3 +62,9 @@ def train(
     )
     saved.save()
     return saved
+
+
+def _usual_vocabulary(release: Release) -> str:
+    """The first that labels at least half as many training photos as the fullest does."""
+    labelled = {name: one.labelled["train"] for name, one in release.manifest.vocabularies.items()}
+    return next(name for name in USUAL_VOCABULARIES if 2 * labelled.get(name, 0) >= max(labelled.values()))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,18 +14,18 @@ from . import selection as select
 from .content import LABELS, PHOTOS, TERMS, Content
 from .duplicates import group_copies, signatures_of
 from .head_start import analysing_new
-from .manifest import SPLITS, Split, VocabularySummary
+from .manifest import SPLITS, Kind, Split, VocabularySummary
 from .scope import Scope
 from .selection import Selection
 from .settings import BuildSettings
-from .splits import TooLittleData, days_of, period, split_of, split_starts
+from .splits import TooFewDays, TooLittleData, days_of, period, random_split, split_of, split_starts
 
 
 @dataclass(frozen=True)
 class Assembly:
     content: Content
     selection: Selection  # its rows are the release's photos
-    kind: Literal["time", "given"]
+    kind: Kind
     starts: list[date]  # the first days of dev, gap and test, in a split by time
     copies: (
         pd.DataFrame
@@ -42,14 +41,15 @@ def assemble(workspace: Workspace, scope: Scope, settings: BuildSettings) -> Ass
     try:
         select.choose_sources(selection, settings.sources)
         kind = select.kind_of_split(selection.rows, settings)
-        arrange = _by_time if kind == "time" else _as_given
+        arrange = {"time": _by_time, "random": _at_random, "given": _as_given}[kind]
         starts, copies, analyses = arrange(workspace, scope, selection, settings)
         selection.rows = _in_order_of_splits(selection.rows)
         content, vocabularies = _label(selection, analyses, settings)
     except TooLittleData as error:
-        if not selection.excluded:
-            raise
-        raise TooLittleData(f"{error} (left out of {len(scope):,} rows: {selection.account()})") from None
+        account = f" (left out of {len(scope):,} rows: {selection.account()})" if selection.excluded else ""
+        lacks_dates = isinstance(error, TooFewDays) or selection.excluded["no-date"]
+        hint = ". To tag photos, dates are not needed: use 'build --split random'" if lacks_dates else ""
+        raise TooLittleData(f"{error}{account}{hint}") from None
     return Assembly(content, selection, kind, starts, copies, vocabularies)
 
 
@@ -63,6 +63,30 @@ def _by_time(
     selection.rows = scope.rows_like(selection.rows)
     split_starts(days_of(selection.rows), last, settings)  # to fail before the long work, if it must
 
+    rows, analyses = _first_appearances(workspace, selection, settings)
+    starts = split_starts(days_of(selection.rows), last, settings)
+    rows = rows.assign(split=split_of(days_of(rows), starts))
+    selection.rows = rows.loc[selection.rows.index]
+    return starts, _copies(rows), analyses
+
+
+def _at_random(
+    workspace: Workspace, scope: Scope, selection: Selection, settings: BuildSettings
+) -> tuple[list[date], pd.DataFrame, pa.Table | None]:
+    selection.rows = scope.rows_like(selection.rows)
+    rows, analyses = _first_appearances(workspace, selection, settings)
+    kept = selection.rows
+    kept = selection.rows = kept.assign(split=random_split(kept["sha256"].to_numpy(), settings))
+    selection.notes.append(
+        "Photos of one story may lie on both sides of a random split, which flatters every model."
+    )
+    return [], _copies(rows.assign(split=rows["group"].map(kept.set_index("group")["split"]))), analyses
+
+
+def _first_appearances(
+    workspace: Workspace, selection: Selection, settings: BuildSettings
+) -> tuple[pd.DataFrame, pa.Table | None]:
+    """Keep each usable photo once. Returns the usable rows, copies included, and the captions' analyses."""
     groups, problems = _survey(workspace, selection.rows, settings)
     analyses = _read_captions(workspace, selection, settings)
     selection.exclude(~selection.rows["in_language"], "other-language")
@@ -74,10 +98,7 @@ def _by_time(
     selection.rows = rows = rows.assign(id=select.photo_ids(rows))
     selection.exclude(selection.rows.duplicated("sha256"), "duplicate")
     selection.exclude(selection.rows.duplicated("group"), "near-duplicate")
-    starts = split_starts(days_of(selection.rows), last, settings)
-    rows = rows.assign(split=split_of(days_of(rows), starts))
-    selection.rows = rows.loc[selection.rows.index]
-    return starts, _copies(rows), analyses
+    return rows, analyses
 
 
 def _as_given(

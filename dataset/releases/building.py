@@ -119,7 +119,7 @@ def _prepare(archive: Archive, settings: BuildSettings, cutoff: int) -> tuple[Ma
 def _summary(made: Assembly, split: str) -> SplitSummary:
     rows = made.selection.rows
     days = days_of(rows.loc[rows["split"] == split, ["published"]])
-    if made.kind == "given" or not len(days):
+    if made.kind != "time" or not len(days):
         return SplitSummary(photos=len(days))
     return SplitSummary(photos=len(days), first_day=days.min().item(), last_day=days.max().item())
 

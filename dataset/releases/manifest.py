@@ -22,6 +22,7 @@ SHA256 = r"[0-9a-f]{64}"
 Name = Annotated[str, Field(pattern=f"^{NAME}$")]
 FileName = Annotated[str, Field(pattern=f"^({NAME}/)?{NAME}$")]
 Sha256 = Annotated[str, Field(pattern=f"^{SHA256}$")]
+Kind = Literal["time", "random", "given"]
 Split = Literal["train", "dev", "gap", "test"]
 
 log = logging.getLogger(__name__)
@@ -61,7 +62,7 @@ class Manifest(_Record):
     cutoff: Annotated[int, Field(ge=0, lt=2**63)]  # the archive's newest row at the time
     settings: dict[str, Any]
     versions: dict[str, Any]
-    split: Literal["time", "given"]
+    split: Kind
     splits: dict[Split, SplitSummary]
     vocabularies: dict[Name, VocabularySummary]
     excluded: dict[str, NonNegativeInt]  # archive rows, by reason

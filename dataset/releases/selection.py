@@ -6,7 +6,6 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import PureWindowsPath
-from typing import Literal
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -14,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..errors import CutlineError
-from .manifest import SPLITS
+from .manifest import SPLITS, Kind
 from .settings import CUTS, BuildSettings
 from .splits import TooLittleData
 
@@ -81,10 +80,10 @@ def choose_sources(selection: Selection, wanted: Iterable[str]) -> None:
         selection.exclude(~selection.rows["source"].isin(chosen), "other-source")
 
 
-def kind_of_split(rows: pd.DataFrame, settings: BuildSettings) -> Literal["time", "given"]:
-    """Whether to split by time or keep a given split. Where either could be meant, the user must say."""
-    if settings.split == "time":
-        return "time"
+def kind_of_split(rows: pd.DataFrame, settings: BuildSettings) -> Kind:
+    """How to split. Where by time or as given could both be meant, the user must say."""
+    if settings.split in ("time", "random"):
+        return settings.split
     given = sorted(set(rows["source"][rows["split"] != ""]))
     if not given:
         if settings.split == "given":

@@ -21,6 +21,7 @@ ROLLING_DAYS = 28  # as in the paper
 PAPER_TRAINING_PHOTOS = 25_000
 # The paper's dev set is the last of its 14 training days.
 PAPER_PROPORTIONS = (25_000 * 13 / 14, 25_000 / 14, 6_117, 25_000)
+RANDOM_PROPORTIONS = (8, 1, 0, 1)
 PAPER_WORD_COUNT = 50
 PAPER_NAME_COUNT = 10
 PAPER_PRESET = {
@@ -46,8 +47,8 @@ class BuildSettings(CaptionSettings, frozen=True):
     sources: tuple[str, ...] = Field(
         default=(), description="Use only these sources: names, file names or hosts. Default: all."
     )
-    split: Literal["auto", "time", "given"] = Field(
-        default="auto", description="Split by 'time', or keep the split 'given' in an imported manifest."
+    split: Literal["auto", "time", "random", "given"] = Field(
+        default="auto", description="Split by 'time', at 'random', or as 'given' in an imported manifest."
     )
     proportions: tuple[Share, Share, Share, Share] | None = Field(
         default=None, description="Shares of the photos for train, dev, gap and test. Default: the paper's."
@@ -107,6 +108,11 @@ class BuildSettings(CaptionSettings, frozen=True):
             raise ValueError(f"give '{chosen[0]}' or '{chosen[1]}', not both")
         if (sizes := self.proportions or self.days) and not (sizes[0] and sizes[-1]):
             raise ValueError(f"train and test need '{chosen[0]}' above zero")
+        timed = [
+            name for name in ("preset", "dates", "days", "since", "until", "window") if getattr(self, name)
+        ]
+        if timed and self.split == "random":
+            raise ValueError(f"'{timed[0]}' is for a split in time, not a random one")
         if self.dates and list(self.dates) != sorted(self.dates):
             raise ValueError("'dates' must be in order: the first days of dev, gap and test")
         if self.since and self.until and self.since > self.until:
@@ -151,5 +157,11 @@ def build_settings(workspace: Workspace, options: dict[str, Any]) -> BuildSettin
 def rolling_window(workspace: WorkspaceLike) -> int | None:
     """The `window` that bounds a daily build, or None if cutline.toml chooses the days itself."""
     settings = build_settings(Workspace(workspace), {})
-    chosen = settings.window or settings.days or settings.dates or settings.since or settings.split == "given"
+    chosen = (
+        settings.window
+        or settings.days
+        or settings.dates
+        or settings.since
+        or settings.split in ("random", "given")
+    )
     return None if chosen else ROLLING_DAYS

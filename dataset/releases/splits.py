@@ -1,4 +1,4 @@
-"""Cutting whole days into train, dev, gap and test."""
+"""Cutting whole days, or else photos at random, into train, dev, gap and test."""
 
 from datetime import date
 
@@ -7,11 +7,15 @@ import pandas as pd
 
 from ..errors import CutlineError
 from .manifest import SPLITS
-from .settings import PAPER_PROPORTIONS, BuildSettings
+from .settings import PAPER_PROPORTIONS, RANDOM_PROPORTIONS, BuildSettings
 
 
 class TooLittleData(CutlineError):
     """The archive does not yet hold enough for a release. The message says what is missing."""
+
+
+class TooFewDays(TooLittleData):
+    """There may be photos enough, but not for a split in time."""
 
 
 def days_of(photos: pd.DataFrame) -> np.ndarray:
@@ -56,12 +60,21 @@ def split_of(days: np.ndarray, starts: list[date]) -> np.ndarray:
     return np.array(SPLITS)[np.searchsorted(np.array(starts, "datetime64[D]"), days, side="right")]
 
 
+def random_split(hashes: np.ndarray, settings: BuildSettings) -> np.ndarray:
+    """The name of each photo's split, dealt out in the order of their hashes. Train takes what is left."""
+    shares = np.array(settings.proportions or RANDOM_PROPORTIONS)
+    sizes = np.maximum((len(hashes) * shares / shares.sum()).round().astype(int), shares > 0)
+    if (train := len(hashes) - sizes[1:].sum()) < 1:
+        raise TooLittleData(f"{len(hashes)} usable photos leave none to train on")
+    return np.repeat(SPLITS, [train, *sizes[1:]])[hashes.argsort().argsort()]
+
+
 def _starts_by_proportion(days: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Each split in turn takes the whole days that come nearest to its share of the photos that are left."""
     distinct, counts = np.unique(days, return_counts=True)
     if len(distinct) < (needed := np.count_nonzero(shares)):
         wanted = ", ".join(split for split, share in zip(SPLITS, shares, strict=True) if share)
-        raise TooLittleData(
+        raise TooFewDays(
             f"a split in time needs photos from at least {needed} days ({wanted}), but the usable photos"
             f" come from {len(distinct)}; crawl on more days, or further back with 'crawl --since'"
         )

@@ -62,4 +62,5 @@ def configure(folder, *sources, models=("frequency",)):
     (folder / "workspace" / "cutline.toml").write_text(
         f"sources = {list(sources)}\n[crawl]\ndelay = 0\ncontact = 'desk@example.org'\n"
         f"[bench]\nmodels = {list(models)}\nvocabularies = ['named-entity']\n"
+        "[daily]\nthin = true\n"
     )

@@ -64,10 +64,10 @@ def test_one_that_was_used_or_cannot_be_made_again_stays_whole(stages, folder, u
     assert thinned(folder) == [] and load(folder / "workspace", SECOND).verify() == []
 
 
-def test_so_does_one_with_a_file_of_the_users_and_all_when_it_is_switched_off(folder, tmp_path):
+def test_so_does_one_with_a_file_of_the_users_and_all_unless_it_is_switched_on(folder, tmp_path):
     off = shutil.copytree(folder, tmp_path / "off")
-    with (off / "workspace/cutline.toml").open("a") as settings:
-        settings.write("[daily]\nthin = false\n")
+    settings = off / "workspace/cutline.toml"
+    settings.write_text(settings.read_text().replace("thin = true", ""))
     (folder / "workspace/releases" / SECOND / "notes.txt").write_text("Table 2 of the paper.")
     assert thinned(off) == thinned(folder) == []
 

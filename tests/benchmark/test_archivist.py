@@ -1,0 +1,37 @@
+"""The README's way to tag and search, on an archive with no dates and a few stray keywords."""
+
+import csv
+import threading
+from urllib.request import urlopen
+
+from cutline.benchmark import load_model
+from cutline.benchmark.site.server import server
+from cutline.dataset import load
+from tests.support import cutline
+
+
+def test_an_undated_archive_can_be_tagged_searched_and_served(tmp_path, newsroom_folder):
+    with (newsroom_folder / "manifest.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))[:80]
+    with (tmp_path / "box.csv").open("w", newline="") as file:
+        photos = [
+            (newsroom_folder / r["image"], r["caption"], "" if n % 10 else "scanned")
+            for n, r in enumerate(rows)
+        ]
+        csv.writer(file).writerows([("image", "caption", "keywords"), *photos])
+    cutline(tmp_path, "import", tmp_path / "box.csv")
+    cutline(tmp_path, "build", "--split", "random")
+    cutline(tmp_path, "train", "--all-photos")
+    model = load_model(tmp_path)
+    assert model.vocabulary == "first-sentence"
+    assert len(model.training_photos) == len(load(tmp_path).photos)
+
+    found = cutline(tmp_path, "search", "cat", "--top", 1).stdout.split()[-1]
+    assert "cat" in next(caption for path, caption, _ in photos if path.name == found)
+    assert found in cutline(tmp_path, "annotate", newsroom_folder / found, "--explain").stdout.splitlines()[1]
+
+    with server(tmp_path, dict) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        with urlopen(f"http://127.0.0.1:{running.port}/") as page:
+            assert page.url.endswith("/search.html")
+        running.shutdown()
