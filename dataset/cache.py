@@ -103,7 +103,7 @@ def _today() -> int:
 
 def _checksum(key: str, value: bytes) -> int:
     """Of the key too, since a damaged index can lead to another key's value."""
-    return zlib.crc32(value)
+    return zlib.crc32(value, zlib.crc32(key.encode()))
 
 
 @contextmanager
