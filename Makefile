@@ -12,7 +12,7 @@ test: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 speed: .venv/installed-test peers
 	$(SPEED) $(if $(SIZE),--size $(SIZE)) $(if $(PHOTOS),--photos '$(PHOTOS)') \

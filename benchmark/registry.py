@@ -123,10 +123,10 @@ def _ours(name: str, cls: str, takes: str, quick_up_to: int, **fixed: Any) -> tu
 BUILT_IN = dict(
     [
         _ours("frequency", "Frequency", "photos", ANY_SIZE),
-        _ours("crm-original", "CRM", "grid", ANY_SIZE, position_weights=False),
+        _ours("crm-original", "CRM", "grid", 20_000, position_weights=False),
         _ours("crm", "CRM", "grid", ANY_SIZE),
         _ours("crm-voting", "CRM", "grid", 10_000, search="voting"),
-        _ours("mbrm", "MBRM", "grid", 60_000),
+        _ours("mbrm", "MBRM", "grid", 20_000),
         _ours("cooccurrence", "Cooccurrence", "segments", 2_000),
         _ours("translation", "Translation", "segments", 2_000),
         _ours("cmrm", "CMRM", "segments", 2_000),

@@ -1,6 +1,7 @@
 """`submit`: scoring predictions that were made elsewhere, joined to a release by photo id and term."""
 
 import os
+import tempfile
 from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import date
 from itertools import islice
@@ -59,10 +60,9 @@ def submit(
             f"say which --vocabulary this is for: {', '.join(experiment.release.vocabularies)}"
         )
     (vocabulary,) = scorable(experiment, [vocabulary] if vocabulary else [])
-    scores = _joined(experiment, vocabulary, path, allow_missing)
     scorer = Scorer(experiment.labels(vocabulary, TEST), KS, experiment.release.workspace.cache)
-    for start in range(0, len(scores), BATCH_PHOTOS):
-        scorer.add(scores[start : start + BATCH_PHOTOS])
+    for scores in _joined(experiment, vocabulary, path, allow_missing):
+        scorer.add(scores)
     return Outcome(experiment, vocabulary, scorer, seed=0).save(
         model=name,
         parameters={},
@@ -74,15 +74,15 @@ def submit(
     )
 
 
-def _joined(experiment: Experiment, vocabulary: str, path: Path, allow_missing: bool) -> np.ndarray:
-    """(test photos, terms). Every mistake in the file is gathered into one error."""
+def _joined(experiment: Experiment, vocabulary: str, path: Path, allow_missing: bool) -> Iterator[np.ndarray]:
+    """Batches of (test photos, terms). Every mistake in the file is gathered into one error."""
     ids, terms = (
         experiment.release.photos.query("split == 'test'")["id"].tolist(),
         experiment.terms(vocabulary),
     )
     row_of = {photo: row for row, photo in enumerate(ids)}
     column_of = {spelled.casefold(): c for c, term in enumerate(terms) for spelled in (query_id(term), term)}
-    scores = np.full((len(ids), len(terms)), np.nan)
+    scores, is_scored = _unscored(len(ids), len(terms), experiment.workspace.cache), np.zeros(len(ids), bool)
     mistakes: dict[str, dict[str, None]] = {}
 
     def note(kind: str, items: Iterable[object]) -> None:
@@ -102,21 +102,30 @@ def _joined(experiment: Experiment, vocabulary: str, path: Path, allow_missing: 
         ):
             note(kind, (f"{ids[place // len(terms)]} {terms[place % len(terms)]}" for place in places[bad]))
         scores.ravel()[places] = np.where(np.isnan(values), 0, values)
+        is_scored[rows[known]] = True
 
-    scores = scores[[row_of[photo] for photo in experiment.photos(TEST)["id"]]]
-    absent = np.isnan(scores)
-    if absent.all():
+    present = experiment.photos(TEST)["id"].to_numpy()
+    order = np.array([row_of[photo] for photo in present])
+    if not is_scored[order].any():
         if not any(mistakes.values()):
             raise CutlineError(f"{path.name} holds no scores")
     elif not allow_missing:
-        note(
-            "test photos with no score (see --allow-missing)",
-            experiment.photos(TEST)["id"].to_numpy()[absent.all(axis=1)],
-        )
+        note("test photos with no score (see --allow-missing)", present[~is_scored[order]])
     if problems := [f"{kind}: {_some(list(items))}" for kind, items in mistakes.items() if items]:
-        raise CutlineError(f"{path.name} has {'; '.join(problems)}")
-    scores[absent] = -np.inf
-    return scores
+        which = f"This is against the release {experiment.release.name}; --release names another"
+        raise CutlineError(f"{path.name} has {'; '.join(problems)}. {which}")
+    for start in range(0, len(order), BATCH_PHOTOS):
+        batch = scores[order[start : start + BATCH_PHOTOS]]
+        yield np.where(np.isnan(batch), -np.inf, batch)
+
+
+def _unscored(photos: int, terms: int, folder: Path) -> np.ndarray:
+    """(photos, terms) of NaN, in a nameless file. It is written first: a full disk would crash a mapping."""
+    with tempfile.TemporaryFile(dir=folder) as file:
+        row = np.full(terms, np.nan).tobytes()
+        file.writelines(row for _ in range(photos))
+        file.flush()
+        return np.asarray(np.memmap(file, float, shape=(photos, terms)))
 
 
 def _some(items: list[str]) -> str:

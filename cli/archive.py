@@ -8,7 +8,7 @@ import typer
 
 from ..dataset.errors import CutlineError
 from .output import print_table, say
-from .reports import AsJson, counts, print_json
+from .reports import AsJson, counts, print_json, some
 
 MAX_LISTED = 50
 
@@ -64,7 +64,7 @@ def verify(context: typer.Context, as_json: AsJson = False) -> None:
         print_json(found)
     else:
         ending = "." if kinds else ": all is well."
-        say(f"Checked {found.photos:,} photos and {found.releases:,} releases{ending}")
+        say(f"Checked {some(found.photos, 'photo')} and {some(found.releases, 'release')}{ending}")
         if found.stray_files:
             say(f"{found.stray_files:,} files in archive/photos belong to no row, and do no harm.")
         for kind, count in kinds.items():
@@ -107,7 +107,7 @@ def remove(
     removal = plan_removal(
         context.obj, targets or (), sources=source or (), everywhere=everywhere, configured=configured
     )
-    what = f"{len(removal.photos):,} photos and {removal.sightings:,} sightings"
+    what = f"{some(len(removal.photos), 'photo')} and {some(removal.sightings, 'sighting')}"
     what += "".join(f", and the source {name}" for name in sorted(removal.sources))
     if thinned := removal.thinned:
         span = thinned[0] if len(thinned) == 1 else f"{thinned[0]} to {thinned[-1]}"
@@ -124,7 +124,8 @@ def remove(
     if removal.shared:
         say(f"{len(removal.shared):,} photos stay, because other sources have them too; see --everywhere.")
     if removal.releases:
+        held = ", ".join(f"{name} ({some(count, 'photo')})" for name, count in removal.releases.items())
         say(
             f"Releases never change, so these keep the captions and URLs, but not the photos:"
-            f" {counts(removal.releases)}. Run 'cutline build' for a release without them."
+            f" {held}. Run 'cutline build' for a release without them."
         )

@@ -48,7 +48,7 @@ def crawl(
         raise CutlineError(f"every source failed; {first.source}: {first.failure}")
 
 
-def print_report(report: "CrawlReport") -> None:
+def print_report(report: "CrawlReport", way_to_allow: str = "in allow under [crawl]") -> None:
     """A row for each source, then what the user may want to act on."""
     print_table(
         f"New photos: {report.photos:,}",
@@ -78,6 +78,6 @@ def print_report(report: "CrawlReport") -> None:
         if source.left_out:
             say(f"Left out: {source.left_out:,} older sitemaps and articles of {source.source}; see --since")
     if report.drops["non-public-address"]:
-        say("A host on a non-public address was refused. If it is yours, name it in allow under [crawl].")
+        say(f"A host on a non-public address was refused. If it is yours, name it {way_to_allow}.")
     if report.waiting:
         say(f"URLs left for the next run: {report.waiting:,}")

@@ -82,7 +82,7 @@ def import_(
         from .crawl import print_report
 
         fetched = fetch_wanted(context.obj, delay=delay, allow=allow or (), source=report.source)
-        print_report(fetched)
+        print_report(fetched, "with --allow HOST")
         stored += fetched.photos or not (fetched.drops or fetched.waiting)
     if not stored and (report.rejected or report.queued):
         raise CutlineError(f"no photo of {path} could be imported")
@@ -93,7 +93,7 @@ def _import_warc(workspace: Path, path: Path, delay: float | None, allow: list[s
     from .crawl import print_report
 
     report = import_warc(workspace, path, delay=delay, allow=allow)
-    print_report(report)
+    print_report(report, "with --allow HOST")
     if report.failed:
         raise CutlineError(f"nothing in {path} could be read")
 

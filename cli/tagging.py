@@ -174,8 +174,7 @@ def _with_sidecars(annotations: Iterable["Annotation"], short: bool) -> Iterator
     for annotation in annotations:
         try:
             if not annotation.error:
-                keywords = [word.term for word in annotation.words if word.score != 0]
-                add_keywords(sidecar_of(annotation.path, replace_suffix=short), keywords)
+                add_keywords(sidecar_of(annotation.path, replace_suffix=short), annotation.keywords)
             yield annotation
         except Rejected as error:
             yield dataclasses.replace(annotation, error=str(error))

@@ -38,7 +38,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_SIGHTINGS = "SELECT row, sha256, caption, credit, published, page_url, source FROM sightings"
+_SIGHTINGS = "SELECT row, sha256, caption, credit, published, page_url, source, file_name FROM sightings"
 
 
 def server(workspace: WorkspaceLike, health: Callable[[], Any], port: int = 0) -> BaseWSGIServer:

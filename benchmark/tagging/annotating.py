@@ -19,6 +19,7 @@ from .saved import SavedModel, load_model
 
 BATCH_PHOTOS = 2000
 NEIGHBOURS = 3
+NEGLIGIBLE = 1e-3  # of a photo's best score
 
 PathLike = str | os.PathLike[str]
 
@@ -44,6 +45,11 @@ class Annotation:
     words: list[Word] = field(default_factory=list)
     nearest: list[Neighbour] = field(default_factory=list)
     error: str = ""  # why the file could not be tagged
+
+    @property
+    def keywords(self) -> list[str]:
+        """The words fit for a catalogue: not those that only fill the list, with next to no score."""
+        return [word.term for word in self.words if not 0 <= word.score <= NEGLIGIBLE * self.words[0].score]
 
 
 def annotate(

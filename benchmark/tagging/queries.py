@@ -70,4 +70,5 @@ class Terms:
             for c in ([self._spelled[key]] if key in self._spelled else self._last_words[key])
         ]
         hint = ", ".join(dict.fromkeys(self.terms[column] for column in columns[:8]))
-        raise CutlineError(f"the model does not know '{word}'" + (f"; try {hint}" if hint else ""))
+        others = f"it knows {len(self.terms):,} terms, such as {', '.join(self.terms[:8])}"
+        raise CutlineError(f"the model does not know '{word}'; {f'try {hint}' if hint else others}")

@@ -39,6 +39,8 @@ def write_card(selection: Selection, folder: Path, format: str) -> None:
     (folder / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 
     about = [f"This is the `{format}` form of the release, with {_listed(counts)} photos. {_USE[format]}"]
+    if format != "urls":
+        about.append("The audits and `manifest.json`, named above, come with the `urls` form.")
     if selection.left_out:
         about.append(f"Photos of the release that are left out: {_listed(selection.left_out)}.")
     if selection.hide_test:

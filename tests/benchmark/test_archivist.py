@@ -6,6 +6,7 @@ from urllib.request import urlopen
 
 from cutline.benchmark import load_model
 from cutline.benchmark.site.server import server
+from cutline.benchmark.tagging.annotating import Annotation, Word
 from cutline.dataset import load
 from tests.support import cutline
 
@@ -35,3 +36,14 @@ def test_an_undated_archive_can_be_tagged_searched_and_served(tmp_path, newsroom
         with urlopen(f"http://127.0.0.1:{running.port}/") as page:
             assert page.url.endswith("/search.html")
         running.shutdown()
+
+
+def test_words_that_only_fill_the_list_are_no_keywords(tmp_path):
+    def keywords(*scores):
+        return Annotation(
+            tmp_path, [Word(term, score) for term, score in zip("abc", scores, strict=True)]
+        ).keywords
+
+    assert keywords(0.06, 0.001, 1e-5) == ["a", "b"]
+    assert keywords(0, 0, 0) == []
+    assert keywords(-0.1, -2, -30) == ["a", "b", "c"]

@@ -42,7 +42,7 @@ def test_a_stored_workspace_opens_whole(tmp_path):
     assert (result.model, result.fingerprint, result.metrics["map"]) == ("crm", FINGERPRINT, 1)
     assert [len(result.table(release.workspace, table)) for table in ("words", "photos")] == [2, 4]
 
-    assert "12 photos and 1 releases: all is well" in run(tmp_path, "verify").out
+    assert "12 photos and 1 release: all is well" in run(tmp_path, "verify").out
     assert "crm" in run(tmp_path, "report").out
     tagged = run(tmp_path, "annotate", *paths, "--model", "tagger", "--format", "jsonl").out.splitlines()
     assert [json.loads(line)["words"][0]["term"] for line in tagged] == ["Maria Keller", "David Okafor"]

@@ -1,3 +1,4 @@
+import mmap
 import sys
 
 import pytest
@@ -48,7 +49,11 @@ def test_a_target_without_its_measurement_is_missed():
 
 
 def test_a_brief_peak_is_seen_and_does_not_count_against_the_next_work():
-    assert timed(lambda: b"x" * 200_000_000).peak_mb > timed(lambda: None).peak_mb + 150
+    def fill():
+        with mmap.mmap(-1, 200_000_000) as fresh:  # the heap may hold this much that is free
+            fresh[::4096] = b"x" * len(fresh[::4096])
+
+    assert timed(fill).peak_mb > timed(lambda: None).peak_mb + 150
 
 
 def test_a_command_gives_its_output_or_its_error():
