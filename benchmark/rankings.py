@@ -14,7 +14,7 @@ class Rankings:
     def __init__(self, terms: int, folder: Path | None = None) -> None:
         """`folder` takes the file. The system's temporary folder is the default, and may itself be memory."""
         self.terms, self.photos = terms, 0
-        self._file = tempfile.SpooledTemporaryFile(HELD_BYTES, dir=folder)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(HELD_BYTES, dir=folder and str(folder))  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._blocks: list[tuple[int, int, np.dtype]] = []  # where each starts, its photos, and its type
 

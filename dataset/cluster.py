@@ -122,7 +122,7 @@ class Cluster:
     def _connection(self) -> Iterator[None]:
         from distributed import KilledWorker
         from distributed.client import ClosedClientError
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
 
         resume = "what was finished is kept, so run the command again"
         try:
