@@ -101,6 +101,12 @@ class Entry:
             if name not in self.fixed
         }
 
+    def grid_for(self, photos: int) -> Grid:
+        """The values that are tried with this many training photos."""
+        limits = getattr(self.cls, "tuning_limits", {}).items()
+        dropped = [choice for choice, most in limits if photos > most]
+        return {name: [v for v in values if (name, v) not in dropped] for name, values in self.grid.items()}
+
     @property
     def training_data_ends(self) -> date | None:
         declared = getattr(self.cls, "training_data_ends", None)

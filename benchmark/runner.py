@@ -100,7 +100,7 @@ def scorable(experiment: Experiment, asked: Sequence[str]) -> list[str]:
 
 def choose_parameters(experiment: Experiment, entry: Entry, known: Part, seed: int) -> dict[str, Parameters]:
     """Tune a model for each vocabulary."""
-    return tune(entry.make, entry.grid, known, experiment.is_dev, seed=seed, name=entry.name)
+    return tune(entry.make, entry.grid_for(known.size), known, experiment.is_dev, seed=seed, name=entry.name)
 
 
 def _listed(names: Iterable[str]) -> list[str]:

@@ -1,22 +1,26 @@
 """Fetching photos and storing them in batches, which share one wait for the disk and one transaction."""
 
 import asyncio
+import os
 from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 from ..dataset.archive import Archive, StoredFile
 from ..dataset.wanted import Wanted
+from ..dataset.workers import start_worker
 from .frontier import Frontier, Job
 from .net.client import Client
 from .net.errand import Errand
 from .net.loop import cancel
 from .net.replies import Reply
 from .outcomes import Outcomes
-from .photos import checked_photo, known_file, record_photo
+from .photos import known_file, record_photo, write_photos
 
 WRITERS = 2  # one decodes while the other waits for the disk
+MANY_PHOTOS = 2_000  # from this many, the writers are worth processes of their own
 BATCH = 256
 LULL_SECONDS = 0.02  # with no new photo for this long, a smaller batch is stored
 # While more than this waits to be stored, a photo keeps its place in the frontier, which slows the fetching.
@@ -34,11 +38,19 @@ class _Arrival:
 class PhotoFetcher:
     """Leaving the block waits for the photos that were begun, unless it is left by an exception.
 
-    With `from_sources`, a photo may be on the non-public address of its source.
+    With `from_sources`, a photo may be on the non-public address of its source. `expected` is how many photos
+    are known to be coming.
     """
 
     def __init__(
-        self, archive: Archive, client: Client, frontier: Frontier, outcomes: Outcomes, *, from_sources: bool
+        self,
+        archive: Archive,
+        client: Client,
+        frontier: Frontier,
+        outcomes: Outcomes,
+        *,
+        from_sources: bool,
+        expected: int,
     ) -> None:
         self._archive = archive
         self._client = client
@@ -46,7 +58,7 @@ class PhotoFetcher:
         self._outcomes = outcomes
         self._from_sources = from_sources
         self._tasks: set[asyncio.Task[None]] = set()
-        self._threads = ThreadPoolExecutor(WRITERS)
+        self._pool = _writer_processes() if expected >= MANY_PHOTOS else ThreadPoolExecutor(WRITERS)
         self._writers = asyncio.Semaphore(WRITERS)
         self._batch: list[_Arrival] = []
         self._held_photos = self._held_bytes = 0
@@ -60,7 +72,7 @@ class PhotoFetcher:
                 await asyncio.wait(self._tasks)
         finally:
             await cancel(self._tasks)
-            self._threads.shutdown(cancel_futures=True)
+            self._pool.shutdown()
 
     def begin(self, job: Job) -> None:
         self._spawn(self._fetch(job))
@@ -100,24 +112,13 @@ class PhotoFetcher:
             await asyncio.sleep(LULL_SECONDS)
         async with self._writers:
             batch, self._batch = self._batch, []
-            size = sum(len(each.outcome.body) for each in batch if isinstance(each.outcome, Reply))
+            replies = [(each.wanted, each.outcome) for each in batch if isinstance(each.outcome, Reply)]
             with self._outcomes.ending(*(each.job for each in batch)):
-                await asyncio.get_running_loop().run_in_executor(self._threads, self._write, batch)
-                self._record(batch)
+                work = partial(write_photos, self._archive.workspace, self._client.settings, replies)
+                outcomes = await asyncio.get_running_loop().run_in_executor(self._pool, work)
+                self._record([replace(each, outcome=new) for each, new in zip(batch, outcomes, strict=True)])
             self._held_photos -= len(batch)
-            self._held_bytes -= size
-
-    def _write(self, batch: list[_Arrival]) -> None:
-        with self._archive.staging() as staging:
-            for each in batch:
-                reply = each.outcome
-                assert isinstance(reply, Reply)
-                try:
-                    each.outcome = checked_photo(each.wanted, reply, self._client.settings)
-                except Exception as error:
-                    each.outcome = error
-                else:
-                    staging.write(each.outcome.sha256, reply.body)
+            self._held_bytes -= sum(len(reply.body) for _, reply in replies)
 
     def _record(self, batch: list[_Arrival]) -> None:
         with self._archive.transaction():
@@ -128,3 +129,10 @@ class PhotoFetcher:
                     assert isinstance(each.outcome, StoredFile)
                     record_photo(self._archive, each.wanted, each.outcome)
                     self._frontier.done(each.job, sha256=each.outcome.sha256)
+
+
+def _writer_processes() -> Executor:
+    """Threads would wait for the loop's turn at the interpreter after every call to the system."""
+    from joblib.externals import loky
+
+    return loky.ProcessPoolExecutor(WRITERS, initializer=start_worker, initargs=(os.getpid(),))

@@ -2,12 +2,15 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 
 from ..dataset.archive import Archive, StoredFile
 from ..dataset.errors import Rejected
 from ..dataset.images import FORMATS, WEB_FORMATS, inspect_photo
 from ..dataset.placeholders import withhold_if_placeholder
+from ..dataset.staging import Staging
 from ..dataset.wanted import Wanted
+from ..dataset.workspace import Workspace
 from .failures import Passing
 from .net.replies import Reply, header
 from .optouts import header_directives, opt_out
@@ -35,8 +38,25 @@ def known_file(archive: Archive, url: str, wanted: Wanted, run: int) -> StoredFi
     return None
 
 
-def checked_photo(wanted: Wanted, reply: Reply, settings: CrawlSettings) -> StoredFile:
-    """The file to store for a response. Raises `Rejected`. Safe on any thread."""
+def write_photos(
+    workspace: Workspace, settings: CrawlSettings, replies: Iterable[tuple[Wanted, Reply]]
+) -> list[StoredFile | Exception]:
+    """Check each response and keep its file, or give what is wrong with it. It writes no row."""
+    outcomes: list[StoredFile | Exception] = []
+    with Staging(workspace.archive / "photos") as staging:
+        for wanted, reply in replies:
+            try:
+                file = _checked_photo(wanted, reply, settings)
+            except Exception as error:
+                outcomes.append(error)
+            else:
+                staging.write(file.sha256, reply.body)
+                outcomes.append(file)
+    return outcomes
+
+
+def _checked_photo(wanted: Wanted, reply: Reply, settings: CrawlSettings) -> StoredFile:
+    """The file to store for a response. Raises `Rejected`."""
     if refusal := opt_out(header_directives(reply.headers)):
         raise refusal
     body, sha256 = reply.body, hashlib.sha256(reply.body).hexdigest()

@@ -89,11 +89,14 @@ async def working(
     frontier = Frontier(
         archive, hosts, reports, since=since, seconds=seconds, max_articles=max_articles, follows=follows
     )
-    with task("Crawling") if follows else task("Fetching photos", frontier.waiting().total()) as advance:
+    expected = 0 if follows else frontier.waiting().total()
+    with task("Crawling") if follows else task("Fetching photos", expected) as advance:
         outcomes = Outcomes(frontier, reports, advance)
         async with (
             Client(settings, hosts, Addresses(settings.allow, public, named)) as client,
-            PhotoFetcher(archive, client, frontier, outcomes, from_sources=follows) as photos,
+            PhotoFetcher(
+                archive, client, frontier, outcomes, from_sources=follows, expected=expected
+            ) as photos,
         ):
             yield Work(archive, client, frontier, outcomes, photos, reports)
         if outcomes.error:

@@ -12,6 +12,9 @@ Labels = sparse.sparray | sparse.spmatrix | np.ndarray
 Grid = Mapping[str, Sequence[Any]]
 """The values of each parameter that are tried on the dev split. A model may name one as `tuning_grid`."""
 
+Limits = Mapping[tuple[str, Any], int]
+"""As `tuning_limits`: the most training photos with which a parameter's value is still tried."""
+
 
 class Model(Protocol):
     def fit(self, inputs: Any, labels: Labels, /) -> Self:

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from .base import Grid
+from .base import Grid, Limits
 from .relevance import RelevanceModel
 
 
@@ -34,6 +34,8 @@ class CRM(RelevanceModel):
         "bandwidth": (1.0, 2.0, 0.5, 4.0, 8.0),
         "smoothing": (1.0, 0.9),
     }
+    # The best bandwidth narrows as the training set grows, and a wide one keeps the index from saving work.
+    tuning_limits: ClassVar[Limits] = {("bandwidth", 8.0): 10_000}
 
     normalized: bool = True
 

@@ -13,7 +13,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from .base import Grid
+from .base import Grid, Limits
 from .crm import CRM
 from .relevance import RelevanceModel
 
@@ -22,6 +22,7 @@ class MBRM(RelevanceModel):
     """The parameters are those of `CRM`. `smoothing` is mu / (mu + N), which means the same at any N."""
 
     tuning_grid: ClassVar[Grid] = CRM.tuning_grid
+    tuning_limits: ClassVar[Limits] = CRM.tuning_limits
 
     def _word_model(self, counts: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
         counts.data[:] = 1

@@ -44,6 +44,7 @@ def rows(given: Given) -> Iterator[Row]:
 
 def timed_import(workspace: Path, path: Path, new: int) -> Timing:
     """One import, which must add `new` photos."""
+    os.sync()  # an import waits for the disk, and would wait for whatever was written before it
     timing = timed_cutline(workspace, "import", path)
     assert f": {new:,} added" in timing.output, timing.output
     return timing

@@ -6,6 +6,7 @@ from scipy import sparse
 
 from cutline.benchmark.figures import headline
 from cutline.benchmark.metrics import Scorer
+from cutline.benchmark.registry import BUILT_IN
 from cutline.benchmark.tuning import Part, Trial, scored_models, tune
 from cutline.models import CRM
 
@@ -56,3 +57,9 @@ def test_tuning_scores_only_photos_that_the_fit_did_not_see(dev_photos, fitted_o
     chosen = tune(partial(Signed, log), {"sign": (-1, 1, 0)}, part(100, 0), np.arange(100) < dev_photos)
     assert chosen == {"fine": {"sign": 1}, "coarse": {"sign": 1}}
     assert {len(seen) for seen in log} == {fitted_on}
+
+
+def test_the_widest_bandwidth_is_tried_only_on_smaller_training_sets():
+    small, large = (BUILT_IN["crm"].grid_for(photos) for photos in (10_000, 10_001))
+    assert small == BUILT_IN["crm"].grid
+    assert large == {**small, "bandwidth": [1, 2, 0.5, 4]}

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from cutline.crawler import fetch_wanted, photo_fetcher
 from cutline.dataset import Archive, CutlineError, export, load
 from cutline.dataset.hydration import Hydration
 from tests.crawler.site import Reply, Site
@@ -41,6 +42,18 @@ def test_a_strangers_release_reaches_no_private_address(site, published, tmp_pat
     done = cutline(tmp_path, "hydrate", published, "--delay", 0, check=False)
     assert done.returncode == 1 and "--allow HOST" in done.stdout
     assert not site.hits
+
+
+def test_many_photos_are_written_by_other_processes_with_the_same_outcomes(
+    site, published, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(photo_fetcher, "MANY_PHOTOS", 16)
+    monkeypatch.setattr("cutline.crawler.photos.Staging", None)
+    site["/photos/0"], site["/photos/15"] = b"<html>Back soon", photo_bytes(99)
+    hydration = Hydration(tmp_path, published)
+    assert fetch_wanted(tmp_path, delay=0, allow=["127.0.0.1"]).waiting == 1
+    assert hydration.coverage().absent == {"not-a-photo": 1, "wrong-hash": 1}
+    assert len(list(tmp_path.glob("archive/photos/*/*"))) == 14
 
 
 def test_hydrate_checks_hashes_reports_coverage_and_resumes(site, release, published, tmp_path):
