@@ -16,7 +16,8 @@ from ..dataset.errors import CutlineError
 from ..dataset.releases import Release
 from ..dataset.releases.manifest import SPLITS
 from .categories import word_categories
-from .inputs import file_hashes, load_inputs, reads_text, term_embeddings
+from .hashes import file_hashes
+from .inputs import load_inputs, reads_text, term_embeddings
 from .registry import Entry
 from .results import Coverage
 from .tuning import Part

@@ -4,8 +4,6 @@ A kind of input is named by a string: 'grid', 'segments', 'photos', or 'embeddin
 joined by '+' give their vectors side by side, and 'exact-embeddings:' takes none of `Encoder`'s quick paths.
 """
 
-import os
-import stat
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,10 +15,10 @@ import numpy as np
 
 from ..dataset.cache import cached
 from ..dataset.errors import CutlineError, Rejected
-from ..dataset.files import file_sha256
 from ..dataset.images import inspect_photo, open_photo
 from ..dataset.workspace import Workspace
 from ..models import encoder as encoders
+from .hashes import file_hashes
 
 EMBEDDINGS, EXACT_EMBEDDINGS = "embeddings:", "exact-embeddings:"
 ENCODER_BATCH = 16
@@ -222,37 +220,3 @@ def _stacked(keys: Sequence[str], found: Iterator[tuple[str, bytes]]) -> np.ndar
             stacked = np.empty((len(keys), len(data) // 4), np.float32)
         stacked[rows[key]] = np.frombuffer(data, np.float32)
     return stacked
-
-
-def file_hashes(workspace: Workspace, paths: Sequence[Path]) -> list[str | None]:
-    """Each file's SHA-256, or None where it cannot be read. A file is read again only once it has changed."""
-    keys = [file_stamp(path) for path in paths]
-    files = {key: path for key, path in zip(keys, paths, strict=True) if key}
-    path = workspace.cache / "hashes-1.sqlite"
-    digests = dict(
-        cached(
-            path, _digests, files, description="Checking photos", batch_size=500, prefer="threads", local=True
-        )
-    )
-    return [(digests[key].hex() or None) if key else None for key in keys]
-
-
-def file_stamp(path: str | Path) -> str | None:
-    """Changes whenever the file may have. None if there is no such file."""
-    try:
-        status = os.stat(path)  # noqa: PTH116
-    except OSError:
-        return None
-    stamp = f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}:{status.st_mtime_ns}"
-    return stamp if stat.S_ISREG(status.st_mode) else None
-
-
-def _digests(paths: Sequence[Path]) -> list[bytes]:
-    return [_digest(path) for path in paths]
-
-
-def _digest(path: Path) -> bytes:
-    try:
-        return bytes.fromhex(file_sha256(path))
-    except OSError:
-        return b""

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from ..dataset.errors import CutlineError
+from ..dataset.files import file_sha256
 from ..models.base import Grid, Model
 from ..models.encoder import has_torch
 from .guests import one_line_errors
@@ -117,7 +118,7 @@ class Entry:
         """Changes with the model's code, its settings or its inputs, so that a stale result is run again."""
         file = Path(inspect.getfile(self.cls))
         files = sorted(file.parent.glob("*.py")) if self.is_ours else [file]
-        code = [hashlib.sha256(path.read_bytes()).hexdigest() for path in files]
+        code = list(map(file_sha256, files))
         parts = [self.target, self.fixed, self.grid, input_version(self.inputs), code]
         return hashlib.sha256(json.dumps(parts, default=repr, sort_keys=True).encode()).hexdigest()[:16]
 

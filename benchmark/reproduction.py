@@ -1,6 +1,5 @@
 """The two papers' experiments on Corel5k, run again, with our figures beside theirs."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..dataset.errors import CutlineError
+from ..dataset.files import file_sha256
 from ..dataset.importing import import_path
 from ..dataset.releases import build
 from ..dataset.workspace import Workspace, WorkspaceLike
@@ -47,7 +47,7 @@ def reproduce(
     """Yield each table as it is finished. The photos go into the workspace's cache, not into its archive."""
     tokens = read_blobs(Path(blobs)) if blobs else None
     scratch = Workspace(workspace).cache / "reproduction"
-    source = hashlib.sha256(Path(manifest).read_bytes()).hexdigest()[:16]
+    source = file_sha256(Path(manifest))[:16]
     imported = import_path(scratch, manifest, source=source)
     if rejected := sum(imported.rejected.values()):
         raise CutlineError(f"{rejected:,} rows of {manifest} cannot be used: {', '.join(imported.rejected)}")

@@ -43,7 +43,7 @@ def write_photos(
 ) -> list[StoredFile | Exception]:
     """Check each response and keep its file, or give what is wrong with it. It writes no row."""
     outcomes: list[StoredFile | Exception] = []
-    with Staging(workspace.archive / "photos") as staging:
+    with Staging(workspace.photos) as staging:
         for wanted, reply in replies:
             try:
                 file = _checked_photo(wanted, reply, settings)

@@ -76,7 +76,6 @@ class Archive:
 
     def __init__(self, workspace: WorkspaceLike, *, create: bool = False) -> None:
         self.workspace = Workspace(workspace)
-        self._photos = self.workspace.archive / "photos"
         path = self.workspace.archive / "archive.sqlite"
         if create:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -148,7 +147,7 @@ class Archive:
 
     def staging(self) -> Staging:
         """A batch of files to write, for one thread. Rows may name them once its block has ended."""
-        return Staging(self._photos)
+        return Staging(self.workspace.photos)
 
     def stored(self, sha256: str) -> StoredFile | None:
         """The file with this hash, if it is recorded and on disk."""
@@ -158,7 +157,7 @@ class Archive:
 
     def sweep(self) -> None:
         """Delete the half-written files of processes that were killed."""
-        sweep(self._photos)
+        sweep(self.workspace.photos)
 
     def add(self, file: StoredFile, sighting: Sighting) -> bool:
         """Record a sighting of a stored file, and say whether it is new. Raises `Rejected`."""

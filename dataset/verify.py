@@ -82,7 +82,7 @@ def _check_photos(archive: Archive, found: Verification) -> None:
             return Damage("damaged-photo", sha256, f"the file cannot be read: {error.strerror}")
         return Damage("damaged-photo", sha256, "the file does not match its hash")
 
-    on_disk = {name for _, _, names in os.walk(archive.workspace.archive / "photos") for name in names}
+    on_disk = {name for _, _, names in os.walk(archive.workspace.photos) for name in names}
     hashes = [sha256 for (sha256,) in archive.db.execute("SELECT sha256 FROM files")]
     with task("Checking photos", len(hashes)) as advance, ThreadPoolExecutor(os.cpu_count()) as pool:
         for start in range(0, len(hashes), BATCH):

@@ -8,7 +8,8 @@ import tempfile
 import numpy as np
 
 from cutline.benchmark.figures import word_table
-from cutline.benchmark.inputs import EMBEDDINGS, EXACT_EMBEDDINGS, file_hashes, load_inputs
+from cutline.benchmark.hashes import file_hashes
+from cutline.benchmark.inputs import EMBEDDINGS, EXACT_EMBEDDINGS, load_inputs
 from cutline.benchmark.registry import DINOV2, SIGLIP
 from cutline.benchmark.statistics import intervals
 from cutline.dataset.workspace import Workspace

@@ -20,7 +20,7 @@ from ...dataset.errors import CutlineError, Rejected
 from ...dataset.images import open_photo
 from ...dataset.releases import load
 from ...dataset.workspace import Workspace, WorkspaceLike
-from ..inputs import file_stamp
+from ..hashes import file_stamp
 from ..tagging.annotating import annotate
 from ..tagging.saved import SUFFIX
 from ..tagging.searching import SearchIndex

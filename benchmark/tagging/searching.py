@@ -15,7 +15,8 @@ from ...dataset.errors import CutlineError
 from ...dataset.folders import photos_in
 from ...dataset.progress import task
 from ...dataset.workspace import Workspace, WorkspaceLike
-from ..inputs import file_stamp, readable_inputs
+from ..hashes import file_stamp
+from ..inputs import readable_inputs
 from .queries import Terms
 from .saved import SavedModel, load_model, open_model
 from .shards import DamagedShard, Shard, open_shards, write_shard

@@ -13,11 +13,12 @@ import pytest
 
 from cutline.benchmark import bench, inputs
 from cutline.benchmark.registry import DINOV2
-from cutline.dataset import CutlineError, cluster, load, use_cluster
+from cutline.crawler.newsroom import serve, synthetic_stories
+from cutline.dataset import Archive, CutlineError, cluster, load, use_cluster
 from cutline.dataset.workers import run_batches
 from cutline.models.encoder import Encoder, EncoderError
 from speed.local_cluster import local_cluster
-from tests.support import COMMAND, cutline
+from tests.support import COMMAND, cutline, photo_bytes
 
 NO_SQLITE = ("--preload", "import sqlite3; sqlite3.connect = None")
 GUEST = """
@@ -69,6 +70,30 @@ def test_a_cold_build_and_bench_equal_a_local_run(benched, workspace, dask, addr
     assert figures(json.loads(found.stdout)) == figures(expected)
     assert tasks_run(dask[0]) >= built + 8  # features of two splits, five bandwidths and the test split
     assert not list(workspace.glob("cache/cluster-*"))
+
+
+def test_tagging_and_search_equal_a_local_run(workspace, tmp_path, dask, address):
+    folder = tmp_path / "untagged"
+    folder.mkdir()
+    for seed in range(3):
+        (folder / f"{seed}.jpg").write_bytes(photo_bytes(seed))
+    lines = (("train",), ("annotate", folder), ("search", "cat", "--folder", folder))
+    spread = []
+    for line in lines:
+        before = tasks_run(dask[0])
+        spread.append(cutline(workspace, *line, "--scheduler", address).stdout)
+        assert tasks_run(dask[0]) > before or line[0] == "search"  # which finds the features cached
+    shutil.rmtree(workspace / "cache")
+    assert spread[1:] == [cutline(workspace, *line).stdout for line in lines[1:]]
+
+
+def test_daily_crawls_before_it_needs_the_scheduler(tmp_path):
+    with serve(synthetic_stories(3)) as site:
+        (tmp_path / "cutline.toml").write_text(f"[crawl]\ndelay = 0\n[[sources]]\nurl = '{site}sitemap.xml'")
+        done = cutline(tmp_path, "daily", "--scheduler", "127.0.0.1:port", check=False)
+    assert done.returncode == 1 and "cannot reach a Dask scheduler" in done.stderr
+    with Archive(tmp_path) as archive:
+        assert archive.cutoff()
 
 
 def test_embeddings_equal_local_ones(tmp_path, newsroom_folder, address, monkeypatch):
