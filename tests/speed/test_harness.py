@@ -1,11 +1,12 @@
-import mmap
+import subprocess
 import sys
 
 import pytest
 
 from speed.__main__ import main
 from speed.harness import Row, Target
-from speed.timing import Timing, timed, timed_command
+from speed.timing import Timing, timed_command
+from tests.support import ROOT
 
 GOOD = '''"""Sums.
 
@@ -49,11 +50,10 @@ def test_a_target_without_its_measurement_is_missed():
 
 
 def test_a_brief_peak_is_seen_and_does_not_count_against_the_next_work():
-    def fill():
-        with mmap.mmap(-1, 200_000_000) as fresh:  # the heap may hold this much that is free
-            fresh[::4096] = b"x" * len(fresh[::4096])
-
-    assert timed(fill).peak_mb > timed(lambda: None).peak_mb + 150
+    """In a process of its own: this one's heap and workers change by more than that."""
+    code = "from speed.timing import timed as t; print(t(lambda: b'x' * 200_000_000).peak_mb, t(int).peak_mb)"
+    brief, following = map(float, subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).split())
+    assert brief > following + 150
 
 
 def test_a_command_gives_its_output_or_its_error():
