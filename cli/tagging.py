@@ -1,7 +1,6 @@
 """`cutline train`, `annotate` and `search`."""
 
 import dataclasses
-import importlib
 import json
 import logging
 import sys
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from ..dataset.errors import CutlineError, Rejected
+from ..dataset.imports import import_without
 from .bench import EncoderName, ReleaseName, users_models
 from .cluster import Scheduler
 from .output import plain, say
@@ -90,7 +90,7 @@ def annotate(
     from ..benchmark.tagging.saved import load_model
     from ..dataset.cluster import use_cluster
 
-    _import_sklearn_alone()
+    import_without("sklearn.base", "pandas")  # which would take an eighth of tagging a photo
     context.with_resource(use_cluster(scheduler, context.obj))
     with users_models(context.obj):
         saved = load_model(context.obj, model, trust=trust)
@@ -146,16 +146,6 @@ def _archived(workspace: Path, path: Path) -> str:
 
     with Archive(workspace) as archive:
         return f"{path}  {archive.origin(path.name)}"
-
-
-def _import_sklearn_alone() -> None:
-    """scikit-learn imports pandas if it can, and works without. That is an eighth of tagging a photo."""
-    if "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # pyright: ignore[reportArgumentType]
-        try:
-            importlib.import_module("sklearn.base")
-        finally:
-            del sys.modules["pandas"]
 
 
 def _quietly(annotations: Iterator["Annotation"]) -> Iterator["Annotation"]:

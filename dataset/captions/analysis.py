@@ -1,6 +1,5 @@
 """Analysing many captions: each once, on all cores, and cached. spaCy loads only if there is work for it."""
 
-import importlib
 import json
 import multiprocessing
 import sys
@@ -13,6 +12,7 @@ from itertools import chain
 from pydantic_core import from_json
 
 from ..cache import cached
+from ..imports import import_without
 from ..workers import map_batches
 from ..workspace import WorkspaceLike
 from .recipe import Recipe, text_key
@@ -113,8 +113,4 @@ def _start_without_torch() -> None:
     if is_ours and sys.modules.keys().isdisjoint({"thinc", "torch"}):
         plugins = {one.module.partition(".")[0] for one in entry_points(group="spacy_architectures")}
         if plugins <= {"spacy_legacy"}:
-            sys.modules["torch"] = None  # pyright: ignore[reportArgumentType]
-            try:
-                importlib.import_module("thinc.compat")
-            finally:
-                del sys.modules["torch"]
+            import_without("thinc.compat", "torch")
