@@ -1,4 +1,4 @@
-from .results import Result as Result
+from .results.records import Result as Result
 from .runner import bench as bench
 from .site.pages import report as report
 from .submission import submit as submit

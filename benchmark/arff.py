@@ -8,7 +8,7 @@ import numpy as np
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 from scipy import sparse
 
-from ..dataset.errors import CutlineError
+from ..common.errors import CutlineError
 
 
 class BlobData(NamedTuple):

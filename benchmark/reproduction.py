@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ..dataset.errors import CutlineError
-from ..dataset.files import file_sha256
+from ..common.errors import CutlineError
+from ..common.files import file_sha256
+from ..common.workspace import Workspace, WorkspaceLike
 from ..dataset.importing import import_path
 from ..dataset.releases import build
-from ..dataset.workspace import Workspace, WorkspaceLike
 from .arff import read_blobs
 from .cost import Cost
-from .experiment import Experiment
-from .figures import all_figures, word_table
-from .registry import BUILT_IN, Entry
-from .tuning import Part, Trial, scored_models, tune
+from .fitting.registry import BUILT_IN, Entry
+from .fitting.tuning import Part, Trial, scored_models, tune
+from .tasks.annotation.aggregates import all_figures, word_table
+from .tasks.annotation.experiment import Experiment
 
 KEYWORDS = "keywords"
 

@@ -7,18 +7,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..dataset.errors import CutlineError
+from ..common.errors import CutlineError
+from ..common.workspace import Workspace, WorkspaceLike
 from ..dataset.releases import load
-from ..dataset.workspace import Workspace, WorkspaceLike
 from .cost import Cost
-from .experiment import KNOWN, TEST, VISUAL, Experiment
-from .guests import one_line_errors
-from .inputs import encoder_revision, input_version
-from .outcome import KS, Outcome, words_digest
-from .registry import Entry, choose
-from .results import Result, read_result, result_path
+from .fitting.external_models import one_line_errors
+from .fitting.inputs import encoder_revision, input_version
+from .fitting.registry import Entry, choose
+from .fitting.tuning import Parameters, Part, Trial, scored_models, tune
+from .results.records import Result, read_result, result_path
 from .settings import BenchSettings
-from .tuning import Parameters, Part, Trial, scored_models, tune
+from .tasks.annotation.experiment import KNOWN, TEST, VISUAL, Experiment
+from .tasks.annotation.outcome import KS, Outcome, words_digest
 
 log = logging.getLogger(__name__)
 

@@ -12,19 +12,19 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from ..dataset.errors import CutlineError
+from ..common.errors import CutlineError
+from ..common.files import file_sha256
+from ..common.text import as_text, encoding_of
+from ..common.workspace import WorkspaceLike
 from ..dataset.exporting import query_id
-from ..dataset.files import file_sha256
-from ..dataset.importing.text import as_text, encoding_of
-from ..dataset.workspace import WorkspaceLike
-from .experiment import TEST, Experiment
-from .metrics import Scorer
-from .outcome import KS, Outcome
-from .registry import installed
-from .results import Result
+from .fitting.registry import installed
+from .fitting.tuning import BATCH_PHOTOS
+from .results.records import Result
 from .runner import open_experiment, scorable
 from .tables import open_table, position
-from .tuning import BATCH_PHOTOS
+from .tasks.annotation.experiment import TEST, Experiment
+from .tasks.annotation.metrics import Scorer
+from .tasks.annotation.outcome import KS, Outcome
 
 CHUNK_SCORES = 1_000_000
 NAMED = 5  # of each kind of mistake

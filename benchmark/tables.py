@@ -5,9 +5,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..dataset.errors import CutlineError, Rejected
-from ..dataset.importing.tables import Row, readings
-from ..dataset.importing.text import as_text
+from ..common.errors import CutlineError, Rejected
+from ..common.tables import Row, readings
+from ..common.text import as_text
 
 HEADER_WITHIN_ROWS = 50
 

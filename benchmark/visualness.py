@@ -11,9 +11,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from ..dataset.progress import task
+from ..common.progress import task
 from ..models import CRM
-from ..models.density import normalise
+from ..models.kernels.density import normalise
 
 VERSION = 1
 MOST_QUERIES = 6000

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..dataset.errors import CutlineError
+from ..common.errors import CutlineError
 from .output import print_table, say
 from .reports import AsJson, counts, print_json, some
 
@@ -22,7 +22,7 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show each source's photos by day and its drops, and flag the sources that need attention."""
-    from ..crawler.status import status as read_status
+    from ..crawler.sources.status import status as read_status
 
     found = read_status(context.obj, days=days)
     if as_json:
@@ -55,8 +55,8 @@ def status(
 @app.command()
 def verify(context: typer.Context, as_json: AsJson = False) -> None:
     """Check the photos against their hashes, the database, and the releases. Exits 1 on damage."""
-    from ..dataset.verify import MENDS
-    from ..dataset.verify import verify as verify_workspace
+    from ..dataset.archive.verify import MENDS
+    from ..dataset.archive.verify import verify as verify_workspace
 
     found = verify_workspace(context.obj)
     kinds = Counter(damage.kind for damage in found.damage)
@@ -98,8 +98,8 @@ def remove(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first on a terminal.")] = False,
 ) -> None:
     """Take down a photo or a source, and keep it from returning. This cannot be undone."""
-    from ..crawler.source_entries import read_entries
-    from ..dataset.remove import apply_removal, plan_removal
+    from ..crawler.sources.entries import read_entries
+    from ..dataset.archive.remove import apply_removal, plan_removal
 
     if not (targets or source):
         raise CutlineError("say what to remove: a source, or a photo's hash, id, URL or file")

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..dataset.errors import CutlineError
+from ..common.errors import CutlineError
 from .cluster import Scheduler
 from .output import print_table, say
 
 if TYPE_CHECKING:
-    from ..benchmark.leaderboard import Board
-    from ..benchmark.results import Result
+    from ..benchmark.results.leaderboard import Board
+    from ..benchmark.results.records import Result
     from ..benchmark.runner import BenchReport
 
 app = typer.Typer()
@@ -53,8 +53,8 @@ def bench(
 ) -> None:
     """Tune models on dev, score them on test, and record the results."""
     from ..benchmark import runner
-    from ..benchmark.leaderboard import leaderboards
-    from ..dataset.cluster import use_cluster
+    from ..benchmark.results.leaderboard import leaderboards
+    from ..common.cluster import use_cluster
     from ..dataset.releases import load
 
     with users_models(context.obj), use_cluster(scheduler, context.obj):
@@ -97,7 +97,7 @@ def submit(
 ) -> None:
     """Score predictions that were made elsewhere."""
     from ..benchmark import submission
-    from ..benchmark.leaderboard import leaderboards
+    from ..benchmark.results.leaderboard import leaderboards
     from ..dataset.releases import load
 
     ends = training_data_ends.date() if training_data_ends else None
@@ -140,7 +140,7 @@ def write_report(workspace: Path, release: str | None, *, photos: bool = False) 
 
 
 def print_boards(release: str, boards: Iterable["Board"]) -> None:
-    from ..benchmark.leaderboard import COLUMNS
+    from ..benchmark.results.leaderboard import COLUMNS
 
     for board in boards:
         rows = [standing.cells() for standing in board.standings]

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..dataset.errors import CutlineError
+from ..common.errors import CutlineError
 from .cluster import Scheduler
 from .output import print_table, say
 
@@ -52,8 +52,8 @@ def build(
 
     Options override [build] in cutline.toml.
     """
+    from ..common.cluster import use_cluster
     from ..dataset import releases
-    from ..dataset.cluster import use_cluster
 
     options = {key: value for key, value in context.params.items() if key not in ("name", "old", "scheduler")}
     options["sources"] = sources or None

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..dataset.errors import CutlineError
+from ..common.errors import CutlineError
 from .output import print_table, say
 
 if TYPE_CHECKING:

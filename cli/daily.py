@@ -4,8 +4,8 @@ from pathlib import Path
 
 import typer
 
-from ..dataset.errors import CutlineError
-from ..dataset.workspace import Workspace
+from ..common.errors import CutlineError
+from ..common.workspace import Workspace
 from .bench import raise_failures, users_models, write_report
 from .build import print_release
 from .cluster import Scheduler
@@ -20,12 +20,12 @@ def daily(context: typer.Context, scheduler: Scheduler = None) -> None:
     """Crawl the configured sources, then build, bench and report. Safe to run from cron."""
     from filelock import FileLock, Timeout
 
-    from ..benchmark.thinning import thin
+    from ..common.cache import prune
+    from ..common.cluster import use_cluster
     from ..crawler import crawl
-    from ..crawler.sources import load_sources
-    from ..dataset.cache import prune
-    from ..dataset.cluster import use_cluster
+    from ..crawler.sources.configuration import load_sources
     from ..dataset.releases import TooLittleData
+    from ..workflows.thinning import thin
 
     workspace = Workspace(context.obj)
     if not load_sources(workspace):
@@ -53,8 +53,8 @@ def daily(context: typer.Context, scheduler: Scheduler = None) -> None:
 def build_bench_report(workspace: Path, *, daily: bool = False) -> None:
     """The stages after a crawl. A `daily` release has a rolling window, and may be thinned once it is old."""
     from ..benchmark import bench
-    from ..benchmark.thinning import claim_if_new
     from ..dataset.releases import build, release_names, rolling_window
+    from ..workflows.thinning import claim_if_new
 
     earlier = release_names(workspace)
     release = build(workspace, window=rolling_window(workspace) if daily else None)

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from ..dataset.errors import CutlineError
-from ..dataset.workspace import Workspace
+from ..common.errors import CutlineError
+from ..common.workspace import Workspace
 from .crawl import print_report
 from .daily import build_bench_report
 from .output import say
@@ -28,7 +28,8 @@ def demo(
     ] = None,
 ) -> None:
     """Serve a newsroom on loopback, then crawl, build, bench and report on it."""
-    from ..crawler import crawl, newsroom
+    from ..crawler import crawl
+    from ..workflows import newsroom
 
     workspace = _unused_folder(context.obj)
     with tempfile.TemporaryDirectory() as scratch:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..dataset.errors import CutlineError
+from ..common.errors import CutlineError
 from .output import print_table, say
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def import_(
     A manifest is a CSV, TSV, JSON Lines, Parquet or xlsx table of image paths or URLs, with captions or
     keywords. A folder's photos need XMP, IPTC or EXIF captions. Importing twice adds nothing.
     """
-    from ..crawler.warc_framing import is_warc
+    from ..crawler.warc.framing import is_warc
     from ..dataset.importing import import_path
 
     if is_warc(path):
@@ -89,7 +89,7 @@ def import_(
 
 
 def _import_warc(workspace: Path, path: Path, delay: float | None, allow: list[str]) -> None:
-    from ..crawler.warc import import_warc
+    from ..crawler.warc.importing import import_warc
     from .crawl import print_report
 
     report = import_warc(workspace, path, delay=delay, allow=allow)

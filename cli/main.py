@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from ..dataset.errors import CutlineError, explain
+from ..common.errors import CutlineError, explain
 from . import (
     archive,
     bench,
@@ -77,7 +77,7 @@ def _start(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    from ..dataset.formats import refuse_newer
+    from ..common.formats import refuse_newer
 
     context.obj = workspace or Path()
     start_logging()

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ..dataset import progress
+from ..common import progress
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ..dataset.errors import CutlineError
-from ..dataset.workspace import Workspace
+from ..common.errors import CutlineError
+from ..common.workspace import Workspace
 from .cluster import Scheduler
 from .output import say
 
@@ -26,8 +26,8 @@ def schedule(
     scheduler: Scheduler = None,
 ) -> None:
     """Run 'daily' every day, catching up after downtime; or print a cron line or a systemd timer."""
-    from ..crawler import schedule as scheduling
-    from ..dataset.files import write_atomically
+    from ..common.files import write_atomically
+    from ..workflows import schedule as scheduling
 
     workspace, time = Workspace(context.obj), scheduling.parse_time(at)
     if cron and (systemd or into):

@@ -18,8 +18,8 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8765,
 ) -> None:
     """Browse the site with its photos, search, tag and watch the crawl, on this computer only."""
-    from ..benchmark.site.server import server
-    from ..crawler.status import status
+    from ..app.server import server
+    from ..crawler.sources.status import status
 
     health = partial(status, context.obj)
     health()  # fails here, not in the browser, if this is no workspace

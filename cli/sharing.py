@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..dataset.errors import CutlineError
+from ..common.errors import CutlineError
 from .importing import Allow, Delay
 from .output import print_table, say
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ..dataset.errors import CutlineError
-from ..dataset.workspace import validated
+from ..common.errors import CutlineError
+from ..common.workspace import validated
 from .output import print_table, say
 from .reports import AsJson, counts, print_json
 
@@ -27,9 +27,9 @@ def init(
     """Write a commented cutline.toml. An existing one is never overwritten."""
     from ..benchmark.settings import BenchSettings
     from ..crawler.settings import CrawlSettings
-    from ..crawler.starter import write_config
+    from ..crawler.sources.starter import write_config
     from ..dataset.releases import BuildSettings
-    from ..dataset.retention import DailySettings
+    from ..dataset.releases.retention import DailySettings
 
     crawl = validated(CrawlSettings, {"contact": contact} if contact else {}, "crawl setting")
     path = write_config(
@@ -69,8 +69,8 @@ def add(
     ] = False,
 ) -> None:
     """Add sources to cutline.toml, keeping its comments. Nothing is fetched."""
-    from ..crawler.sources import add_sources, source_at
-    from ..crawler.starter import starter_sources
+    from ..crawler.sources.configuration import add_sources, source_at
+    from ..crawler.sources.starter import starter_sources
 
     if name and len(urls or ()) != 1:
         raise CutlineError("--name needs exactly one URL")
@@ -86,7 +86,7 @@ def add(
 @sources.command("list")
 def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
     """List the configured sources."""
-    from ..crawler.sources import load_sources
+    from ..crawler.sources.configuration import load_sources
 
     configured = load_sources(context.obj)
     if as_json:
@@ -109,7 +109,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Try each source, and report its permission and yield. The archive is left untouched."""
-    from ..crawler.check import check_sources
+    from ..crawler.sources.check import check_sources
 
     checks = check_sources(context.obj, urls or (), articles=articles, delay=delay)
     if as_json:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ..dataset.errors import CutlineError, Rejected
-from ..dataset.imports import import_without
+from ..common.errors import CutlineError, Rejected
+from ..common.imports import import_without
 from .bench import EncoderName, ReleaseName, users_models
 from .cluster import Scheduler
 from .output import plain, say
@@ -50,7 +50,7 @@ def train(
 ) -> None:
     """Fit a model and save it, for 'annotate' and 'search'."""
     from ..benchmark.tagging import training
-    from ..dataset.cluster import use_cluster
+    from ..common.cluster import use_cluster
 
     with users_models(context.obj), use_cluster(scheduler, context.obj):
         saved = training.train(
@@ -88,7 +88,7 @@ def annotate(
     """Tag photos with a trained model. The photos are never altered."""
     from ..benchmark.tagging import annotating
     from ..benchmark.tagging.saved import load_model
-    from ..dataset.cluster import use_cluster
+    from ..common.cluster import use_cluster
 
     import_without("sklearn.base", "pandas")  # which would take an eighth of tagging a photo
     context.with_resource(use_cluster(scheduler, context.obj))
@@ -127,7 +127,7 @@ def search(
     """Rank photos by how well they show some words."""
     from ..benchmark.tagging import searching
     from ..benchmark.tagging.saved import open_model
-    from ..dataset.cluster import use_cluster
+    from ..common.cluster import use_cluster
 
     with users_models(context.obj), use_cluster(scheduler, context.obj):
         saved = open_model(context.obj, model, trust=trust)
@@ -192,7 +192,7 @@ def _word(word: "Word") -> str:
 
 
 def _print_csv(annotations: Iterable["Annotation"], explain: bool) -> None:
-    from ..dataset.spreadsheet import write_csv
+    from ..common.spreadsheet import write_csv
 
     columns = ["path", "rank", "word", "score", *(("region", "box", "nearest") if explain else ())]
     rows = (

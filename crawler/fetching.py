@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ..common.errors import CutlineError, Rejected
+from ..common.workspace import Workspace, WorkspaceLike
 from ..dataset.archive import Archive
-from ..dataset.errors import CutlineError, Rejected
 from ..dataset.urls import web_url
-from ..dataset.workspace import Workspace, WorkspaceLike
 from .net.addresses import Addresses
 from .net.client import Client
 from .net.errand import Errand
@@ -15,7 +15,7 @@ from .net.loop import on_own_loop
 from .net.replies import charset
 from .report import CrawlReport, SourceReport
 from .settings import CrawlSettings
-from .source_entries import read_entries
+from .sources.entries import read_entries
 from .work import not_removed, run_alone, working
 
 

@@ -10,15 +10,15 @@ from typing import TypeVar
 
 from scrapy.http import Response
 
+from ..common.errors import Rejected
 from ..dataset.archive import Archive
-from ..dataset.errors import Rejected
 from . import listings
 from .discovery import Discovery, Link, discover
 from .discovery.links import resolved
-from .frontier import Frontier, Job
 from .listings import Listing, Place, Validators, newest, queue_article, queue_listing
 from .net.replies import charset, header
 from .optouts import header_directives, opt_out
+from .queue.frontier import Frontier, Job
 from .report import SourceReport
 
 Result = TypeVar("Result")

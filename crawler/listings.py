@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
+from ..common.errors import Rejected
 from ..dataset.archive import Archive, now_text
-from ..dataset.errors import Rejected
+from ..dataset.archive.wanted import PHOTO_PRIORITY
 from ..dataset.urls import host_of, page_url, url_key, web_url
-from ..dataset.wanted import PHOTO_PRIORITY
 from .discovery import Link
 from .discovery.urls import end_of_period
 from .pages import Listed, article_key

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ..dataset.errors import Rejected
+from ..common.errors import Rejected
 from .net.replies import HeaderPairs
 from .settings import ROBOT_NAME
 

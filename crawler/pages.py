@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
+from ..common.errors import Rejected
 from ..dataset.archive import Archive, Sighting, now_text
-from ..dataset.errors import Rejected
+from ..dataset.archive.wanted import want
 from ..dataset.urls import host_of, page_url, url_key
-from ..dataset.wanted import want
 from .extraction import Page, Photo, Selectors, extract, parse_html
 from .extraction.addresses import file_key
 from .extraction.photo import folded
-from .failures import Passing
 from .net.replies import HeaderPairs, charset
 from .optouts import header_directives, opt_out
+from .queue.failures import Passing
 
 
 @dataclass(frozen=True)

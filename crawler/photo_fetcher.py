@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
+from ..common.workers import start_worker
 from ..dataset.archive import Archive, StoredFile
-from ..dataset.wanted import Wanted
-from ..dataset.workers import start_worker
-from .frontier import Frontier, Job
+from ..dataset.archive.wanted import Wanted
 from .net.client import Client
 from .net.errand import Errand
 from .net.loop import cancel
 from .net.replies import Reply
-from .outcomes import Outcomes
 from .photos import known_file, record_photo, write_photos
+from .queue.frontier import Frontier, Job
+from .queue.outcomes import Outcomes
 
 WRITERS = 2  # one decodes while the other waits for the disk
 MANY_PHOTOS = 2_000  # from this many, the writers are worth processes of their own

@@ -4,16 +4,16 @@ import hashlib
 import re
 from collections.abc import Iterable
 
+from ..common.errors import Rejected
+from ..common.workspace import Workspace
 from ..dataset.archive import Archive, StoredFile
-from ..dataset.errors import Rejected
+from ..dataset.archive.placeholders import withhold_if_placeholder
+from ..dataset.archive.staging import Staging
+from ..dataset.archive.wanted import Wanted
 from ..dataset.images import FORMATS, WEB_FORMATS, inspect_photo
-from ..dataset.placeholders import withhold_if_placeholder
-from ..dataset.staging import Staging
-from ..dataset.wanted import Wanted
-from ..dataset.workspace import Workspace
-from .failures import Passing
 from .net.replies import Reply, header
 from .optouts import header_directives, opt_out
+from .queue.failures import Passing
 from .settings import CrawlSettings
 
 MIN_SIDE = 32  # below this it is a spacer, a tracking pixel or an icon

@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from functools import partial
 
+from ..common.errors import CutlineError, Rejected
+from ..common.workspace import Workspace, WorkspaceLike
 from ..dataset.archive import Archive, now_text
-from ..dataset.errors import CutlineError, Rejected
-from ..dataset.workspace import Workspace, WorkspaceLike
 from .extraction.dates import read_date
 from .listings import Place, queue_listing
 from .net.addresses import hostname
 from .net.engine import run_spider
 from .report import CrawlReport, SourceReport
 from .settings import CrawlSettings
-from .shards import Shard, publisher_of
-from .sources import load_sources, source_at
+from .sources.configuration import load_sources, source_at
+from .sources.shards import Shard, publisher_of
 from .spider import PhotoSpider, Plan
 from .work import not_removed, run_alone, working
 

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from .shards import Shard
+from .sources.shards import Shard
 
 ROBOT_NAME = "Cutline"
 

@@ -14,18 +14,18 @@ from scrapy import Request
 from scrapy.exceptions import DownloadCancelledError
 from scrapy.http import Response
 
-from ..dataset.errors import Rejected
+from ..common.errors import Rejected
 from ..dataset.urls import page_url
 from .discovery.pages import is_front_page
 from .discovery.urls import is_home
 from .extraction import Page, Selectors
-from .failures import Passing
 from .following import Follower
-from .frontier import Job
 from .listings import MAX_LISTING_BYTES, Listing
 from .net.engine import PoliteSpider
 from .net.errand import Errand
 from .pages import Listed, article_key, is_taken, read_page, record_page, settle_page, take_page, with_listed
+from .queue.failures import Passing
+from .queue.frontier import Job
 from .settings import CrawlSettings
 from .work import Work
 

@@ -10,16 +10,16 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from ..common.progress import task
+from ..common.workspace import Workspace
 from ..dataset.archive import Archive
-from ..dataset.progress import task
-from ..dataset.workspace import Workspace
-from .frontier import Frontier
 from .net.addresses import Addresses
 from .net.client import Client
 from .net.hosts import Hosts
 from .net.loop import on_own_loop
-from .outcomes import Outcomes
 from .photo_fetcher import PhotoFetcher
+from .queue.frontier import Frontier
+from .queue.outcomes import Outcomes
 from .report import SourceReport
 from .settings import CrawlSettings
 

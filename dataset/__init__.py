@@ -2,4 +2,7 @@
 
 import lazy_loader
 
+from ..common.cluster import use_cluster as use_cluster
+from ..common.errors import CutlineError as CutlineError
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

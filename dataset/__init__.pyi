@@ -1,7 +1,5 @@
 from .archive import Archive as Archive
 from .captions import analyze as analyze
-from .cluster import use_cluster as use_cluster
-from .errors import CutlineError as CutlineError
 from .exporting import export as export
 from .images import open_photo as open_photo
 from .importing import import_path as import_path

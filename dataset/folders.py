@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from .workspace import Workspace
+from ..common.workspace import Workspace
 
 # Those in the second line cannot be opened, but they are photos, so a report has to count them.
 SUFFIXES = {

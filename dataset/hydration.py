@@ -13,18 +13,18 @@ from typing import Any
 
 import pyarrow as pa
 
+from ..common.errors import CutlineError, Rejected
+from ..common.files import file_sha256
+from ..common.progress import task
+from ..common.workspace import WorkspaceLike
 from .archive import Archive, Sighting
-from .errors import CutlineError, Rejected
+from .archive.wanted import want
 from .exporting.card import FORMAT_VERSION, RECORD
 from .exporting.selection import taken_down
 from .exporting.writers import RELEASE
-from .files import file_sha256
-from .progress import task
 from .releases import Release, install
 from .releases.manifest import MANIFEST, SPLITS
 from .urls import web_url
-from .wanted import want
-from .workspace import WorkspaceLike
 
 BATCH = 1_000
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from .errors import Rejected
+from ..common.errors import Rejected
 
 if TYPE_CHECKING:
     import numpy as np

@@ -1,13 +1,13 @@
 from .cmrm import CMRM as CMRM
 from .cooccurrence import Cooccurrence as Cooccurrence
 from .crm import CRM as CRM
+from .features.grid import grid_features as grid_features
+from .features.segmentation import segment as segment
 from .frequency import Frequency as Frequency
-from .grid import grid_features as grid_features
 from .mbrm import MBRM as MBRM
 from .neural import Neural as Neural
 from .pwdd import PWDD as PWDD
 from .region_features import segment_features as segment_features
-from .segmentation import segment as segment
 from .translation import Translation as Translation
 from .two_pass_knn import TwoPassKNN as TwoPassKNN
 from .zero_shot import ZeroShot as ZeroShot

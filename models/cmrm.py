@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from .base import Grid
-from .blobs import BlobModel, normalized, size
+from .features.blobs import BlobModel, normalized, size
 
 BATCH = 64  # photos scored at once, each against every training photo
 

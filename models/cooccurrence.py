@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from .base import Grid
-from .blobs import LexiconModel
+from .features.blobs import LexiconModel
 
 
 class Cooccurrence(LexiconModel):

@@ -17,10 +17,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from .bags import bounds, spread, unpack
 from .base import Grid, Labels, as_counts
-from .density import in_threads
-from .diverse_density import Bags, Concept
+from .features.bags import bounds, spread, unpack
+from .kernels.density import in_threads
+from .kernels.diverse_density import Bags, Concept
 
 BATCH = 32  # photos scored at once
 SLOW_REGIONS = 30_000  # from here on, a fit is long enough to tell of its stages

@@ -14,8 +14,8 @@ from PIL import Image
 from scipy.spatial import ConvexHull
 from skimage.segmentation import find_boundaries
 
-from .grid import gabor_energies, lab_planes
-from .segmentation import MAX_REGIONS, partition, resized, segment
+from .features.grid import gabor_energies, lab_planes
+from .features.segmentation import MAX_REGIONS, partition, resized, segment
 
 VERSION = 1
 MIN_SIDE = 160

@@ -15,9 +15,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from . import density, index, scaling, voting
 from .base import Labels, as_counts
-from .words import by_word, expected_shares, log_odds
+from .features import scaling
+from .kernels import density, index, voting
+from .kernels.words import by_word, expected_shares, log_odds
 
 Search = Literal["index", "exact", "voting"]
 

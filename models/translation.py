@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from .base import Grid
-from .blobs import LexiconModel, normalized, size
+from .features.blobs import LexiconModel, normalized, size
 
 
 class Translation(LexiconModel):

@@ -7,8 +7,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from cutline.common.workspace import Workspace
 from cutline.dataset import build, load
-from cutline.dataset.workspace import Workspace
 from speed.harness import Given, Row, Target
 from speed.synthetic import DAYS, LAST_DAY, PAPER_PHOTOS, make_archive, working_copy
 from speed.timing import Timing, timed, timed_cutline

@@ -18,10 +18,10 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from cutline.common.workspace import Workspace
 from cutline.dataset import Archive, load
 from cutline.dataset.captions.recipe import Recipe
-from cutline.dataset.releases.duplicates import signature_cache
-from cutline.dataset.workspace import Workspace
+from cutline.dataset.duplicates.grouping import signature_cache
 from speed.build import beside, vocabulary_sizes
 from speed.harness import Given, Row, Target
 from speed.synthetic import DAYS, PAPER_PHOTOS

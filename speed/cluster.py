@@ -7,10 +7,10 @@ machines give. CPU and peak leave the cluster out: they are the client's share, 
 
 from collections.abc import Iterator
 
-from cutline.benchmark.results import read_results
+from cutline.benchmark.results.records import read_results
+from cutline.common.workers import run_batches
+from cutline.common.workspace import Workspace
 from cutline.dataset import load, use_cluster
-from cutline.dataset.workers import run_batches
-from cutline.dataset.workspace import Workspace
 from speed.build import SMALL_PHOTOS, beside
 from speed.harness import Given, Row, Target
 from speed.local_cluster import local_cluster

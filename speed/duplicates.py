@@ -19,9 +19,9 @@ from PIL import Image
 from scipy.fft import dctn
 from scipy.sparse.csgraph import connected_components
 
+from cutline.common.workspace import Workspace
 from cutline.dataset.archive import photo_path
-from cutline.dataset.releases.duplicates import group_copies, signatures_of
-from cutline.dataset.workspace import Workspace
+from cutline.dataset.duplicates.grouping import group_copies, signatures_of
 from speed.alterations import ALTERATIONS
 
 ROWS = {"even": slice(0, None, 2), "odd": slice(1, None, 2), "all": slice(None)}

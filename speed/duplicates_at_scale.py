@@ -14,12 +14,12 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
+from cutline.common.workspace import Workspace
 from cutline.dataset.archive import Archive
-from cutline.dataset.releases.candidates import candidate_pairs
-from cutline.dataset.releases.duplicates import signatures_of
-from cutline.dataset.releases.keypoints import SPOT, SPOTS, signature, thumbnail
-from cutline.dataset.releases.overlay import same_photo
-from cutline.dataset.workspace import Workspace
+from cutline.dataset.duplicates.candidates import candidate_pairs
+from cutline.dataset.duplicates.grouping import signatures_of
+from cutline.dataset.duplicates.keypoints import SPOT, SPOTS, signature, thumbnail
+from cutline.dataset.duplicates.overlay import same_photo
 from speed.alterations import cropped, cropped_to_a_corner, resized_and_recompressed
 from speed.duplicates import cutline_grouping, perceptual_hash_groups
 from speed.harness import Given, Row, Target

@@ -15,9 +15,9 @@ import torch
 from PIL import Image
 from transformers import AutoImageProcessor, AutoModel
 
-from cutline.benchmark.inputs import EMBEDDINGS, load_inputs
-from cutline.benchmark.registry import DINOV2, SIGLIP
-from cutline.dataset.workspace import Workspace
+from cutline.benchmark.fitting.inputs import EMBEDDINGS, load_inputs
+from cutline.benchmark.fitting.registry import DINOV2, SIGLIP
+from cutline.common.workspace import Workspace
 from speed.harness import Given, Row, Target
 from speed.timing import timed
 

@@ -7,12 +7,12 @@ import tempfile
 
 import numpy as np
 
-from cutline.benchmark.figures import word_table
-from cutline.benchmark.hashes import file_hashes
-from cutline.benchmark.inputs import EMBEDDINGS, EXACT_EMBEDDINGS, load_inputs
-from cutline.benchmark.registry import DINOV2, SIGLIP
-from cutline.benchmark.statistics import intervals
-from cutline.dataset.workspace import Workspace
+from cutline.benchmark.fitting.inputs import EMBEDDINGS, EXACT_EMBEDDINGS, load_inputs
+from cutline.benchmark.fitting.registry import DINOV2, SIGLIP
+from cutline.benchmark.results.statistics import intervals
+from cutline.benchmark.tasks.annotation.aggregates import word_table
+from cutline.common.hashes import file_hashes
+from cutline.common.workspace import Workspace
 from cutline.models import Neural
 from speed.folds import cross_validated, training_sample
 

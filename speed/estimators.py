@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from cutline.benchmark.tuning import BATCH_PHOTOS
-from cutline.models import CRM, MBRM, index
+from cutline.benchmark.fitting.tuning import BATCH_PHOTOS
+from cutline.models import CRM, MBRM
+from cutline.models.kernels import index
 from speed.harness import Row, Target
 from speed.harness.rows import duration
 from speed.timing import timed

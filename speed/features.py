@@ -21,7 +21,7 @@ from skimage.segmentation import slic
 
 from cutline.dataset import open_photo
 from cutline.models import grid_features, segment, segment_features
-from cutline.models.grid import MIN_SIDE
+from cutline.models.features.grid import MIN_SIDE
 from speed.harness import Given, Row, Target
 from speed.timing import Timing, timed_each
 

@@ -18,8 +18,8 @@ from pathlib import Path
 
 from PIL import Image
 
+from cutline.common.files import write_atomically
 from cutline.dataset import import_path
-from cutline.dataset.files import write_atomically
 from speed.harness import Given, Row, Target
 from speed.harness.given import column
 from speed.timing import Timing, timed, timed_command, timed_cutline

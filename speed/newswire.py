@@ -15,8 +15,8 @@ import numpy as np
 from aiohttp import web
 from PIL import Image
 
+from cutline.common.workspace import Workspace
 from cutline.dataset.archive import photo_path
-from cutline.dataset.workspace import Workspace
 from speed.timing import leave_out
 
 Answer = Callable[[web.BaseRequest], Awaitable[web.Response]]

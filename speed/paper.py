@@ -11,10 +11,10 @@ over the test photos, and wide ones cost most.
 
 from collections.abc import Iterator
 
-from cutline.benchmark.results import read_results
-from cutline.crawler.newsroom import serve
+from cutline.benchmark.results.records import read_results
+from cutline.common.workspace import Workspace
 from cutline.dataset import load
-from cutline.dataset.workspace import Workspace
+from cutline.workflows.newsroom import serve
 from speed.build import SMALL_PHOTOS, build_rows, cold_build
 from speed.harness import Given, Row, Target
 from speed.synthetic import DAYS, PAPER_PHOTOS

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cutline.benchmark.tuning import Part, Trial, scored_models, tune
+from cutline.benchmark.fitting.tuning import Part, Trial, scored_models, tune
 from cutline.models import CMRM, PWDD, Cooccurrence, Translation, segment_features
 from cutline.models.region_features import VERSION
 from speed.estimators import model_row

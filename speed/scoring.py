@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from cutline.benchmark.figures import all_figures, word_table
-from cutline.benchmark.metrics import Scorer
-from cutline.benchmark.outcome import KS
-from cutline.benchmark.tuning import BATCH_PHOTOS
+from cutline.benchmark.fitting.tuning import BATCH_PHOTOS
+from cutline.benchmark.tasks.annotation.aggregates import all_figures, word_table
+from cutline.benchmark.tasks.annotation.metrics import Scorer
+from cutline.benchmark.tasks.annotation.outcome import KS
 from speed.harness import Given, Row, Target
 from speed.stand_ins import PAPER_PHOTOS, PAPER_WORDS, labels
 from speed.timing import Timing, timed

@@ -15,11 +15,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from cutline.benchmark.inputs import input_version
-from cutline.benchmark.results import read_results
+from cutline.benchmark.fitting.inputs import input_version
+from cutline.benchmark.results.records import read_results
+from cutline.common.cache import cached
+from cutline.common.workspace import Workspace
 from cutline.dataset import load
-from cutline.dataset.cache import cached
-from cutline.dataset.workspace import Workspace
 from cutline.models import CRM, grid_features
 from cutline.models.base import Grid
 from speed.build import beside

@@ -9,12 +9,12 @@ import numpy as np
 from joblib import Parallel, delayed
 from PIL import Image
 
-from cutline.benchmark.figures import headline, word_table
-from cutline.benchmark.statistics import paired_p_value
+from cutline.benchmark.results.statistics import paired_p_value
+from cutline.benchmark.tasks.annotation.aggregates import headline, word_table
 from cutline.dataset import open_photo
 from cutline.models import CMRM, PWDD, Translation, segment_features
+from cutline.models.features.segmentation import by_size, resized
 from cutline.models.region_features import MIN_SIDE, describe
-from cutline.models.segmentation import by_size, resized
 from speed.features import skimage_segment
 from speed.folds import cross_validated, training_sample
 

@@ -23,9 +23,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from cutline.common.files import file_sha256
 from cutline.crawler import fetch_wanted
 from cutline.dataset import Archive, Release, export, load
-from cutline.dataset.files import file_sha256
 from cutline.dataset.hydration import Hydration
 from cutline.dataset.releases import release_names
 from speed.crawl import extrapolated

@@ -9,10 +9,10 @@ from joblib.externals.loky import get_reusable_executor
 from PIL import Image, ImageOps
 from scipy import sparse
 
+from cutline.common.workspace import Workspace
 from cutline.dataset import open_photo
 from cutline.dataset.captions.recipe import Recipe
-from cutline.dataset.releases.duplicates import signature_cache
-from cutline.dataset.workspace import Workspace
+from cutline.dataset.duplicates.grouping import signature_cache
 from speed.build import beside
 from speed.harness import Given
 from speed.synthetic import PAPER_PHOTOS as ARCHIVED

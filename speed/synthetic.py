@@ -19,10 +19,10 @@ import numpy as np
 from filelock import FileLock
 from PIL import Image, ImageOps
 
+from cutline.common.workers import map_batches
+from cutline.common.workspace import Workspace
 from cutline.dataset.archive import Archive, Sighting, StoredFile, photo_path
 from cutline.dataset.images import PhotoInfo, open_photo, opened
-from cutline.dataset.workers import map_batches
-from cutline.dataset.workspace import Workspace
 from speed.alterations import cropped, encoded
 from speed.harness.given import column
 from speed.synthetic_captions import SyntheticCaptions

@@ -12,11 +12,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cutline.common.workspace import WorkspaceLike
 from cutline.dataset.captions import Analysis, CaptionSettings, analyze_cached, caption_vocabularies
 from cutline.dataset.captions.model import find_model
 from cutline.dataset.captions.words import Words
 from cutline.dataset.releases.settings import PAPER_PROPORTIONS, BuildSettings
-from cutline.dataset.workspace import WorkspaceLike
 
 PAPER_TERMS = {"first-sentence": 2_563, "entire-caption": 4_073, "named-entity": 1_200}
 MOST_ADDED = {"first-sentence": 8, "entire-caption": 5, "named-entity": 1}  # to one caption

@@ -13,16 +13,16 @@ from pathlib import Path
 
 import numpy as np
 
+from cutline.common.cache import cached
+from cutline.common.workers import map_batches
+from cutline.common.workspace import Workspace
 from cutline.dataset.archive import Archive, photo_path
-from cutline.dataset.cache import cached
 from cutline.dataset.captions import analyze_cached
 from cutline.dataset.captions.recipe import Recipe, text_key
+from cutline.dataset.duplicates import keypoints
+from cutline.dataset.duplicates.grouping import signature_cache, signatures_of, stamp
+from cutline.dataset.duplicates.keypoints import FREQUENCIES, SAMPLES, signature, thumbnail
 from cutline.dataset.images import PhotoInfo
-from cutline.dataset.releases import keypoints
-from cutline.dataset.releases.duplicates import signature_cache, signatures_of, stamp
-from cutline.dataset.releases.keypoints import FREQUENCIES, SAMPLES, signature, thumbnail
-from cutline.dataset.workers import map_batches
-from cutline.dataset.workspace import Workspace
 from speed.alterations import encoded
 from speed.harness.given import Given, column
 from speed.synthetic import RESENT_EVERY, Sent, blend, layers_of, making, record, write_file, write_photos

@@ -19,8 +19,8 @@ from pathlib import Path
 import numpy as np
 
 from cutline.benchmark import SearchIndex, annotate, load_model, search, train
+from cutline.common.workspace import Workspace
 from cutline.dataset.archive import photo_path
-from cutline.dataset.workspace import Workspace
 from speed.harness import Given, Row, Target
 from speed.stand_ins import released
 from speed.timing import timed, timed_cutline

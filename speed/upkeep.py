@@ -11,11 +11,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from cutline.crawler import newsroom
-from cutline.crawler.sources import add_sources, source_at
+from cutline.crawler.sources.configuration import add_sources, source_at
 from cutline.dataset import Archive
 from cutline.dataset.archive import Sighting, StoredFile
 from cutline.dataset.images import PhotoInfo
+from cutline.workflows import newsroom
 from speed.harness import Given, Row, Target
 from speed.timing import timed, timed_command, timed_cutline
 

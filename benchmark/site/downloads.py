@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from ...common.spreadsheet import write_csv
 from ...dataset.releases import Release
 from ...dataset.releases.card import literal
-from ...dataset.spreadsheet import write_csv
-from ..leaderboard import COLUMNS, Board
+from ..results.leaderboard import COLUMNS, Board
 
 _TEX = str.maketrans(
     {"–": "--", "†": r"\dag{}", "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}

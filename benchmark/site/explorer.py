@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from ...common.errors import Rejected
 from ...dataset.archive import photo_path
-from ...dataset.errors import Rejected
 from ...dataset.images import open_photo
 from ...dataset.releases import Release
-from ..experiment import stored_as
-from ..leaderboard import Board
-from ..results import Result, slug
+from ..results.leaderboard import Board
+from ..results.records import Result, slug
+from ..tasks.annotation.experiment import stored_as
 
 REGIONS_SHOWN = 28  # the commonest words
 THUMBNAIL_SIDE = 480

@@ -9,15 +9,15 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from ...common.errors import CutlineError
+from ...common.files import write_together
+from ...common.workspace import WorkspaceLike
 from ...dataset.archive import SYNTHETIC_CREDIT
-from ...dataset.errors import CutlineError
-from ...dataset.files import write_together
 from ...dataset.releases import Release, load
-from ...dataset.retention import keep_whole
-from ...dataset.workspace import WorkspaceLike
+from ...dataset.releases.retention import keep_whole
 from ..categories import CATEGORIES
-from ..history import history
-from ..leaderboard import Board, leaderboards
+from ..results.history import history
+from ..results.leaderboard import Board, leaderboards
 from . import plots
 from .downloads import downloads
 from .explorer import Explorer, web_link

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
 from ..categories import CATEGORIES
-from ..history import History
-from ..leaderboard import Board
-from ..registry import BUILT_IN
-from ..results import Result
+from ..fitting.registry import BUILT_IN
+from ..results.history import History
+from ..results.leaderboard import Board
+from ..results.records import Result
 
 Lines = Mapping[str, tuple[Sequence[Any], Sequence[float]]]
 

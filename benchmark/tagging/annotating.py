@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from ...common.errors import CutlineError
+from ...common.progress import task
+from ...common.workspace import Workspace, WorkspaceLike
 from ...dataset.archive import photo_path
-from ...dataset.errors import CutlineError
 from ...dataset.folders import photos_in
-from ...dataset.progress import task
-from ...dataset.workspace import Workspace, WorkspaceLike
-from ..guests import as_scores, lent, one_line_errors
-from ..inputs import readable_inputs
+from ..fitting.external_models import as_scores, lent, one_line_errors
+from ..fitting.inputs import readable_inputs
 from .saved import SavedModel, load_model
 
 BATCH_PHOTOS = 2000

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from ...common.errors import CutlineError
 from ...dataset.captions import CaptionSettings, fold, stems
-from ...dataset.errors import CutlineError
 
 MAX_QUERY_WORDS = 32
 

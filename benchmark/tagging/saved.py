@@ -19,11 +19,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...dataset.errors import CutlineError
-from ...dataset.files import write_atomically
-from ...dataset.formats import SAVED_MODEL as FORMAT_VERSION
-from ...dataset.workspace import Workspace, WorkspaceLike
-from ..inputs import input_version
+from ...common.errors import CutlineError
+from ...common.files import write_atomically
+from ...common.formats import SAVED_MODEL as FORMAT_VERSION
+from ...common.workspace import Workspace, WorkspaceLike
+from ..fitting.inputs import input_version
 
 if TYPE_CHECKING:
     from ...models.base import Model
@@ -62,8 +62,8 @@ class SavedModel:
     def predict(self, inputs: Any) -> tuple[np.ndarray, np.ndarray]:
         """(photos, terms) twice: scores that choose a photo's words, and scores that rank a word's photos."""
         from ...models.base import SimilarityModel
-        from ..guests import one_line_errors
-        from ..tuning import predict
+        from ..fitting.external_models import one_line_errors
+        from ..fitting.tuning import predict
 
         model = self.estimator
         with one_line_errors(f"{self.name} failed: "):
@@ -184,7 +184,7 @@ def _estimator(path: Path, expected: str, trust: str | None) -> "Model":
 
 
 def _trusted_class(target: str, trust: str | None, path: Path) -> type:
-    from ..registry import Entry, installed
+    from ..fitting.registry import Entry, installed
 
     if target.startswith("cutline.models.") or target == trust:
         return Entry(target, target).cls

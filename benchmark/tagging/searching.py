@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
+from ...common.errors import CutlineError
+from ...common.hashes import file_stamp
+from ...common.progress import task
+from ...common.workspace import Workspace, WorkspaceLike
 from ...dataset.archive import Archive, photo_path
-from ...dataset.errors import CutlineError
 from ...dataset.folders import photos_in
-from ...dataset.progress import task
-from ...dataset.workspace import Workspace, WorkspaceLike
-from ..hashes import file_stamp
-from ..inputs import readable_inputs
+from ..fitting.inputs import readable_inputs
 from .queries import Terms
 from .saved import SavedModel, load_model, open_model
 from .shards import DamagedShard, Shard, open_shards, write_shard

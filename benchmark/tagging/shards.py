@@ -13,7 +13,7 @@ from tokenize import TokenError
 
 import numpy as np
 
-from ...dataset.files import write_together
+from ...common.files import write_together
 
 
 class DamagedShard(Exception):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 
-from ...dataset.errors import Rejected
-from ...dataset.files import write_atomically
+from ...common.errors import Rejected
+from ...common.files import write_atomically
 
 MAX_BYTES = 50 << 20
 

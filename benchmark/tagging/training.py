@@ -2,17 +2,17 @@
 
 import os
 
+from ...common.errors import CutlineError
+from ...common.workspace import WorkspaceLike
 from ...dataset.captions.analyser import stop_words
-from ...dataset.errors import CutlineError
 from ...dataset.releases import Release
-from ...dataset.workspace import WorkspaceLike
 from ..categories import caption_settings
-from ..experiment import KNOWN, stored_as
-from ..guests import one_line_errors
-from ..registry import choose
-from ..results import slug
+from ..fitting.external_models import one_line_errors
+from ..fitting.registry import choose
+from ..fitting.tuning import Trial, fit
+from ..results.records import slug
 from ..runner import choose_parameters, open_experiment
-from ..tuning import Trial, fit
+from ..tasks.annotation.experiment import KNOWN, stored_as
 from .saved import SavedModel, model_path
 
 USUAL_VOCABULARIES = ("keywords", "first-sentence", "entire-caption", "named-entity")

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from itertools import chain
 
-from ...dataset.errors import Rejected
+from ...common.errors import Rejected
 from ..extraction import parse_html
 from .feeds import read_feed
 from .links import Discovery, Kind, Link, Window

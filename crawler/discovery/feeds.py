@@ -7,7 +7,7 @@ and loses which photo it belongs to.
 import re
 from collections.abc import Iterable, Iterator
 
-from ...dataset.errors import Rejected
+from ...common.errors import Rejected
 from ..extraction import Photo, extract
 from ..extraction.parsing import Element
 from .captions import captioned, without_echoes

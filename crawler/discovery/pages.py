@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 
-from ...dataset.errors import Rejected
+from ...common.errors import Rejected
 from ..extraction import extract, parse_html
 from ..extraction.parsing import Element
 from . import urls

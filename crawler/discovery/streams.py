@@ -12,7 +12,7 @@ from functools import lru_cache
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 from w3lib.encoding import html_body_declared_encoding, read_bom, resolve_encoding
 
-from ...dataset.errors import Rejected
+from ...common.errors import Rejected
 from ..extraction.parsing import Element
 
 PIECE_BYTES = 1 << 16

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 from w3lib.encoding import html_to_unicode
 
-from ...dataset.errors import Rejected
+from ...common.errors import Rejected
 
 Element: TypeAlias = Any  # lxml publishes no types
 

@@ -7,9 +7,9 @@ import zlib
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ...dataset.errors import CutlineError
-from ...dataset.workspace import WorkspaceLike
-from ..sources import load_sources, source_at
+from ...common.errors import CutlineError
+from ...common.workspace import WorkspaceLike
+from ..sources.configuration import load_sources, source_at
 from .addresses import absolute
 from .page import Page, extract
 from .parsing import MAX_PAGE_BYTES, Element, parse_html

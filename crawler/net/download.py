@@ -9,9 +9,9 @@ import aiohttp
 import certifi
 from yarl import URL
 
-from ...dataset.errors import Rejected
+from ...common.errors import Rejected
 from ...dataset.urls import host_of
-from ..failures import Passing
+from ..queue.failures import Passing
 from ..settings import CrawlSettings
 from .addresses import Addresses, NotPublic, Reach, guarded_socket, hostname, is_public
 from .errand import Errand

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
-from ..failures import Passing
+from ..queue.failures import Passing
 from ..settings import CrawlSettings
 
 UNDELAYED_REQUESTS = 8  # at once, to a host with no delay; any other gets one at a time

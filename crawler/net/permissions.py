@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from protego import Protego
 
-from ...dataset.errors import Rejected
+from ...common.errors import Rejected
 from ...dataset.urls import host_of
-from ..failures import Passing
+from ..queue.failures import Passing
 from ..settings import ROBOT_NAME
 from .addresses import Addresses, Reach
 from .errand import Errand

@@ -7,9 +7,9 @@ from urllib.parse import quote, urljoin
 
 from w3lib.encoding import http_content_type_encoding
 
-from ...dataset.errors import Rejected
+from ...common.errors import Rejected
 from ...dataset.urls import web_url
-from ..failures import Passing
+from ..queue.failures import Passing
 from .errand import Errand
 
 HeaderPairs = Iterable[tuple[str, str]]

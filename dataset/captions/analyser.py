@@ -8,7 +8,7 @@ from itertools import chain
 import spacy
 from spacy.language import Language
 
-from ..errors import CutlineError
+from ...common.errors import CutlineError
 from .analysis import Analysis
 from .casing import recase
 from .cleaning import is_desk_note, without_furniture

@@ -11,10 +11,10 @@ from itertools import chain
 
 from pydantic_core import from_json
 
-from ..cache import cached
-from ..imports import import_without
-from ..workers import map_batches
-from ..workspace import WorkspaceLike
+from ...common.cache import cached
+from ...common.imports import import_without
+from ...common.workers import map_batches
+from ...common.workspace import WorkspaceLike
 from .recipe import Recipe, text_key
 from .settings import CaptionSettings
 

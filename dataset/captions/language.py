@@ -8,7 +8,7 @@ import re
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from ..errors import CutlineError
+from ...common.errors import CutlineError
 from .lexicon import PARTICLES, Dictionary
 
 # By how much another language must lead, in log-likelihood: without the names, and with them.

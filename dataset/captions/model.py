@@ -18,9 +18,9 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from ..errors import CutlineError
-from ..files import PARTIAL, file_sha256
-from ..progress import task
+from ...common.errors import CutlineError
+from ...common.files import PARTIAL, file_sha256
+from ...common.progress import task
 from .settings import CaptionSettings
 
 VARIABLE = "CUTLINE_SPACY_MODEL"

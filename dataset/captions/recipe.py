@@ -9,8 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Self
 
-from ..errors import CutlineError
-from ..workspace import Workspace, WorkspaceLike
+from ...common.errors import CutlineError
+from ...common.workspace import Workspace, WorkspaceLike
 from .model import Model, digest, find_model, read_model
 from .settings import CaptionSettings
 from .words import stemmer_name

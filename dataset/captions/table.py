@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from ..workspace import WorkspaceLike
+from ...common.workspace import WorkspaceLike
 from .analysis import Analysis, cached_analyses
 from .settings import CaptionSettings
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import Stemmer
 
-from ..errors import CutlineError
+from ...common.errors import CutlineError
 from .dates import CALENDAR, DAY, MONTH, SHORT_CALENDAR, WEEKDAY, WEEKDAYS
 from .lexicon import DESK_WORDS
 from .names import fold

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..errors import CutlineError
-from ..files import PARTIAL
+from ...common.errors import CutlineError
+from ...common.files import PARTIAL
 from ..releases import Release
-from ..retention import keep_whole
+from ..releases.retention import keep_whole
 from .card import write_card
 from .selection import Selection
 from .writers import WRITERS, query_id

@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from ...common.errors import CutlineError, Rejected
+from ...common.progress import task
+from ...common.workspace import Workspace
 from ..archive import Archive, photo_path
-from ..errors import CutlineError, Rejected
-from ..progress import task
 from ..releases import Release
 from ..releases.content import PHOTOS
 from ..releases.manifest import SPLITS
 from ..releases.selection import public_source
-from ..workspace import Workspace
 from .stripping import without_metadata
 
 Row = dict[str, Any]

@@ -14,10 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ..files import file_sha256
+from ...common.files import file_sha256
+from ...common.spreadsheet import write_csv
 from ..releases.content import PHOTOS_FILE
 from ..releases.manifest import MANIFEST
-from ..spreadsheet import write_csv
 from .croissant import IMAGES, TABLE, describe
 from .selection import Selection, file_name, label_column, removed_values, replaced, rows
 

@@ -6,16 +6,16 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from ...common.errors import CutlineError
+from ...common.files import file_sha256
+from ...common.text import as_text
+from ...common.workspace import Workspace, WorkspaceLike
 from ..archive import Archive
-from ..errors import CutlineError
-from ..files import file_sha256
+from ..archive.merge import is_workspace, merge
 from ..folders import SUFFIXES
-from ..workspace import Workspace, WorkspaceLike
 from .folder import Folder
 from .intake import ImportReport, take_in
 from .manifest import Manifest
-from .merge import is_workspace, merge
-from .text import as_text
 
 __all__ = ["ImportReport", "import_path"]
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 
-from ..errors import CutlineError, Rejected
-from .tables import Cells, Table
-from .text import as_text
+from ...common.errors import CutlineError, Rejected
+from ...common.tables import Cells, Table
+from ...common.text import as_text
 
 HEADER_WITHIN_ROWS = 100
 

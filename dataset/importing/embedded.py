@@ -11,9 +11,9 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 from PIL.IptcImagePlugin import getiptcinfo
 
+from ...common.dates import read_date
+from ...common.text import as_text
 from ..images import PARSE_ERRORS, opened
-from .dates import read_date
-from .text import as_text
 
 Fields = dict[str, list[str]]  # caption, credit, creator, date, keywords
 

@@ -5,13 +5,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from ...common.errors import CutlineError, Rejected
+from ...common.text import as_text
+from ...common.workspace import Workspace
 from ..archive import Sighting
-from ..errors import CutlineError, Rejected
 from ..folders import photos_in
-from ..workspace import Workspace
 from .embedded import read_embedded
 from .intake import Entry, read_file
-from .text import as_text
 
 
 class Folder:

@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from ...common.errors import Rejected
+from ...common.progress import task
 from ..archive import Archive, Sighting, StoredFile, check_caption
-from ..errors import Rejected
+from ..archive.staging import Staging
+from ..archive.wanted import want
 from ..images import PhotoInfo, inspect_photo
-from ..progress import task
-from ..staging import Staging
-from ..wanted import want
 
 MAX_FILE_BYTES = 512 << 20
 BATCH = 256

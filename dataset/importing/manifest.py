@@ -10,15 +10,15 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.request import url2pathname
 
+from ...common.dates import OrderOfDates, read_date
+from ...common.errors import CutlineError, Rejected
+from ...common.tables import Cells, readings
+from ...common.text import as_text
 from ..archive import Sighting
-from ..errors import CutlineError, Rejected
 from ..folders import SUFFIXES
 from ..urls import web_url
 from .columns import Header, find_headers
-from .dates import OrderOfDates, read_date
 from .intake import Entry, read_file
-from .tables import Cells, readings
-from .text import as_text
 
 SPLITS = {
     "": "",

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...common.workspace import Workspace
 from ..captions import Vocabulary, analysis_table, caption_vocabularies, keyword_vocabulary
-from ..workspace import Workspace
+from ..duplicates.grouping import group_copies, signatures_of
 from . import selection as select
 from .content import LABELS, PHOTOS, TERMS, Content
-from .duplicates import group_copies, signatures_of
 from .head_start import analysing_new
 from .manifest import SPLITS, Kind, Split, VocabularySummary
 from .scope import Scope

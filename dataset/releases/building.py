@@ -9,11 +9,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from ...common.errors import CutlineError
+from ...common.workspace import Workspace, WorkspaceLike, validated
 from ..archive import Archive
 from ..captions import analyser_versions
-from ..errors import CutlineError
-from ..workspace import Workspace, WorkspaceLike, validated
-from . import keypoints
+from ..duplicates import keypoints
 from .assembly import Assembly, assemble
 from .card import card_files
 from .manifest import SPLITS, DuplicateAudit, Manifest, SplitSummary, check_name, read_manifest, release_names

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager
 
-from ..cache import uncached
+from ...common.cache import uncached
+from ...common.cluster import current_cluster
+from ...common.workers import start_worker
+from ...common.workspace import Workspace
 from ..captions import CaptionSettings, analyze_cached
 from ..captions.recipe import Recipe, text_key
-from ..cluster import current_cluster
-from ..workers import start_worker
-from ..workspace import Workspace
 
 MIN_CAPTIONS = 5_000  # a smaller build has too little else to do
 MAX_NEW = 4_000  # more are worth starting spaCy on every core

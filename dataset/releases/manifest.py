@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, NonNegativeInt
 
-from ..errors import CutlineError
-from ..formats import RELEASE as FORMAT_VERSION
-from ..workspace import Workspace, WorkspaceLike, validated
+from ...common.errors import CutlineError
+from ...common.formats import RELEASE as FORMAT_VERSION
+from ...common.workspace import Workspace, WorkspaceLike, validated
 
 MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 20_000_000

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
-from ..errors import CutlineError
-from ..files import file_sha256
-from ..workspace import Workspace, WorkspaceLike
+from ...common.errors import CutlineError
+from ...common.files import file_sha256
+from ...common.workspace import Workspace, WorkspaceLike
 from .content import LABELS, PHOTOS, PHOTOS_FILE, TERMS, Content, labels_file, list_lengths, terms_file
 from .manifest import MANIFEST, SHA256, SPLITS, check_name, read_manifest, release_names
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import CutlineError
+from ...common.errors import CutlineError
 from .manifest import SPLITS, Kind
 from .settings import CUTS, BuildSettings
 from .splits import TooLittleData

@@ -13,8 +13,8 @@ from pydantic import (
     model_validator,
 )
 
+from ...common.workspace import Workspace, WorkspaceLike, validated
 from ..captions import CaptionSettings
-from ..workspace import Workspace, WorkspaceLike, validated
 
 MAX_DAYS = 100_000
 ROLLING_DAYS = 28  # as in the paper

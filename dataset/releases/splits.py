@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from ..errors import CutlineError
+from ...common.errors import CutlineError
 from .manifest import SPLITS
 from .settings import PAPER_PROPORTIONS, RANDOM_PROPORTIONS, BuildSettings
 

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
-from ..errors import CutlineError
-from ..files import PARTIAL, write_atomically
-from ..workspace import Workspace, WorkspaceLike
+from ...common.errors import CutlineError
+from ...common.files import PARTIAL, write_atomically
+from ...common.workspace import Workspace, WorkspaceLike
 from .manifest import MANIFEST, Manifest, check_name, read_manifest
 from .release import Release
 

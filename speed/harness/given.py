@@ -54,7 +54,7 @@ def demo_manifest(folder: Path) -> Path:
     """The demo's synthetic photos and captions, for a run that is given no data."""
     manifest = folder / "manifest.csv"
     if not manifest.exists():
-        from cutline.crawler.newsroom.synthetic import synthetic_stories
+        from cutline.workflows.newsroom.synthetic import synthetic_stories
 
         folder.mkdir(parents=True, exist_ok=True)
         rows: list[tuple[object, ...]] = [("image", "caption", "published", "credit")]

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from cutline.benchmark import bench
-from cutline.crawler.newsroom import synthetic_stories
 from cutline.dataset import build, import_path
+from cutline.workflows.newsroom import synthetic_stories
 
 HOSTILE = ' <img src=x onerror="document.title=1"> </script><script>document.title=1</script>'
 

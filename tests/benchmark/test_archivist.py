@@ -4,8 +4,8 @@ import csv
 import threading
 from urllib.request import urlopen
 
+from cutline.app.server import server
 from cutline.benchmark import load_model
-from cutline.benchmark.site.server import server
 from cutline.benchmark.tagging.annotating import Annotation, Word
 from cutline.dataset import load
 from tests.support import cutline

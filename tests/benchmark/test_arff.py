@@ -1,7 +1,7 @@
 import pytest
 
 from cutline.benchmark.arff import read_blobs
-from cutline.dataset.errors import CutlineError
+from cutline.common.errors import CutlineError
 
 HEADER = """% made up
 @relation pond

@@ -6,12 +6,14 @@ import shutil
 import numpy as np
 import pytest
 
-from cutline.benchmark import annotate, bench, inputs, train
-from cutline.benchmark.registry import DINOV2, SIGLIP
-from cutline.crawler.newsroom import synthetic_stories
+from cutline.benchmark import annotate, bench, train
+from cutline.benchmark.fitting import inputs
+from cutline.benchmark.fitting.registry import DINOV2, SIGLIP
 from cutline.dataset import load, open_photo
-from cutline.models import ZeroShot, encoder
-from cutline.models.encoder import Encoder, EncoderError
+from cutline.models import ZeroShot
+from cutline.models.features import encoder
+from cutline.models.features.encoder import Encoder, EncoderError
+from cutline.workflows.newsroom import synthetic_stories
 
 
 @pytest.fixture(scope="module", autouse=True)

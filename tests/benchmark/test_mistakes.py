@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
+from cutline.app.server import server
 from cutline.benchmark import annotate, bench, report, search, train
-from cutline.benchmark.leaderboard import leaderboards
-from cutline.benchmark.site.server import server
+from cutline.benchmark.results.leaderboard import leaderboards
 from cutline.cli.bench import print_boards
 from cutline.dataset import CutlineError, build, import_path, load
 from tests.support import cutline, photo_bytes

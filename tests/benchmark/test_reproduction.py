@@ -1,8 +1,8 @@
 import csv
 
 from cutline.benchmark.reproduction import reproduce
-from cutline.crawler.newsroom import synthetic_stories
-from cutline.crawler.newsroom.synthetic import GROUNDS, SUBJECTS
+from cutline.workflows.newsroom import synthetic_stories
+from cutline.workflows.newsroom.synthetic import GROUNDS, SUBJECTS
 
 
 def test_every_table_is_measured_without_touching_the_archive(tmp_path):

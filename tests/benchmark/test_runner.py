@@ -4,8 +4,8 @@ import re
 import pytest
 
 from cutline.benchmark import bench, report
-from cutline.benchmark.leaderboard import leaderboards
-from cutline.benchmark.registry import choose
+from cutline.benchmark.fitting.registry import choose
+from cutline.benchmark.results.leaderboard import leaderboards
 from cutline.dataset import Archive, CutlineError, build, load
 from tests.support import ROOT, cutline
 

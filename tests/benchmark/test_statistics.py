@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cutline.benchmark.statistics import holm, intervals, paired_p_value
+from cutline.benchmark.results.statistics import holm, intervals, paired_p_value
 
 
 def test_the_interval_of_a_mean_is_the_textbook_one():

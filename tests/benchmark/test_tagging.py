@@ -10,14 +10,14 @@ import pytest
 from lxml import etree
 
 from cutline.benchmark import SearchIndex, annotate, load_model, search, train
-from cutline.benchmark.inputs import readable_inputs
-from cutline.benchmark.registry import BUILT_IN
+from cutline.benchmark.fitting.inputs import readable_inputs
+from cutline.benchmark.fitting.registry import BUILT_IN
 from cutline.benchmark.tagging.queries import Terms
 from cutline.benchmark.tagging.saved import open_model
 from cutline.benchmark.tagging.sidecars import add_keywords, sidecar_of
-from cutline.crawler.newsroom import synthetic_stories
+from cutline.common.errors import Rejected
 from cutline.dataset import Archive, CutlineError, load
-from cutline.dataset.errors import Rejected
+from cutline.workflows.newsroom import synthetic_stories
 from tests.support import cutline
 
 

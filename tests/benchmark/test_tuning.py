@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from cutline.benchmark.figures import headline
-from cutline.benchmark.metrics import Scorer
-from cutline.benchmark.registry import BUILT_IN
-from cutline.benchmark.tuning import Part, Trial, scored_models, tune
+from cutline.benchmark.fitting.registry import BUILT_IN
+from cutline.benchmark.fitting.tuning import Part, Trial, scored_models, tune
+from cutline.benchmark.tasks.annotation.aggregates import headline
+from cutline.benchmark.tasks.annotation.metrics import Scorer
 from cutline.models import CRM
 
 

@@ -4,8 +4,8 @@ import json
 
 from filelock import FileLock
 
-from cutline.crawler import newsroom
 from cutline.dataset import Archive, load
+from cutline.workflows import newsroom
 from tests.support import cutline
 
 VOCABULARIES = {"entire-caption", "first-sentence", "named-entity"}

@@ -1,8 +1,8 @@
 import pytest
 
-from cutline.crawler.check import check_sources
-from cutline.crawler.sources import add_sources, source_at
-from cutline.dataset.errors import CutlineError
+from cutline.common.errors import CutlineError
+from cutline.crawler.sources.check import check_sources
+from cutline.crawler.sources.configuration import add_sources, source_at
 from tests.crawler.site import Site, caption, feed
 
 NO_AI = '<meta name="robots" content="noai">'

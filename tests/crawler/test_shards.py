@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from cutline.crawler import crawl
-from cutline.crawler.shards import Shard, publisher_of
-from cutline.crawler.sources import source_at
+from cutline.crawler.sources.configuration import source_at
+from cutline.crawler.sources.shards import Shard, publisher_of
 from cutline.dataset import Archive, CutlineError, build, import_path
 from tests.crawler.site import Reply, Site, article, caption, feed
 from tests.crawler.support import configure

@@ -3,12 +3,12 @@ import stat
 
 import pytest
 
+from cutline.common.errors import CutlineError
+from cutline.common.workspace import Workspace
 from cutline.crawler.settings import CrawlSettings
-from cutline.crawler.sources import add_sources, load_sources, source_at
-from cutline.crawler.starter import starter_sources, write_config
-from cutline.dataset.errors import CutlineError
+from cutline.crawler.sources.configuration import add_sources, load_sources, source_at
+from cutline.crawler.sources.starter import starter_sources, write_config
 from cutline.dataset.releases import BuildSettings
-from cutline.dataset.workspace import Workspace
 
 A, B = "https://a.example/feed", "https://b.example/"
 

@@ -3,11 +3,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from cutline.crawler.sources import add_sources, source_at
-from cutline.crawler.status import Run, collapse, status
+from cutline.common.errors import CutlineError, Rejected
+from cutline.crawler.sources.configuration import add_sources, source_at
+from cutline.crawler.sources.status import Run, collapse, status
 from cutline.dataset.archive import Archive, Sighting
-from cutline.dataset.errors import CutlineError, Rejected
-from cutline.dataset.wanted import want
+from cutline.dataset.archive.wanted import want
 from tests.support import photo_bytes
 
 NOW = datetime(2024, 3, 10, 9, tzinfo=UTC)

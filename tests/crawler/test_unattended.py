@@ -10,9 +10,10 @@ from datetime import timedelta
 
 import pytest
 
-from cutline.crawler import crawl, fetch_wanted, following, frontier, pages
+from cutline.crawler import crawl, fetch_wanted, following, pages
+from cutline.crawler.queue import frontier
 from cutline.dataset.archive import Archive, Sighting
-from cutline.dataset.wanted import want
+from cutline.dataset.archive.wanted import want
 from tests.crawler.site import Reply, caption, feed, redirect
 from tests.crawler.support import column, configure, run, stored_files
 from tests.support import COMMAND, photo_bytes

@@ -3,9 +3,9 @@ import gzip
 import pytest
 
 from cutline.cli.crawl import print_report
-from cutline.crawler.warc import import_warc
+from cutline.common.errors import CutlineError
+from cutline.crawler.warc.importing import import_warc
 from cutline.dataset.archive import Archive
-from cutline.dataset.errors import CutlineError
 from tests.crawler.site import Site, article, caption
 from tests.crawler.warcs import record
 from tests.support import photo_bytes

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutline.crawler.warc_framing import is_warc
-from cutline.crawler.warc_records import Response, read_responses
+from cutline.crawler.warc.framing import is_warc
+from cutline.crawler.warc.records import Response, read_responses
 from tests.crawler.warcs import record
 
 PAGE = b"<html><body><div>A ferry leaves.</div><p>It is late.</p></body></html>"

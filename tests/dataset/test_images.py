@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from cutline.dataset.errors import Rejected
+from cutline.common.errors import Rejected
 from cutline.dataset.images import FORMATS, PhotoInfo, inspect_photo, open_photo
 from tests.support import photo_bytes
 

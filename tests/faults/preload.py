@@ -25,7 +25,7 @@ with tempfile.TemporaryDirectory() as scratch:
     with Site() as site:
         crawl(scratch, [publish(site, [0])], delay=0)
 
-for module in ("benchmark.submission", "benchmark.thinning", "dataset.hydration", "models.frequency"):
+for module in ("benchmark.submission", "workflows.thinning", "dataset.hydration", "models.frequency"):
     import_module(f"cutline.{module}")
 for module in ("tests.faults.processes", "rich.table", "rich.console"):
     import_module(module)

@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from cutline.dataset.files import PARTIAL, file_sha256
+from cutline.common.files import PARTIAL, file_sha256
 
 _ROWS = {
     "sightings": "sha256, source, image_url, page_url, file_name, caption, credit, keywords, published",

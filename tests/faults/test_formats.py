@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import typer
 
-from cutline.benchmark.results import read_results
+from cutline.benchmark.results.records import read_results
 from cutline.cli.main import app
 from cutline.dataset import Archive, load
 from tests.faults.commands import COMMANDS

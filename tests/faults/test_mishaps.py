@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from cutline.common.cache import cached
 from cutline.dataset import Archive, load
-from cutline.dataset.cache import cached
 from tests.crawler.site import Reply
 from tests.faults.desk import PHOTOS, configure, photo, publish
 from tests.faults.processes import PATIENCE, ROUNDS, run

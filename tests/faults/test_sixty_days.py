@@ -9,8 +9,8 @@ from itertools import count, pairwise
 import pytest
 from PIL import Image
 
-from cutline.benchmark.history import history
-from cutline.crawler.status import status
+from cutline.benchmark.results.history import history
+from cutline.crawler.sources.status import status
 from cutline.dataset import Archive, load
 from cutline.dataset.releases import release_names
 from tests.crawler.site import PROSE, Reply, Site, article, feed

@@ -6,12 +6,12 @@ from datetime import timedelta
 import pytest
 import time_machine
 
-from cutline.benchmark.history import history
-from cutline.benchmark.thinning import thin
+from cutline.benchmark.results.history import history
+from cutline.common.workspace import Workspace
 from cutline.dataset import load
 from cutline.dataset.releases import release_names
-from cutline.dataset.retention import claims
-from cutline.dataset.workspace import Workspace
+from cutline.dataset.releases.retention import claims
+from cutline.workflows.thinning import thin
 from tests.faults.commands import START
 from tests.faults.desk import configure
 

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from cutline.dataset.images import open_photo
 from cutline.models import grid_features
-from cutline.models.grid import MIN_SIDE, gabor_energies, lab_planes
+from cutline.models.features.grid import MIN_SIDE, gabor_energies, lab_planes
 
 
 def stripes(wavelength, degrees, shape=(128, 192)):

@@ -9,8 +9,8 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from cutline.models import PWDD
-from cutline.models.diverse_density import Bags, Concept
-from cutline.models.diverse_density_kernels import MARGIN
+from cutline.models.kernels.diverse_density import Bags, Concept
+from cutline.models.kernels.noisy_or import MARGIN
 
 
 def scenes(photos, features=7, seed=0):

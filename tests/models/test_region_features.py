@@ -4,8 +4,8 @@ from skimage.color import rgb2lab
 
 from cutline.dataset.images import open_photo
 from cutline.models import segment, segment_features
+from cutline.models.features.segmentation import resized
 from cutline.models.region_features import OUTLINE, describe, draw_region
-from cutline.models.segmentation import resized
 from tests.support import photo_bytes
 
 

@@ -14,8 +14,9 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from cutline.dataset.images import open_photo
-from cutline.models import CRM, MBRM, grid_features, index
+from cutline.models import CRM, MBRM, grid_features
 from cutline.models.base import SimilarityModel
+from cutline.models.kernels import index
 
 
 def sample(photos, regions=25, features=23, seed=0):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cutline.dataset.images import open_photo
 from cutline.models import segment
-from cutline.models.segmentation import _best_cut, normalized_cuts
+from cutline.models.features.segmentation import _best_cut, normalized_cuts
 from tests.support import photo_bytes
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 from numba import njit
 
-from cutline.models.simd import LANES, exp2, load, log2, store, wide_exp
+from cutline.models.kernels.simd import LANES, exp2, load, log2, store, wide_exp
 
 
 @njit

@@ -2,7 +2,7 @@
 
 from cutline.dataset import analyze, build
 from cutline.dataset.captions import analysis
-from cutline.dataset.releases import duplicates
+from cutline.dataset.duplicates import grouping as duplicates
 from speed.synthetic_captions import SyntheticCaptions
 from speed.synthetic_large import make_stand_in_archive
 from tests.support import photo_bytes

@@ -4,8 +4,8 @@ from datetime import datetime
 
 import pytest
 
+from cutline.common.errors import Rejected
 from cutline.crawler.discovery import discover
-from cutline.dataset.errors import Rejected
 from tests.crawler.site import PROSE, article
 
 SITE = "https://www.quay.example"

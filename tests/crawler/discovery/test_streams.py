@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cutline.common.errors import Rejected
 from cutline.crawler.discovery import discover, streams
-from cutline.dataset.errors import Rejected
 from tests.crawler.site import feed, sitemap
 
 SITE = "https://quay.example"

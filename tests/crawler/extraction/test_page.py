@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cutline.common.errors import Rejected
 from cutline.crawler.extraction import extract, parse_html
 from cutline.crawler.extraction.markup import MAX_IMAGES
 from cutline.crawler.extraction.parsing import MAX_PAGE_BYTES
-from cutline.dataset.errors import Rejected
 
 URL = "https://news.example/coast/harbour"
 

@@ -6,9 +6,9 @@ import lxml.html
 import pytest
 from lxml import etree
 
+from cutline.common.errors import CutlineError
+from cutline.common.workspace import validated
 from cutline.crawler.extraction import Selectors, extract
-from cutline.dataset.errors import CutlineError
-from cutline.dataset.workspace import validated
 from tests.crawler.site import article, caption
 
 URL = "https://news.example/coast/harbour"

@@ -2,9 +2,9 @@ import multiprocessing
 
 import pytest
 
+from cutline.common.workspace import Workspace
 from cutline.dataset.captions import CaptionSettings, analysis, analyze, analyze_cached
 from cutline.dataset.releases import head_start
-from cutline.dataset.workspace import Workspace
 
 CAPTIONS = ["Ann Lee feeds the goats.", "Tom Reed mends a fence."]
 

@@ -1,0 +1,193 @@
+"""`serve`: the site on loopback, with search, tagging, the archive and the crawl's health."""
+
+import base64
+import logging
+import os
+import socket
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from flask import Flask, Response, abort, redirect, request, send_file
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+from werkzeug.serving import BaseWSGIServer, make_server
+
+from ..benchmark.site.explorer import THUMBNAIL_SIDE, thumbnail
+from ..benchmark.site.pages import render, static_files, write_site
+from ..benchmark.tagging.annotating import annotate
+from ..benchmark.tagging.saved import SUFFIX
+from ..benchmark.tagging.searching import SearchIndex
+from ..common.errors import CutlineError, Rejected
+from ..common.hashes import file_stamp
+from ..common.workspace import Workspace, WorkspaceLike
+from ..dataset.archive import Archive, photo_path
+from ..dataset.images import open_photo
+from ..dataset.releases import load
+
+MAX_UPLOAD_BYTES = 64 << 20
+PAGE_PHOTOS = 48
+WORDS_SHOWN = 10
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline';"
+    " frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_SIGHTINGS = "SELECT row, sha256, caption, credit, published, page_url, source, file_name FROM sightings"
+
+
+def server(workspace: WorkspaceLike, health: Callable[[], Any], port: int = 0) -> BaseWSGIServer:
+    """A server bound to loopback. `health` gives the crawler's status, which this package cannot import."""
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)
+    views = _Views(Workspace(workspace), health)
+    app = Flask(__name__, static_folder=None)
+    app.config.update(TRUSTED_HOSTS=["localhost", "127.0.0.1"], MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES)
+    app.add_url_rule("/", view_func=views.home)
+    app.add_url_rule("/<path:name>", view_func=views.site)
+    app.add_url_rule(
+        "/archive/photos/<string(length=2):_folder>/<string(length=64):sha256>", view_func=views.photo
+    )
+    app.add_url_rule("/search.html", view_func=views.search)
+    app.add_url_rule("/tag.html", view_func=views.tag, methods=["GET", "POST"])
+    app.add_url_rule("/archive.html", view_func=views.archive)
+    app.add_url_rule("/health.html", view_func=views.health)
+    app.before_request(_refuse_other_sites)
+    app.after_request(_protect)
+    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(CutlineError, lambda error: _page("message", message=str(error)))
+    try:  # bound here, because Werkzeug would print its own advice and end the process
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise CutlineError(f"cannot listen on port {port}: {cause}; choose another with --port") from error
+    with listener:
+        return make_server("127.0.0.1", port, app, threaded=True, fd=listener.fileno())
+
+
+def _refuse_other_sites() -> None:
+    own = request.host_url.rstrip("/")  # reading the host checks it against TRUSTED_HOSTS
+    if request.method == "POST" and request.headers.get("Origin", own) != own:
+        abort(403, "Only this site's own pages may send a photo.")
+
+
+def _protect(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    return response
+
+
+def _http_error(error: HTTPException) -> tuple[str, int]:
+    message = (
+        f"A photo may be {MAX_UPLOAD_BYTES >> 20} MiB at most." if error.code == 413 else error.description
+    )
+    return _page("message", message=message), error.code or 500
+
+
+def _page(page: str, **values: Any) -> str:
+    return render(page, live=True, release=None, photos=True, **values)
+
+
+class _Views:
+    def __init__(self, workspace: Workspace, health: Callable[[], Any]) -> None:
+        self._workspace, self._health = workspace, health
+        self._folder = workspace.cache / "served"
+        self._static = dict(static_files())
+        self._site_lock, self._model_lock = threading.Lock(), threading.Lock()
+        self._written: object = None
+        self._index: tuple[object, SearchIndex] | None = None
+        self._indexed: object = None
+
+    def home(self) -> ResponseReturnValue:
+        """The leaderboard. An archivist's workspace may have none, and opens on what it has."""
+        if any(self._workspace.results.rglob("*.json")):
+            return self.site("index.html")
+        return redirect(
+            "/search.html" if any(self._workspace.trained.glob(f"*{SUFFIX}")) else "/archive.html"
+        )
+
+    def site(self, name: str) -> Response:
+        if name in self._static:
+            return Response(
+                self._static[name], mimetype="text/css" if name.endswith(".css") else "text/javascript"
+            )
+        if name.endswith(".html") and "/" not in name:
+            self._refresh()
+        return send_file(self._inside(self._folder / name, self._folder))
+
+    def photo(self, _folder: str, sha256: str) -> Response:
+        path = self._inside(photo_path(self._workspace, sha256), self._workspace.archive)
+        try:
+            return Response(thumbnail(open_photo(path, min_side=THUMBNAIL_SIDE // 2)), mimetype="image/jpeg")
+        except Rejected:
+            abort(404)
+
+    def search(self) -> str:
+        words, found, problem = request.args.get("q", "").strip(), [], ""
+        with self._model_lock, Archive(self._workspace) as archive:
+            index = self._newest_model()
+            try:
+                if words and index.terms.columns(words) and self._indexed != (index, archive.cutoff()):
+                    self._indexed = index.update(), archive.cutoff()
+                for hit in index.query(words, PAGE_PHOTOS) if words else ():
+                    found += _rows(archive, "WHERE sha256 = ? ORDER BY row LIMIT 1", hit.path.name)
+            except CutlineError as error:
+                problem = str(error)
+        return _page("search", words=words, found=found, problem=problem, model=index.model)
+
+    def tag(self) -> str:
+        upload, annotation, preview = request.files.get("photo"), None, ""
+        with self._model_lock, tempfile.TemporaryDirectory() as scratch:
+            model = self._newest_model().model
+            if upload:
+                upload.save(path := Path(scratch, "photo"))
+                explain = hasattr(model.estimator, "nearest")
+                (annotation,) = annotate(self._workspace, path, model=model, top=WORDS_SHOWN, explain=explain)
+                if not annotation.error:
+                    preview = base64.b64encode(thumbnail(open_photo(path, min_side=THUMBNAIL_SIDE))).decode()
+        return _page("tag", model=model, annotation=annotation, preview=preview)
+
+    def archive(self) -> str:
+        words = request.args.get("q", "").strip()
+        with Archive(self._workspace) as archive:
+            before = min(max(request.args.get("before", 2**62, type=int), 0), 2**62)
+            where = "WHERE row < ? AND instr(lower(caption || ' ' || keywords), lower(?))"
+            found = _rows(archive, f"{where} ORDER BY row DESC LIMIT ?", before, words, PAGE_PHOTOS + 1)
+        older = found[PAGE_PHOTOS - 1]["row"] if len(found) > PAGE_PHOTOS else None
+        return _page("archive", words=words, found=found[:PAGE_PHOTOS], older=older)
+
+    def health(self) -> str:
+        return _page("health", status=self._health())
+
+    def _inside(self, path: Path, folder: Path) -> Path:
+        """`path`, if it is a file in `folder` once every link and '..' in it has been followed."""
+        try:
+            if path.resolve().is_relative_to(folder.resolve()) and path.is_file():
+                return path
+        except (OSError, ValueError):
+            pass
+        abort(404)
+
+    def _refresh(self) -> None:
+        """Write the site again if a release or a result has come since."""
+        with self._site_lock:
+            release = load(self._workspace)
+            results = (self._workspace.results / release.name).rglob("*.json")
+            state = release.name, sorted(str(file_stamp(path)) for path in results)
+            if state != self._written or not (self._folder / "index.html").exists():
+                write_site(release, self._folder, photos=True, live=True)
+                self._written = state
+
+    def _newest_model(self) -> SearchIndex:
+        state = sorted(str(file_stamp(path)) for path in self._workspace.trained.glob(f"*{SUFFIX}"))
+        if not self._index or self._index[0] != state:
+            self._index = state, SearchIndex(self._workspace)
+        return self._index[1]
+
+
+def _rows(archive: Archive, rest: str, *values: object) -> list[dict[str, Any]]:
+    rows = archive.db.execute(f"{_SIGHTINGS} {rest}", values)
+    return [dict(zip((column[0] for column in rows.description), row, strict=True)) for row in rows]

@@ -1,0 +1,225 @@
+"""What models are given for each photo: cached features or embeddings, or the photos themselves.
+
+A kind of input is named by a string: 'grid', 'segments', 'photos', or 'embeddings:ENCODER'. Encoders
+joined by '+' give their vectors side by side, and 'exact-embeddings:' takes none of `Encoder`'s quick paths.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+
+from ...common.cache import cached
+from ...common.errors import CutlineError, Rejected
+from ...common.hashes import file_hashes
+from ...common.workspace import Workspace
+from ...dataset.images import inspect_photo, open_photo
+from ...models.features import encoder as encoders
+
+EMBEDDINGS, EXACT_EMBEDDINGS = "embeddings:", "exact-embeddings:"
+ENCODER_BATCH = 16
+
+
+class Photos(Sequence[np.ndarray]):
+    """Photos, decoded when asked for, each as uint8 RGB (height, width, 3). `paths` names their files."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.paths = list(paths)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return map(open_photo, self.paths)
+
+    @overload
+    def __getitem__(self, index: int) -> np.ndarray: ...
+    @overload
+    def __getitem__(self, index: slice | np.ndarray) -> "Photos": ...
+    def __getitem__(self, index: int | slice | np.ndarray) -> "np.ndarray | Photos":
+        if isinstance(index, slice):
+            return Photos(self.paths[index])
+        if isinstance(index, int | np.integer):
+            return open_photo(self.paths[index])
+        return Photos([self.paths[row] for row in np.arange(len(self))[index]])
+
+
+@dataclass(frozen=True)
+class RegionFeatures:
+    """A function in `cutline.models` from a photo to a float32 array. Its module has VERSION and MIN_SIDE."""
+
+    module: str
+    function: str
+    shape: tuple[int, int]
+
+    def source(self) -> Any:
+        return import_module(f"...models.{self.module}", __package__)
+
+    def compute(self, paths: Sequence[Path]) -> list[bytes]:
+        source = self.source()
+        features: Callable[[np.ndarray], np.ndarray] = getattr(source, self.function)
+        return [features(open_photo(path, min_side=source.MIN_SIDE)).tobytes() for path in paths]
+
+
+REGION_FEATURES = {
+    "grid": RegionFeatures("features.grid", "grid_features", (25, 23)),
+    "segments": RegionFeatures("region_features", "segment_features", (10, 30)),
+}
+
+
+@cache
+def encoders_of(kind: str) -> list[encoders.Encoder]:
+    """The encoders that make inputs of this kind, if any do."""
+    if not kind.startswith((EMBEDDINGS, EXACT_EMBEDDINGS)):
+        return []
+    names = kind.partition(":")[2]
+    return [
+        _encoder(name, kind.startswith(EMBEDDINGS))
+        for name in ([names] if Path(names).is_dir() else names.split("+"))
+    ]
+
+
+@cache
+def _encoder(name: str, quick: bool, revision: str | None = None) -> encoders.Encoder:
+    try:
+        return encoders.Encoder(name, quick=quick, revision=revision)
+    except encoders.EncoderError as error:
+        raise CutlineError(str(error)) from error
+
+
+def _version(encoder: encoders.Encoder) -> str:
+    return f"{'quick' if encoder.quick else 'exact'}-embeddings-{encoders.VERSION}-{encoder.revision}"
+
+
+def reads_text(kind: str) -> bool:
+    """Whether words can be embedded in the space of the last encoder."""
+    return any(encoder.reads_text for encoder in encoders_of(kind)[-1:])
+
+
+def encoder_revision(kind: str) -> str | None:
+    return "+".join(encoder.revision for encoder in encoders_of(kind)) or None
+
+
+def input_version(kind: str) -> str:
+    """A name that changes whenever inputs of this kind do."""
+    if kind in REGION_FEATURES:
+        return f"{kind}-{REGION_FEATURES[kind].source().VERSION}"
+    if encoders_of(kind):
+        return "+".join(map(_version, encoders_of(kind)))
+    if kind != "photos":
+        raise CutlineError(
+            f"a model's `inputs` must be grid, segments, photos or {EMBEDDINGS}NAME, not {kind!r}"
+        )
+    return kind
+
+
+def load_inputs(kind: str, workspace: Workspace, hashes: Sequence[str], paths: Sequence[Path]) -> Any:
+    """The inputs of the photos at `paths`, whose SHA-256 `hashes` are their keys in the cache."""
+    files = dict(zip(hashes, map(Path.absolute, paths), strict=True))
+    if features := REGION_FEATURES.get(kind):
+        path = workspace.cache / f"{input_version(kind)}.sqlite"
+        found = cached(path, features.compute, files, description=f"Features ({kind})", batch_size=200)
+        return _stacked(hashes, found).reshape(-1, *features.shape)
+    parts = []
+    for encoder in encoders_of(kind):
+        path, description = (
+            workspace.cache / f"{_version(encoder)}.sqlite",
+            f"Embedding photos ({encoder.name})",
+        )
+        parts.append(_embedded(path, encoder, _embed_files, hashes, files, description))
+    return np.hstack(parts) / np.float32(len(parts) ** 0.5) if parts else Photos(paths)
+
+
+def _embed_files(encoder: encoders.Encoder, paths: Sequence[Path]) -> np.ndarray:
+    return encoder.embed(
+        [open_photo(path, min_side=encoders.MIN_SIDE if encoder.quick else None) for path in paths]
+    )
+
+
+def readable_inputs(kind: str, workspace: Workspace, paths: Sequence[Path]) -> tuple[Any, dict[Path, str]]:
+    """The inputs of those of a user's files that are photos, and why each of the others is not."""
+    hashes = dict(zip(paths, file_hashes(workspace, paths), strict=True))
+    files = {sha256: path for path, sha256 in hashes.items() if sha256}
+    path = workspace.cache / "faults-1.sqlite"
+    faults = dict(
+        cached(
+            path, _faults, files, description="Checking photos", batch_size=200, prefer="threads", local=True
+        )
+    )
+    errors = {}
+    for path, sha256 in hashes.items():
+        if fault := faults[sha256].decode() if sha256 else "missing-file: it is absent or cannot be read":
+            errors[path] = fault
+    good = [path for path in paths if path not in errors]
+    return load_inputs(kind, workspace, [hashes[path] or "" for path in good], good) if good else [], errors
+
+
+def _faults(paths: Sequence[Path]) -> list[bytes]:
+    faults = []
+    for path in paths:
+        try:
+            inspect_photo(path)
+            faults.append(b"")
+        except Rejected as error:
+            faults.append(str(error).encode(errors="replace"))
+    return faults
+
+
+def term_embeddings(kind: str, workspace: Workspace, terms: Sequence[str]) -> np.ndarray:
+    """(terms, width), in the space of the embeddings of the last encoder."""
+    if not encoders_of(kind):
+        raise CutlineError("a model that asks for term_embeddings must have embeddings as its inputs")
+    encoder = encoders_of(kind)[-1]
+    path = workspace.cache / f"terms-{encoders.VERSION}-{encoder.revision}.sqlite"
+    return _embedded(
+        path, encoder, encoders.Encoder.embed_terms, terms, {t: t for t in terms}, "Embedding words"
+    )
+
+
+def _embedded(
+    path: Path,
+    encoder: encoders.Encoder,
+    embed: Callable[[encoders.Encoder, Any], np.ndarray],
+    keys: Sequence[str],
+    items: Mapping[str, Any],
+    description: str,
+) -> np.ndarray:
+    work, options = _Embedding(encoder, embed), {"prefer": "threads", "setup": encoders.one_thread_each}
+    return _stacked(
+        keys, cached(path, work, items, description=description, batch_size=ENCODER_BATCH, **options)
+    )
+
+
+@dataclass(frozen=True)
+class _Embedding:
+    """Work for the cache. It pickles as its encoder's name and revision, which a worker loads once."""
+
+    encoder: encoders.Encoder
+    embed: Callable[[encoders.Encoder, Any], np.ndarray]
+
+    def __call__(self, batch: Sequence[Any]) -> list[bytes]:
+        return [vector.tobytes() for vector in self.embed(self.encoder, batch)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _embedding, (self.embed, self.encoder.name, self.encoder.quick, self.encoder.revision)
+
+
+def _embedding(embed: Callable[[encoders.Encoder, Any], np.ndarray], *encoder: Any) -> _Embedding:
+    return _Embedding(_encoder(*encoder), embed)
+
+
+def _stacked(keys: Sequence[str], found: Iterator[tuple[str, bytes]]) -> np.ndarray:
+    """float32 (keys, width)."""
+    rows: dict[str, list[int]] = {}
+    for row, key in enumerate(keys):
+        rows.setdefault(key, []).append(row)
+    stacked = np.empty((len(keys), 0), np.float32)
+    for key, data in found:
+        if not stacked.size:
+            stacked = np.empty((len(keys), len(data) // 4), np.float32)
+        stacked[rows[key]] = np.frombuffer(data, np.float32)
+    return stacked

@@ -1,0 +1,75 @@
+"""Results across successive releases. They are shown side by side, never ranked together."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from ...dataset.releases import Release, release_names
+from ...dataset.releases.manifest import read_manifest
+from ...dataset.releases.retention import thinned_manifests
+from .records import Result, read_results, read_thinned_results
+
+MOST_POINTS = 30  # on a line of days; longer spans are put in wider bins
+
+
+@dataclass(frozen=True)
+class Edition:
+    """One release, and its fullest result for each vocabulary and model."""
+
+    name: str
+    created: datetime
+    results: dict[tuple[str, str], Result]
+
+
+@dataclass(frozen=True)
+class History:
+    editions: list[Edition]  # oldest first
+
+    @property
+    def vocabularies(self) -> list[str]:
+        return sorted({vocabulary for edition in self.editions for vocabulary, _ in edition.results})
+
+    def models(self, vocabulary: str) -> list[str]:
+        return sorted({model for e in self.editions for name, model in e.results if name == vocabulary})
+
+    def across_releases(self, vocabulary: str) -> dict[str, tuple[list[datetime], list[float]]]:
+        """Each model's releases, by the time they were made, and its mAP on them."""
+        lines: dict[str, tuple[list[datetime], list[float]]] = defaultdict(lambda: ([], []))
+        for model in self.models(vocabulary):
+            for edition in self.editions:
+                if result := edition.results.get((vocabulary, model)):
+                    lines[model][0].append(edition.created)
+                    lines[model][1].append(result.metrics["map"])
+        return dict(lines)
+
+    def by_days_since_training(self, vocabulary: str) -> dict[str, tuple[list[float], list[float]]]:
+        """Each model's days since training ended, and its precision on the photos of those days."""
+        lines = {}
+        for model in self.models(vocabulary):
+            results = (edition.results.get((vocabulary, model)) for edition in self.editions)
+            if rows := [
+                (d.days, d.photos, d.precision) for result in results if result for d in result.by_day
+            ]:
+                days, photos, precision = np.array(rows).T
+                _, bins = np.unique(days // np.ceil((np.ptp(days) + 1) / MOST_POINTS), return_inverse=True)
+                means = (
+                    np.bincount(bins, photos * values) / np.bincount(bins, photos)
+                    for values in (days, precision)
+                )
+                lines[model] = (next(means).tolist(), next(means).tolist())
+        return lines
+
+
+def history(release: Release) -> History:
+    """The workspace's releases that have results, whole or thinned, up to this one."""
+    workspace, editions = release.workspace, []
+    whole = {name: read_manifest(workspace.releases / name) for name in release_names(workspace)}
+    for name, manifest in (thinned_manifests(workspace) | whole).items():
+        results = read_thinned_results(workspace, name) + read_results(workspace, name)
+        results.sort(key=lambda result: -result.coverage.missing)
+        fullest = {(r.vocabulary, r.model): r for r in results if r.fingerprint == manifest.fingerprint}
+        if fullest and manifest.created <= release.manifest.created:
+            editions.append(Edition(name, manifest.created, fullest))
+    return History(sorted(editions, key=lambda edition: (edition.created, edition.name)))

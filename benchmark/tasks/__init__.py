@@ -1,0 +1,1 @@
+"""What models are asked to do. Each task has its inputs, protocol and metrics."""

@@ -1,0 +1,1 @@
+"""Annotation: giving a photo the words of its caption."""

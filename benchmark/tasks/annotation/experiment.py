@@ -1,0 +1,141 @@
+"""The photos, labels and words of one release that a benchmark can use."""
+
+import hashlib
+import inspect
+from collections.abc import Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ....common.errors import CutlineError
+from ....common.hashes import file_hashes
+from ....dataset.archive import photo_path
+from ....dataset.releases import Release
+from ....dataset.releases.manifest import SPLITS
+from ...categories import word_categories
+from ...fitting.inputs import load_inputs, reads_text, term_embeddings
+from ...fitting.registry import Entry
+from ...fitting.tuning import Part
+from ...results.records import Coverage
+
+KNOWN = ("train", "dev")  # the splits whose labels a model may see
+TEST = ("test",)
+VISUAL = "visual"
+
+
+def stored_as(release: Release, vocabulary: str) -> str:
+    """The release's vocabulary that this one is, or is part of."""
+    if vocabulary != VISUAL:
+        return vocabulary
+    if stored := [name for name in ("keywords", "first-sentence") if name in release.vocabularies]:
+        return stored[0]
+    raise CutlineError(f"the release {release.name} has no words to choose visual ones from")
+
+
+class Experiment:
+    """A release, without any photo whose file is absent or does not match its hash.
+
+    It adds the vocabulary 'visual': the visual words of 'keywords' or else of 'first-sentence'.
+    `categories` is the user's own table of words' categories.
+    """
+
+    def __init__(self, release: Release, categories: Path | None = None) -> None:
+        self.release = release
+        self.workspace = release.workspace
+        self._overrides = categories
+        photos = release.photos
+        paths = [photo_path(self.workspace, sha256) for sha256 in photos["sha256"]]
+        present = np.array(file_hashes(self.workspace, paths), object) == photos["sha256"].to_numpy(object)
+        photos = photos.assign(path=pd.Series(paths, photos.index, object), present=present)
+        self._photos = photos[["id", "split", "present"]]
+        self._present = {split: photos[present & (photos["split"] == split)] for split in SPLITS}
+        wanted = self._photos.query("split != 'gap'")
+        ids = sorted(wanted.query("present")["id"])
+        digest = hashlib.sha256("\n".join(ids).encode()).hexdigest()[:12]
+        self.coverage = Coverage(digest=digest, used=len(ids), missing=len(wanted) - len(ids))
+        for split in ("train", "test"):
+            if self.photos([split]).empty:
+                raise CutlineError(
+                    f"no {split} photo of the release {release.name} is in the archive;"
+                    " run 'cutline hydrate' for a shared release, else 'cutline verify'"
+                )
+        self.inputs = cache(self._inputs)
+        self._split_labels = cache(release.labels)
+
+    def photos(self, splits: Sequence[str]) -> pd.DataFrame:
+        """The release's rows for these splits, with each file's `path`."""
+        return pd.concat([self._present[split] for split in splits], ignore_index=True)
+
+    def labels(self, vocabulary: str, splits: Sequence[str], *, counts: bool = False) -> sparse.csr_array:
+        """(photos, terms), in the order of `photos(splits)`."""
+        stored, columns = self._columns(vocabulary)
+        parts = []
+        for split in splits:
+            present = self._photos.loc[self._photos["split"] == split, "present"]
+            parts.append(self._split_labels(stored, split, counts)[np.flatnonzero(present)][:, columns])
+        return sparse.csr_array(sparse.vstack(parts))
+
+    def terms(self, vocabulary: str) -> list[str]:
+        stored, columns = self._columns(vocabulary)
+        return np.array(self.release.vocabulary(stored), object)[columns].tolist()
+
+    def keys(self, vocabulary: str) -> list[str]:
+        stored, columns = self._columns(vocabulary)
+        return np.array(self.release.keys(stored), object)[columns].tolist()
+
+    def categories(self, vocabulary: str) -> pd.DataFrame:
+        """Each term's visualness and category. It has no rows for people's names, which need neither."""
+        if vocabulary == "named-entity":
+            return pd.DataFrame()
+        words = self._words[self._words["vocabulary"] == stored_as(self.release, vocabulary)]
+        words = words[words["category"] == VISUAL] if vocabulary == VISUAL else words
+        return words[["term", "visualness", "category"]].reset_index(drop=True)
+
+    def known(self, entry: Entry, vocabularies: Sequence[str], splits: tuple[str, ...] = KNOWN) -> Part:
+        """All that this model may learn from."""
+        labels = {name: self.labels(name, splits, counts=entry.word_counts) for name in vocabularies}
+        arguments = {name: self._fit_arguments(entry, name) for name in vocabularies}
+        looks = getattr(entry.cls, "learns_from_photos", True)
+        return Part(
+            self.inputs(splits, entry.inputs if looks else "photos"), labels, arguments, self.workspace.cache
+        )
+
+    def test(self, entry: Entry, vocabularies: Sequence[str]) -> Part:
+        labels = {name: self.labels(name, TEST) for name in vocabularies}
+        return Part(self.inputs(TEST, entry.inputs), labels, scratch=self.workspace.cache)
+
+    @cached_property
+    def is_dev(self) -> np.ndarray:
+        """Which of the KNOWN photos are in the dev split."""
+        return (self.photos(KNOWN)["split"] == "dev").to_numpy()
+
+    @cached_property
+    def _words(self) -> pd.DataFrame:
+        return word_categories(self, self._overrides)
+
+    def _columns(self, vocabulary: str) -> tuple[str, Any]:
+        stored = stored_as(self.release, vocabulary)
+        if vocabulary != VISUAL:
+            return stored, slice(None)
+        return stored, np.flatnonzero(self.categories(stored)["category"] == VISUAL)
+
+    def _fit_arguments(self, entry: Entry, vocabulary: str) -> dict[str, Any]:
+        """What `fit` asks for by the names of its parameters, beyond inputs and labels."""
+        asked, arguments = inspect.signature(entry.cls.fit).parameters, {}
+        if "terms" in asked:
+            arguments["terms"] = self.terms(vocabulary)
+        if (wish := asked.get("term_embeddings")) and (
+            wish.default is wish.empty or reads_text(entry.inputs)
+        ):
+            arguments["term_embeddings"] = term_embeddings(
+                entry.inputs, self.workspace, self.terms(vocabulary)
+            )
+        return arguments
+
+    def _inputs(self, splits: tuple[str, ...], kind: str) -> Any:
+        photos = self.photos(splits)
+        return load_inputs(kind, self.workspace, photos["sha256"].tolist(), photos["path"].tolist())

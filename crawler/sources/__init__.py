@@ -1,0 +1,1 @@
+"""The sources to crawl: their configuration, trial, sharing among machines, and health."""

@@ -1,0 +1,80 @@
+"""A small trial crawl that shows whether each source allows crawling, and what it yields."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ... import crawler
+from ...common.errors import CutlineError
+from ...common.workspace import Workspace, WorkspaceLike
+from ...dataset.archive import Archive
+from ..report import SourceReport
+from .configuration import load_sources
+
+REFUSALS = ("robots-disallowed", "noai", "noimageai", "noimageindex", "tdm-reserved", "http-401", "http-403")
+
+
+@dataclass(frozen=True)
+class Check:
+    source: str
+    kind: str
+    permission: str  # 'allowed', 'partly', 'refused', or 'unknown' if the source could not be read
+    articles: int
+    photos: int
+    dated: int  # of the photos, those that can enter a split by time
+    failure: str
+    drops: dict[str, int]
+    example: str  # one caption, to judge by eye
+
+
+def check_sources(
+    workspace: WorkspaceLike, urls: Sequence[str] = (), *, articles: int = 5, delay: float | None = None
+) -> list[Check]:
+    """Crawl a few articles of these sources, else of the configured ones, into a temporary archive."""
+    workspace = Workspace(workspace)
+    urls = urls or [source.url for source in load_sources(workspace)]
+    if not urls:
+        raise CutlineError("there are no sources to check; give a URL, or run 'cutline sources add URL'")
+    with (
+        tempfile.TemporaryDirectory(prefix="cutline-check-") as folder,
+        Archive(folder, create=True) as trial,
+    ):
+        _carry_restraints(workspace, trial)
+        report = crawler.crawl(
+            folder, urls, delay=delay, shard="1/1", max_articles=articles, config=workspace
+        )
+        return [_check(trial, source) for source in report.sources]
+
+
+def _carry_restraints(workspace: Workspace, trial: Archive) -> None:
+    """A trial too keeps away from what was taken down, and from hosts that asked for a pause."""
+    if workspace.archive.exists():
+        with Archive(workspace) as archive, trial.transaction():
+            for table, marks in (("removed", "?, ?, ?"), ("pauses", "?, ?")):
+                trial.db.executemany(
+                    f"INSERT INTO {table} VALUES ({marks})", archive.db.execute(f"SELECT * FROM {table}")
+                )
+
+
+def _check(trial: Archive, report: SourceReport) -> Check:
+    dated, example = trial.db.execute(
+        "SELECT count(published), coalesce(min(caption), '') FROM sightings WHERE source = ?",
+        (report.source,),
+    ).fetchone()
+    reasons = report.drops + Counter([report.failure.partition(":")[0]])
+    if any(reason in reasons for reason in REFUSALS):
+        permission = "partly" if report.photos else "refused"
+    else:
+        permission = "unknown" if report.failure else "allowed"
+    return Check(
+        report.source,
+        report.kind,
+        permission,
+        report.articles,
+        report.photos,
+        dated,
+        report.failure,
+        dict(report.drops.most_common()),
+        example,
+    )

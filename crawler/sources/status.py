@@ -1,0 +1,169 @@
+"""The health of a workspace, read from the archive's indexes without loading the crawler."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+from ...common.workspace import Workspace, WorkspaceLike
+from ...dataset.archive import Archive
+from ..settings import CrawlSettings
+from .entries import read_entries
+from .shards import Shard
+
+COLLAPSED_SHARE = 0.2  # of the usual yield
+BASELINE_LENGTH = 14  # crawls, or days with a crawl
+MIN_EXPECTED_PHOTOS = 5  # fewer could be missing by chance
+MIN_DAYS = 3  # longer than a weekend
+STALE_AFTER = timedelta(days=3)
+
+
+class Run(NamedTuple):
+    started_at: str
+    failure: str
+    articles: int
+    photos: int
+
+
+@dataclass
+class SourceStatus:
+    source: str
+    name: str = ""
+    photos: int = 0  # sightings, ever
+    by_day: dict[str, int] = field(default_factory=dict)  # by the UTC day on which they were first seen
+    drops: dict[str, int] = field(default_factory=dict)  # items given up on, ever, by reason
+    waiting: dict[str, int] = field(default_factory=dict)  # URLs still to fetch, by their last failure
+    last_crawl: str | None = None
+    last_drops: dict[str, int] = field(default_factory=dict)  # all that the last crawl counted
+    flags: dict[str, str] = field(default_factory=dict)  # 'collapsed', 'failing' or 'stale', and why
+
+
+@dataclass
+class Status:
+    photos: int  # distinct files
+    sightings: int
+    bytes: int
+    days: list[str]
+    sources: list[SourceStatus]
+    removed_sources: list[str]
+
+
+def status(workspace: WorkspaceLike, *, days: int = 7, now: datetime | None = None) -> Status:
+    """Each source's photos in the last `days` days, its drops, and what is wrong with it."""
+    now = (now or datetime.now(UTC)).astimezone(UTC)
+    edges = [(now - timedelta(days=back)).date().isoformat() for back in range(days - 1, -2, -1)]
+    entries = read_entries(workspace)
+    configured = {source.url: source.name for source in entries}
+    share = Shard.parse(Workspace(workspace).settings("crawl", CrawlSettings).shard)
+    elsewhere = {source.url for source in entries if not share.owns(source)}
+    with Archive(workspace, create=bool(configured)) as archive:
+        db = archive.db
+        db.execute("BEGIN")  # one view of the archive, even during a crawl
+        removed = [name for (name,) in db.execute("SELECT value FROM removed WHERE kind = 'source'")]
+        sources = _counts(db, edges, configured)
+        for source in sources.values():
+            _add_crawls(db, source, now if source.source in configured else None)
+            if source.source in elsewhere:  # another machine crawls it, and knows how it fares
+                source.flags.clear()
+        photos, size = db.execute("SELECT count(*), coalesce(sum(size), 0) FROM files").fetchone()
+        photos -= db.execute("SELECT count(*) FROM withheld JOIN files USING (sha256)").fetchone()[0]
+    kept = [source for name, source in sources.items() if name not in removed]
+    return Status(photos, sum(source.photos for source in kept), size, edges[:-1], kept, removed)
+
+
+def _counts(db: sqlite3.Connection, edges: list[str], configured: dict[str, str]) -> dict[str, SourceStatus]:
+    """The counts of every source that is configured or has left a trace, the configured ones first."""
+    totals = dict(db.execute("SELECT source, count(*) FROM sightings GROUP BY source"))
+    drops = db.execute(
+        "SELECT source, reason, count(*) FROM rejections GROUP BY 1, 2 ORDER BY 3 DESC"
+    ).fetchall()
+    waiting = db.execute(
+        "SELECT source, reason, count(*) FROM urls"
+        " WHERE state = 'waiting' AND kind != 'listing' GROUP BY 1, 2"
+    ).fetchall()
+    seen = {row[0] for row in (*drops, *waiting, *db.execute("SELECT DISTINCT source FROM runs"))}
+    names = dict.fromkeys([*configured, *sorted(seen | totals.keys())])
+    sources = {name: SourceStatus(name, configured.get(name, ""), totals.get(name, 0)) for name in names}
+
+    between = "SELECT count(*) FROM sightings WHERE source = ? AND first_seen >= ? AND first_seen < ?"
+    for name, source in sources.items():
+        source.by_day = {
+            day: db.execute(between, (name, day, end)).fetchone()[0] for day, end in pairwise(edges)
+        }
+    withheld = "SELECT source, substr(first_seen, 1, 10) FROM withheld CROSS JOIN sightings USING (sha256)"
+    for name, day in db.execute(withheld):
+        sources[name].photos -= 1
+        if day in sources[name].by_day:
+            sources[name].by_day[day] -= 1
+    for name, reason, count in drops:
+        sources[name].drops[reason] = count
+    for name, reason, count in waiting:
+        sources[name].waiting[reason or "not-tried-yet"] = count
+    return sources
+
+
+def _add_crawls(db: sqlite3.Connection, source: SourceStatus, now: datetime | None) -> None:
+    """Add what the source's crawls show. Without `now`, it is not one that should be crawled every day."""
+    of_source = "FROM runs WHERE source = ? ORDER BY started_at"
+    runs = [
+        Run(*row) for row in db.execute(f"SELECT {', '.join(Run._fields)} {of_source}, id", (source.source,))
+    ]
+    if not runs:
+        return
+    (drops,) = db.execute(f"SELECT drops {of_source} DESC, id DESC LIMIT 1", (source.source,)).fetchone()
+    source.last_crawl, source.last_drops = runs[-1].started_at, json.loads(drops)
+    if why := collapse(runs):
+        source.flags["collapsed"] = why
+    if runs[-1].failure:
+        source.flags["failing"] = runs[-1].failure
+    if now and now - datetime.fromisoformat(source.last_crawl) > STALE_AFTER:
+        source.flags["stale"] = f"no crawl has finished since {source.last_crawl[:10]}"
+
+
+def collapse(runs: Sequence[Run]) -> str:
+    """How a source's yield has collapsed, or '' if it has not.
+
+    Photos an article shows a redesign after one crawl. Photos a day shows a feed that has stopped; days
+    without a crawl say nothing about the source, and the first day holds its backlog.
+    """
+    read = [run for run in runs if run.articles]
+    if fall := _fall([(run.photos, run.articles) for run in read], least=1):
+        start, usual = fall
+        photos, articles = sum(run.photos for run in read[start:]), sum(run.articles for run in read[start:])
+        return (
+            f"{photos:,} photos from {articles:,} articles since {read[start].started_at[:10]},"
+            f" against {usual:.1f} an article before"
+        )
+    by_day: Counter[str] = Counter()
+    for run in runs:
+        by_day[run.started_at[:10]] += run.photos
+    days = list(by_day)[1:]
+    if fall := _fall([(by_day[day], 1) for day in days], least=MIN_DAYS):
+        start, usual = fall
+        photos = sum(by_day[day] for day in days[start:])
+        return f"{photos:,} photos since {days[start]}, against {usual:,.0f} a day before"
+    return ""
+
+
+def _fall(series: Sequence[tuple[int, int]], *, least: int) -> tuple[int, float] | None:
+    """Where (photos, effort) pairs fell far below their earlier median rate for good, and that rate.
+
+    `least` pairs are needed on each side. The baseline stays before the fall, however long ago that was.
+    """
+    rates = [photos / effort for photos, effort in series]
+    ceiling = COLLAPSED_SHARE * max(rates, default=0)
+    found, best, effort = None, 0.0, 0
+    for start in range(len(series) - 1, least - 1, -1):
+        best, effort = max(best, rates[start]), effort + series[start][1]
+        if best >= ceiling:
+            break
+        usual = median(rates[max(start - BASELINE_LENGTH, 0) : start])
+        is_low = best < COLLAPSED_SHARE * usual and usual * effort >= MIN_EXPECTED_PHOTOS
+        if is_low and len(series) - start >= least:
+            found = start, usual
+    return found

@@ -1,0 +1,5 @@
+"""The archive. All SQL on it stands in this package."""
+
+from .store import SYNTHETIC_CREDIT, Archive, Sighting, StoredFile, check_caption, now_text, photo_path
+
+__all__ = ["SYNTHETIC_CREDIT", "Archive", "Sighting", "StoredFile", "check_caption", "now_text", "photo_path"]

@@ -1,0 +1,121 @@
+"""Checking that the archive and the releases are still what was written."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...common.errors import CutlineError, is_disk_trouble
+from ...common.files import file_sha256
+from ...common.progress import task
+from ...common.workspace import Workspace, WorkspaceLike
+from .. import releases
+from .store import Archive
+
+BATCH = 1_000
+_EVER_WRITTEN = "SELECT 1 FROM sqlite_sequence UNION ALL SELECT 1 FROM urls"
+
+MENDS = {
+    "database": "Restore archive/archive.sqlite from a backup. Without one, copy it aside first and rescue"
+    " its rows with the sqlite3 shell's '.recover'.",
+    "missing-photo": "Run 'cutline import --recheck' on a backup of the workspace, or on the manifest or"
+    " folder that the photo came from; or put a copy at archive/photos/HH/HASH, where HH is the start of"
+    " HASH. If it is lost for good, 'cutline remove HASH' drops its rows.",
+    "damaged-photo": "Delete archive/photos/HH/HASH, where HH is the start of HASH. Then put a good copy"
+    " there, or run 'cutline import --recheck' on a backup of the workspace, or its manifest or folder.",
+    "removed-photo": "A removal was interrupted: run 'cutline remove HASH' again.",
+    "release": "Restore the release's folder from a backup, or delete it and build a new release.",
+}
+
+
+@dataclass(frozen=True)
+class Damage:
+    kind: str  # a key of MENDS
+    item: str
+    detail: str
+
+
+@dataclass
+class Verification:
+    photos: int = 0
+    releases: int = 0
+    stray_files: int = 0  # which no row names: an interrupted run leaves them, and they do no harm
+    damage: list[Damage] = field(default_factory=list)
+
+
+def verify(workspace: WorkspaceLike) -> Verification:
+    """Read every photo, the database and every release. Changes nothing, and is safe during a crawl."""
+    workspace, found = Workspace(workspace), Verification()
+    try:
+        with Archive(workspace) as archive:
+            found.damage += _check_database(archive.db)
+            _check_photos(archive, found)
+    except (sqlite3.DatabaseError, CutlineError) as error:
+        # A full or busy disk must not be answered with advice to restore a backup.
+        if is_disk_trouble(error) or not isinstance(error.__cause__ or error, sqlite3.DatabaseError):
+            raise
+        found.damage.append(Damage("database", "archive.sqlite", str(error)))
+    _check_releases(workspace, found)
+    return found
+
+
+def _check_database(db: sqlite3.Connection) -> Iterator[Damage]:
+    with task("Checking the database"):
+        for (message,) in db.execute("PRAGMA integrity_check(10)").fetchall():
+            if message != "ok":
+                yield Damage("database", "archive.sqlite", " ".join(message.split()))
+        orphans = "SELECT [table], parent, count(*) FROM pragma_foreign_key_check GROUP BY 1, 2"
+        for table, parent, rows in db.execute(orphans).fetchall():
+            yield Damage("database", "archive.sqlite", f"{rows:,} rows of {table} have none in {parent}")
+
+
+def _check_photos(archive: Archive, found: Verification) -> None:
+    def check(sha256: str) -> Damage | None:
+        try:
+            if file_sha256(archive.path(sha256)) == sha256:
+                return None
+        except FileNotFoundError:
+            return Damage("missing-photo", sha256, "the file is gone")
+        except OSError as error:
+            return Damage("damaged-photo", sha256, f"the file cannot be read: {error.strerror}")
+        return Damage("damaged-photo", sha256, "the file does not match its hash")
+
+    on_disk = {name for _, _, names in os.walk(archive.workspace.photos) for name in names}
+    hashes = [sha256 for (sha256,) in archive.db.execute("SELECT sha256 FROM files")]
+    with task("Checking photos", len(hashes)) as advance, ThreadPoolExecutor(os.cpu_count()) as pool:
+        for start in range(0, len(hashes), BATCH):
+            batch = hashes[start : start + BATCH]
+            damage = filter(None, pool.map(check, batch))
+            found.damage += (each for each in damage if not archive.is_removed("sha256", each.item))
+            advance(len(batch))
+    found.photos = len(hashes)
+    for name in sorted(on_disk.difference(hashes)):
+        if archive.is_removed("sha256", name) and archive.path(name).exists():
+            found.damage.append(Damage("removed-photo", name, "it was taken down, but its file remains"))
+        else:
+            found.stray_files += 1
+    if found.stray_files and not archive.db.execute(_EVER_WRITTEN).fetchone():
+        detail = (
+            f"it is empty beside {found.stray_files:,} photos: it was lost, or a first import was cut short"
+        )
+        found.damage.append(Damage("database", "archive.sqlite", detail))
+
+
+def _check_releases(workspace: Workspace, found: Verification) -> None:
+    folders = release_folders(workspace)
+    with task("Checking releases", len(folders)) as advance:
+        for folder in folders:
+            try:
+                problems = releases.Release(folder, workspace).verify()
+            except CutlineError as error:
+                problems = [str(error)]
+            found.damage += (Damage("release", folder.name, problem) for problem in problems)
+            advance(1)
+    found.releases = len(folders)
+
+
+def release_folders(workspace: Workspace) -> list[Path]:
+    """The folder of every release, even of one too damaged to be listed by its manifest."""
+    return sorted(folder for folder in workspace.releases.glob("[!.]*") if folder.is_dir())

@@ -1,0 +1,1 @@
+"""Finding the resized, cropped and marked copies of a photo."""
