@@ -33,7 +33,17 @@ CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 600  # a cluster that scales on demand gets this long to start a worker
 POLL_SECONDS = 5
 TASKS_A_THREAD = 3  # in flight: enough to hide the round trip, and a bound on the results that wait
-_LIBRARIES = ("numba", "numpy", "pillow", "scipy", "spacy")
+_LIBRARIES = (
+    "beautifulsoup4",
+    "ftfy",
+    "numba",
+    "numpy",
+    "pillow",
+    "py3langid",
+    "pystemmer",
+    "scipy",
+    "spacy",
+)
 
 log = logging.getLogger(__name__)
 
@@ -178,11 +188,9 @@ def _loaded(path: str, digest: str) -> Callable[[Any], Any]:
 @cache
 def _software() -> dict[str, str]:
     """The versions that decide what workers compute. Cutline's is a hash, since a checkout has no number."""
-    root = Path(__file__).parents[1]
-    files = sorted(
-        path for part in ("benchmark", "common", "dataset", "models") for path in root.glob(f"{part}/**/*.py")
-    )
-    code = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:8]
+    packages = (found.parent for found in Path(__file__).parents[1].glob("*/__init__.py"))
+    files = (path for package in packages for path in package.rglob("*") if path.suffix in (".py", ".toml"))
+    code = hashlib.sha256("".join(sorted(map(file_sha256, files))).encode()).hexdigest()[:8]
     return {"Cutline": f"{version('cutline')}+{code}"} | {name: version(name) for name in _LIBRARIES}
 
 

@@ -5,8 +5,8 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -45,6 +45,21 @@ def write_together(files: Mapping[Path, bytes], *, withdraw: Path | None = None)
     finally:
         for partial in partials.values():
             partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(folder: Path, partial: Path) -> Iterator[Path]:
+    """Yield the empty folder `partial`, which becomes `folder` if the block succeeds and goes if it fails.
+
+    Hold a lock on `partial`'s name: what a killed process left there is deleted first.
+    """
+    shutil.rmtree(partial, ignore_errors=True)
+    try:
+        partial.mkdir(parents=True)
+        yield partial
+        partial.rename(folder)  # which fails if `folder` has a file in it
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def delete_folder(folder: Path) -> None:

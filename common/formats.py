@@ -10,13 +10,29 @@ from pathlib import Path
 from .errors import CutlineError
 from .workspace import Workspace, WorkspaceLike
 
-ARCHIVE = RELEASE = RESULT = SAVED_MODEL = 1
+ARCHIVE = 1
+
+RELEASE = 1
+
+RESULT = 1
+
+SAVED_MODEL = 1
 
 _HEAD_BYTES = 512  # every record starts with its number
 _STAMP = re.compile(rb'"format(?:_version)?"\s*:\s*(\d+)')
 _SQLITE = b"SQLite format 3\0"
 _USER_VERSION = slice(60, 64)
 _DAMAGE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
+
+class NewerFormat(CutlineError):
+    """Something was stored by a later Cutline. It is left untouched."""
+
+
+def check_format(what: object, found: int, known: int) -> None:
+    """Raise `NewerFormat` if `what`, which is stamped `found`, is newer than the format `known`."""
+    if found > known:
+        raise NewerFormat(f"{what} has format {found}, but this Cutline reads {known}; upgrade Cutline")
 
 
 def refuse_newer(workspace: WorkspaceLike) -> None:
@@ -27,7 +43,7 @@ def refuse_newer(workspace: WorkspaceLike) -> None:
     """
     workspace = Workspace(workspace)
     stored: list[tuple[Path, str, Callable[[Path], int], int]] = [
-        (workspace.archive, "archive.sqlite", _of_database, ARCHIVE),
+        (workspace.archive, workspace.database.name, _of_database, ARCHIVE),
         (workspace.releases, "[!.]*/manifest.json", _of_record, RELEASE),
         (workspace.results, "**/*.json", _of_record, RESULT),
         (workspace.trained, "*.cutline", _of_model, SAVED_MODEL),
@@ -35,10 +51,7 @@ def refuse_newer(workspace: WorkspaceLike) -> None:
     for folder, pattern, number_of, known in stored:
         for path in filter(Path.is_file, folder.glob(pattern)):
             with suppress(*_DAMAGE):
-                if (number := number_of(path)) > known:
-                    raise CutlineError(
-                        f"{path} has format {number}, but this Cutline reads {known}; upgrade Cutline"
-                    )
+                check_format(path, number_of(path), known)
 
 
 def _of_database(path: Path) -> int:

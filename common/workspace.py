@@ -23,6 +23,7 @@ class Workspace:
         self.root = Path(root).expanduser().resolve()
         self.config = self.root / "cutline.toml"
         self.archive = self.root / "archive"
+        self.database = self.archive / "archive.sqlite"
         self.photos = self.archive / "photos"
         self.releases = self.root / "releases"
         self.results = self.root / "results"
