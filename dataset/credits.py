@@ -106,10 +106,25 @@ Span = tuple[int, int]
 
 
 def split_credit(text: str) -> tuple[str, str]:
-    """The caption and the credit in `text`. Either may be empty.
+    """Split a photo's text into its caption and its credit.
 
-    The credit comes without its brackets and its label. Picture-desk codes that follow it are dropped;
-    sentences that follow it stay in the caption. Runs of white space become one space.
+    Parameters
+    ----------
+    text : str
+        Plain text in any language. Runs of white space become one space.
+
+    Returns
+    -------
+    caption : str
+        The text without its credit, and without picture-desk codes that follow the credit. Sentences that
+        follow it stay. Empty if the text is only a credit.
+    credit : str
+        The credit without its brackets and its label. Empty if there is none.
+
+    Examples
+    --------
+    >>> split_credit("A ferry leaves at dawn. (Photo by Ines Varga/Getty Images)")
+    ('A ferry leaves at dawn.', 'Ines Varga/Getty Images')
     """
     caption, credit = " ".join(text.split()), ""
     for _ in range(4):  # wire captions are often signed twice

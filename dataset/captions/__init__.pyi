@@ -1,8 +1,8 @@
-from .analysis import Analysis as Analysis
 from .analysis import analyze as analyze
 from .analysis import analyze_cached as analyze_cached
-from .names import fold as fold
+from .names.spellings import fold as fold
 from .recipe import analyser_versions as analyser_versions
+from .record import Analysis as Analysis
 from .settings import CaptionSettings as CaptionSettings
 from .table import analysis_table as analysis_table
 from .vocabulary import Vocabulary as Vocabulary

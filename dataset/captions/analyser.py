@@ -9,19 +9,19 @@ import spacy
 from spacy.language import Language
 
 from ...common.errors import CutlineError
-from .analysis import Analysis
-from .casing import recase
-from .cleaning import is_desk_note, without_furniture
-from .language import LanguageCheck
 from .lexicon import Dictionary
 from .model import Model, unreadable
-from .names import distinct_people
-from .people import PERSON_LABELS, find_people
-from .positions import without_positions
+from .names.people import PERSON_LABELS, find_people
+from .names.spellings import distinct_people
 from .recipe import Recipe
-from .sentences import sentence_spans
+from .record import Analysis
 from .settings import CaptionSettings
-from .typography import one_line, respace, without_markup
+from .text.casing import recase
+from .text.cleaning import is_desk_note, without_furniture
+from .text.language import LanguageCheck
+from .text.positions import without_positions
+from .text.sentences import sentence_spans
+from .text.typography import one_line, respace, without_markup
 from .words import Words
 
 _UNUSED = ["tagger", "morphologizer", "attribute_ruler", "trainable_lemmatizer"]

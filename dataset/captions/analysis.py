@@ -1,21 +1,18 @@
 """Analysing many captions: each once, on all cores, and cached. spaCy loads only if there is work for it."""
 
-import json
+import importlib
 import multiprocessing
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
 from functools import partial
 from importlib.metadata import entry_points
 from itertools import chain
 
-from pydantic_core import from_json
-
 from ...common.cache import cached
-from ...common.imports import import_without
 from ...common.workers import map_batches
 from ...common.workspace import WorkspaceLike
 from .recipe import Recipe, text_key
+from .record import Analysis
 from .settings import CaptionSettings
 
 MAX_CHARACTERS = 10_000
@@ -24,36 +21,34 @@ BATCH_SIZE = 256  # so that one day's captions are shared evenly
 _DESCRIPTION = "Analysing captions"
 
 
-@dataclass(frozen=True, slots=True)
-class Analysis:
-    """What one caption says."""
-
-    text: str  # cleaned: the sentences, joined by spaces
-    sentences: list[str]
-    people: list[str]  # each once, by the fullest name that the caption gives
-    first_sentence_people: list[str]
-    words: tuple[str, ...]  # in lower case, without stop words
-    stems: tuple[str, ...]  # one for each of `words`
-    first_sentence_words: int  # how many of `words` are in the first sentence
-    in_language: bool
-
-    def to_bytes(self) -> bytes:
-        """One line of JSON: the form that is cached, and sent between processes."""
-        return json.dumps({name: getattr(self, name) for name in _STORED}, separators=(",", ":")).encode()
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "Analysis":
-        """The inverse of `to_bytes`. Equal words share their memory across captions."""
-        said = from_json(data, cache_strings="all")
-        said["words"], said["stems"] = tuple(said["words"]), tuple(said["stems"])
-        return cls(" ".join(said["sentences"]), **said)
-
-
-_STORED = [field.name for field in fields(Analysis) if field.name != "text"]
-
-
 def analyze(captions: Iterable[str | None], settings: CaptionSettings | None = None) -> list[Analysis]:
-    """Clean each caption, and find its sentences, people and words. A missing caption counts as empty."""
+    """Clean each caption, and find its sentences, names and words.
+
+    Parameters
+    ----------
+    captions : iterable of str or None, of length n_captions
+        Captions as they were published. A missing one (None or NaN) counts as empty.
+        Only the first 10,000 characters of each are read.
+    settings : CaptionSettings, default=None
+        The language, spaCy model and stemmer, and whether to clean. By default English, cleaned.
+
+    Returns
+    -------
+    analyses : list of Analysis, of length n_captions
+        In the order of `captions`. Each depends on its own caption alone.
+
+    Raises
+    ------
+    CutlineError
+        If the spaCy model can be neither found nor fetched, or the language or stemmer is unknown.
+
+    Examples
+    --------
+    >>> from cutline.dataset import analyze
+    >>> [caption] = analyze(["FILE - Sen. Ann Lee, left, feeds goats. (AP Photo/Eva Ito)"])
+    >>> caption.text, caption.people
+    ('Sen. Ann Lee feeds goats.', ['Ann Lee'])
+    """
     texts = _texts(captions)
     if not texts:
         return []
@@ -105,7 +100,7 @@ def _analyze_batch(recipe: Recipe, captions: Sequence[str]) -> list[bytes]:
 
 
 def _start_without_torch() -> None:
-    """spaCy's thinc imports PyTorch if it can, which doubles a worker's start and its memory.
+    """spaCy's thinc imports PyTorch if it can, which costs each worker a second and 180 MB.
 
     Only a plug-in, such as spacy-transformers, would use it. The user's own process is left alone.
     """
@@ -113,4 +108,6 @@ def _start_without_torch() -> None:
     if is_ours and sys.modules.keys().isdisjoint({"thinc", "torch"}):
         plugins = {one.module.partition(".")[0] for one in entry_points(group="spacy_architectures")}
         if plugins <= {"spacy_legacy"}:
-            import_without("thinc.compat", "torch")
+            sys.modules["torch"] = None  # pyright: ignore[reportArgumentType]
+            importlib.import_module("thinc.compat")
+            del sys.modules["torch"]

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from spacy.language import Language
 
-_LISTS = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
+LISTS_FILE = Path(__file__).with_name("lexicon.toml")
+_LISTS = tomllib.loads(LISTS_FILE.read_text(encoding="utf-8"))
 
 
 def _words(name: str) -> frozenset[str]:

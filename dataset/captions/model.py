@@ -11,7 +11,6 @@ import shutil
 import subprocess
 import urllib.request
 import zipfile
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,24 +62,18 @@ def read_model(folder: Path, wanted_language: str) -> Model:
     try:
         meta = json.loads((folder / "meta.json").read_bytes())
         language, name = meta["lang"], f"{meta['lang']}_{meta['name']} {meta['version']}"
-        contents = digest(folder.rglob("*"))
+        hashes = sorted(bytes.fromhex(file_sha256(path)) for path in folder.rglob("*") if path.is_file())
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise unreadable(folder, error) from error
     if language not in (wanted_language, "xx"):
         raise CutlineError(f"the spaCy model {name} is for '{language}', but language is '{wanted_language}'")
-    return Model(folder.resolve(), f"{name} ({contents})")
+    return Model(folder.resolve(), f"{name} ({hashlib.sha256(b''.join(hashes)).hexdigest()[:12]})")
 
 
 def unreadable(folder: Path, error: Exception) -> CutlineError:
     """The error for a model whose files are damaged."""
     cause = str(error).strip().partition("\n")[0]
     return CutlineError(f"cannot read the spaCy model in {folder} ({cause}); delete or replace that folder")
-
-
-def digest(paths: Iterable[Path]) -> str:
-    """A short hash of the contents of the files among `paths`, whatever their names and order."""
-    hashes = (bytes.fromhex(file_sha256(path)) for path in paths if path.is_file())
-    return hashlib.sha256(b"".join(sorted(hashes))).hexdigest()[:12]
 
 
 def _model_in(folder: Path) -> Path | None:

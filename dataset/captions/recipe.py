@@ -9,9 +9,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Self
 
+from ...common.code import code_digest
 from ...common.errors import CutlineError
+from ...common.files import file_sha256
 from ...common.workspace import Workspace, WorkspaceLike
-from .model import Model, digest, find_model, read_model
+from .lexicon import LISTS_FILE
+from .model import Model, find_model, read_model
 from .settings import CaptionSettings
 from .words import stemmer_name
 
@@ -22,35 +25,36 @@ _LIBRARIES = ("spacy", "pystemmer", "py3langid", "ftfy", "beautifulsoup4", "babe
 
 @dataclass(frozen=True)
 class Recipe:
+    """The settings, and the spaCy model that they name on the command's machine."""
+
     settings: CaptionSettings
     model: Model
-    libraries: tuple[tuple[str, str], ...]  # names and versions
-    rules: str  # a hash of the rules' own files, so that no edit to them can leave a stale analysis
 
     @classmethod
     def of(cls, settings: CaptionSettings | None = None, workspace: WorkspaceLike = ".") -> Self:
         """What this machine would analyse with. A relative model folder starts at `workspace`."""
         settings = settings or CaptionSettings()
-        return cls(settings, find_model(settings, Workspace(workspace).root), _libraries(), _rules())
+        return cls(settings, find_model(settings, Workspace(workspace).root))
 
     def versions(self) -> dict[str, str]:
         ours = {"analyser": VERSION, "spacy_model": self.model.label, "stemmer": stemmer_name(self.settings)}
-        return ours | dict(self.libraries)
+        return ours | {library: version(library) for library in _LIBRARIES}
 
     def cache_file(self, workspace: WorkspaceLike) -> Path:
-        said = json.dumps([self.versions(), self.settings.language, self.settings.clean, self.rules])
+        said = json.dumps([self.versions(), self.settings.language, self.settings.clean, _rules()])
         return Workspace(workspace).cache / f"captions-{text_key(said)[:16]}.sqlite"
 
     def local_model(self) -> Model:
-        """The same model on this machine, which may be a worker's. Raises unless all else is the same too."""
-        _check("Cutline's caption rules", _rules(), self.rules)
-        for (library, here), (_, wanted) in zip(_libraries(), self.libraries, strict=True):
-            _check(library, here, wanted)
+        """The same model on this machine, which may be a worker's with another home folder."""
         with suppress(CutlineError):
             if read_model(self.model.folder, self.settings.language) == self.model:
                 return self.model
         model = find_model(self.settings)
-        _check("the spaCy model", model.label, self.model.label)
+        if model.label != self.model.label:
+            raise CutlineError(
+                f"a worker has the spaCy model {model.label}, but this command has {self.model.label};"
+                " install the same on every machine"
+            )
         return model
 
 
@@ -66,19 +70,7 @@ def text_key(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
 
 
-def _check(part: str, here: str, wanted: str) -> None:
-    if here != wanted:
-        raise CutlineError(
-            f"a worker has {part} {here}, but this command has {wanted}; install the same on every machine"
-        )
-
-
-@cache
-def _libraries() -> tuple[tuple[str, str], ...]:
-    return tuple((library, version(library)) for library in _LIBRARIES)
-
-
 @cache
 def _rules() -> str:
-    here = Path(__file__).parent
-    return digest([*here.glob("*.py"), here / "lexicon.toml", here.parent / "credits.py"])
+    """A hash of the rules' code and word lists, so that no edit to them can leave a stale analysis."""
+    return code_digest(f"{__package__}.analyser") + file_sha256(LISTS_FILE)

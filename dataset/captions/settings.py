@@ -4,7 +4,26 @@ from pydantic import BaseModel, Field
 
 
 class CaptionSettings(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True):
-    """How captions are analysed. The defaults suit English wire captions."""
+    """How captions are analysed. The defaults suit English wire captions.
+
+    Parameters
+    ----------
+    language : str, default="en"
+        ISO 639 code of the one language that is wanted.
+    spacy_model : str, default=None
+        A spaCy model's name or folder. By default the variable CUTLINE_SPACY_MODEL, or else spaCy's
+        small model for the language.
+    stemmer : str, default=None
+        A Snowball algorithm, such as "porter", or "none". By default the language's own.
+    clean : bool, default=True
+        False is the protocol of Jeon and Manmatha: credits, slugs, position marks and dates stay.
+
+    Examples
+    --------
+    >>> from cutline.dataset.captions import CaptionSettings, analyze
+    >>> analyze(["Goats on Monday."], CaptionSettings(clean=False, stemmer="none"))[0].stems
+    ('goats', 'monday')
+    """
 
     language: str = Field(
         default="en",

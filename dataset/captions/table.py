@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.json
 
 from ...common.workspace import WorkspaceLike
-from .analysis import Analysis, cached_analyses
+from .analysis import cached_analyses
+from .record import Analysis
 from .settings import CaptionSettings
 
 STRINGS = pa.list_(pa.large_string())

@@ -11,8 +11,8 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_matrix
 
-from .analysis import Analysis
-from .names import FullNames, fold
+from .names.spellings import FullNames, fold
+from .record import Analysis
 from .table import STRINGS, as_table
 
 

@@ -7,10 +7,10 @@ from functools import lru_cache
 import Stemmer
 
 from ...common.errors import CutlineError
-from .dates import CALENDAR, DAY, MONTH, SHORT_CALENDAR, WEEKDAY, WEEKDAYS
 from .lexicon import DESK_WORDS
-from .names import fold
+from .names.spellings import fold
 from .settings import CaptionSettings
+from .text.dates import CALENDAR, DAY, MONTH, SHORT_CALENDAR, WEEKDAY, WEEKDAYS
 
 # Python's \w leaves out the combining marks that Indic, Arabic and Hebrew words are written with.
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
@@ -70,7 +70,25 @@ class Words:
 
 
 def stems(query: str, settings: CaptionSettings | None = None) -> list[str]:
-    """The keys that the words of `query` have in a vocabulary of words. Needs no spaCy model."""
+    """The keys that the words of a query have in a vocabulary of words. Needs no spaCy model.
+
+    Parameters
+    ----------
+    query : str
+        Any text.
+    settings : CaptionSettings, default=None
+        The settings that the vocabulary was made with.
+
+    Returns
+    -------
+    keys : list of str
+        One for each word, in order. Numbers have none; with cleaning, nor have dates. Stop words stay.
+
+    Examples
+    --------
+    >>> stems("Running dogs, Monday")
+    ['run', 'dog']
+    """
     return [stem for _, stem in Words(settings or CaptionSettings())(query)]
 
 

@@ -1,5 +1,6 @@
 """What a worker does with a recipe from another machine, and on several threads."""
 
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ from cutline.dataset import CutlineError
 from cutline.dataset.captions import analyze
 from cutline.dataset.captions.analyser import analyse
 from cutline.dataset.captions.recipe import Recipe
+from tests.support import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -23,15 +25,27 @@ def test_a_worker_finds_its_own_copy_of_the_model(recipe, tmp_path):
     assert sent.local_model() == recipe.model
 
 
-def test_a_worker_that_differs_says_how(recipe):
-    others = {
-        r"spaCy model en_core_web_sm .* has another": {"model": replace(recipe.model, label="another")},
-        r"spacy 3\..* has 2\.0": {"libraries": (("spacy", "2.0"), *recipe.libraries[1:])},
-        "caption rules .* has older": {"rules": "older"},
-    }
-    for message, change in others.items():
-        with pytest.raises(CutlineError, match=message):
-            analyse(replace(recipe, **change), ["Goats."])
+def test_a_worker_with_another_model_says_so(recipe):
+    with pytest.raises(CutlineError, match=r"spaCy model en_core_web_sm .* has another"):
+        analyse(replace(recipe, model=replace(recipe.model, label="another")), ["Goats."])
+
+
+@pytest.mark.parametrize("edited", ["credits.py", "captions/names/evidence.py", "captions/lexicon.toml"])
+def test_an_edit_to_any_rule_starts_a_new_cache(recipe, tmp_path, edited):
+    shutil.copytree(ROOT / "dataset", tmp_path / "dataset", ignore=shutil.ignore_patterns("__pycache__"))
+    script = f"""
+import cutline.dataset
+cutline.dataset.__path__[:] = cutline.dataset.__spec__.submodule_search_locations = ["dataset"]
+from cutline.dataset.captions import recipe
+for _ in range(2):
+    print(recipe.Recipe.of().cache_file(".").name)
+    with open("dataset/{edited}", "a") as file:
+        file.write("# edited")
+    recipe._rules.cache_clear()
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True)
+    before, after = done.stdout.decode().split()
+    assert before == recipe.cache_file(".").name != after
 
 
 def test_threads_get_the_same_analyses(recipe):

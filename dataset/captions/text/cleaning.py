@@ -2,11 +2,11 @@
 
 import re
 
-from ..credits import split_credit
+from ...credits import split_credit
+from ..lexicon import GIVEN_NAMES, OPENERS, PLACES, Dictionary
+from ..names.spellings import fold
 from .casing import is_shouted
 from .dates import DATE, NUMERIC_DATE, WEEKDAY
-from .lexicon import GIVEN_NAMES, OPENERS, PLACES, Dictionary
-from .names import fold
 
 _MAX_LAYERS = 12
 

@@ -18,7 +18,23 @@ _GAPS = re.compile(r"[\s.,:;\"“”()‐–—-]+")
 
 @lru_cache(maxsize=2**17)
 def fold(text: str) -> str:
-    """`text` without case, accents and punctuation: the key under which spellings of a name meet."""
+    """The key under which the spellings of a name meet.
+
+    Parameters
+    ----------
+    text : str
+        A name.
+
+    Returns
+    -------
+    key : str
+        Its words without case, accents and punctuation, joined by single spaces.
+
+    Examples
+    --------
+    >>> fold("José O’Hara-Núñez")
+    'jose ohara nunez'
+    """
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold().translate(_PLAIN)))
     return unicodedata.normalize("NFC", _GAPS.sub(" ", plain.translate(_PLAIN))).strip()
 

@@ -6,8 +6,8 @@ does, a state usually does, and the rest only before a word that nothing but a s
 
 import re
 
+from ..lexicon import ABBREVIATIONS, OPENERS, SHORT_STATES, SHORT_TITLES, TITLES
 from .dates import DATE, MONTHS, SHORT_CALENDAR, WEEKDAY
-from .lexicon import ABBREVIATIONS, OPENERS, SHORT_STATES, SHORT_TITLES, TITLES
 
 _END = re.compile(r"(?<![\w.])([\w.]*?)([.!?…]+)([\"”’')\]]*) (?=[\"“‘'`(\[]*(\w+)(\.?))")
 _DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)*[^\W\d]|(?:[^\W\d]\.)+\w+")

@@ -7,9 +7,9 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ..lexicon import Dictionary
 from .candidates import Candidate
 from .evidence import THRESHOLD, weigh
-from .lexicon import Dictionary
 
 if TYPE_CHECKING:
     from spacy.language import Language

@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from .candidates import Candidate, candidates
-from .lexicon import (
+from ..lexicon import (
     GIVEN_NAMES,
     KNOWN_ALONE,
     PERSON_VERBS,
@@ -22,8 +21,9 @@ from .lexicon import (
     Dictionary,
     is_role,
 )
-from .names import SUFFIXES, fold
-from .positions import MARK
+from ..text.positions import MARK
+from .candidates import Candidate, candidates
+from .spellings import SUFFIXES, fold
 
 THRESHOLD = 3.0
 

@@ -2,8 +2,7 @@
 
 import re
 
-from .dates import CALENDAR, SHORT_CALENDAR
-from .lexicon import (
+from ..lexicon import (
     ABBREVIATIONS,
     FUNCTION_WORDS,
     GIVEN_NAMES,
@@ -18,7 +17,8 @@ from .lexicon import (
     TITLES,
     Dictionary,
 )
-from .names import NUMERALS, SUFFIXES, fold
+from ..names.spellings import NUMERALS, SUFFIXES, fold
+from .dates import CALENDAR, SHORT_CALENDAR
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]{2,})?")
 _SHOUTED_NAME = re.compile(r"\b([^\W\d_a-z][^\W\d_]+)(?: [A-Z]\.)?(?:[ -][A-ZÀ-Þ][A-ZÀ-Þ'’]{2,}\b)+")

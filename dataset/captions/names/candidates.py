@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from .dates import CALENDAR, DATE, SHORT_MONTHS
-from .lexicon import (
+from ..lexicon import (
     ABBREVIATIONS,
     FUNCTION_WORDS,
     GIVEN_NAMES,
@@ -23,7 +22,8 @@ from .lexicon import (
     Dictionary,
     is_role,
 )
-from .names import SUFFIXES, fold
+from ..text.dates import CALENDAR, DATE, SHORT_MONTHS
+from .spellings import SUFFIXES, fold
 
 MAX_WORDS = 6
 

@@ -2,7 +2,7 @@
 
 import re
 
-from .lexicon import PERSON_VERBS
+from ..lexicon import PERSON_VERBS
 
 _WHERE = (
     "left|right|cent(?:er|re)|middle|front|rear|back|top|bottom|foreground|background|above|below|inset"

@@ -8,8 +8,8 @@ import re
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from ...common.errors import CutlineError
-from .lexicon import PARTICLES, Dictionary
+from ....common.errors import CutlineError
+from ..lexicon import PARTICLES, Dictionary
 
 # By how much another language must lead, in log-likelihood: without the names, and with them.
 WORDS_MARGIN = 5.0

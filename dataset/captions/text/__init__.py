@@ -1,0 +1,1 @@
+"""From a caption as it arrived to clean sentences."""
