@@ -25,7 +25,7 @@ def extract(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Show the photos, captions, credits and date of one page."""
-    from ..crawler.extraction.preview import preview
+    from ..crawler.preview import preview
 
     url, page = preview(target, context.obj, url=url, source=source)
     published = page.published and page.published.isoformat()

@@ -1,8 +1,10 @@
-"""Dates as people type them. The order of day and month is settled for a whole file, and never guessed."""
+"""The one parser of dates, for users' files, pages and feeds. An ambiguous date is never guessed."""
 
+import math
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone
+from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from itertools import combinations
 
@@ -14,59 +16,154 @@ ORDERS = ("dmy", "mdy", "ymd")
 MAX_CHARACTERS = 100
 FIRST_YEAR = 1800  # of photography; programs write the year 1 for an unknown date
 
+_CLOCK_SKEW = timedelta(minutes=5)
+_ZONE_HOURS = {
+    **{"UT": 0, "UTC": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "BST": 1, "WAT": 1, "CET": 1, "MEZ": 1},
+    **{"CEST": 2, "MESZ": 2, "EET": 2, "SAST": 2, "CAT": 2, "EEST": 3, "EAT": 3, "MSK": 3, "PKT": 5},
+    **{"IST": 5.5, "WIB": 7, "HKT": 8, "SGT": 8, "AWST": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11},
+    **{"NZST": 12, "NZDT": 13, "BRT": -3, "EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7},
+    **{"PDT": -7, "PST": -8, "AKDT": -8, "AKST": -9, "HST": -10},
+}
+_LANGUAGES = ["de", "fr", "es", "pt", "it", "nl", "sv", "pl", "tr", "ru"]
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}(?:T|$)")
+_RFC_822 = re.compile(r"\w{3}, \d\d? \w{3} [12]\d{3} \d\d:\d\d:\d\d (?:GMT|\+\d{4}|-(?!0000)\d{4})")
+_NUMBER = re.compile(r"\d{5}(\.\d+)?|\d{9,10}(\.\d+)?|\d{13}")
 # Three short numbers, unless a whole year came before them: in '2024-03-05 10.30.00' they are a time.
 _SHORT = re.compile(r"((?:(?!\d{4}).)*?)(?<![\d:./-])(\d\d?)[-/., ]+(\d\d?)[-/., ]+(\d{4}|\d\d)(?![\d:])")
 # The parser reads 'GMT+1' as POSIX does, an hour behind, and fails on a zone's name in brackets.
-_ZONE_NOISE = re.compile(r"(GMT|UTC)(?=[+-]\d)|\(.*\)$")
-_EXIF = re.compile(r"^(\d{4}):(\d\d):(\d\d)")
-_NUMBER = re.compile(r"\d{5}(\.\d+)?|\d{9,10}(\.\d+)?|\d{13}")
-_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-_HOURS |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
+_ZONE_NOISE = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|\(.*\)$")
+# As EXIF, Chinese, Japanese and Korean write it, the last three with the weekday in brackets.
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[:年년.] ?(\d\d?) ?[:月월.] ?(\d\d?)[日일.]? ?(?:[(（].[)）])?")
 
 
 @lru_cache(maxsize=4096)
-def read_date(text: str, orders: tuple[str, ...] = ORDERS) -> datetime | None:
-    """The time that `text` gives, or None unless it gives a year, a month and a day."""
+def read_date(text: str, orders: tuple[str, ...] = ORDERS, language: str | None = None) -> datetime | None:
+    """Read a date that gives a year, a month and a day.
+
+    Parameters
+    ----------
+    text : str
+        A date in words or numbers, a Unix time, or a spreadsheet's count of days.
+    orders : tuple of {"dmy", "mdy", "ymd"}, default=all three
+        The orders in which three short numbers may stand.
+    language : str, optional
+        The language tag of the page that holds `text`, or "" if it states none. On a page, custom settles
+        the order: 03/04/2024 is in March in "en-US", and 03.04.2024 is in April anywhere.
+
+    Returns
+    -------
+    datetime or None
+        With an offset only if `text` states one. None if it is partial, ambiguous or no date.
+
+    Examples
+    --------
+    >>> read_date("5 March 2024 02:00 KST").isoformat()
+    '2024-03-05T02:00:00+09:00'
+    """
+    text = " ".join(text[: 2 * MAX_CHARACTERS].split())
     try:
-        time = _number(float(text)) if _NUMBER.fullmatch(text) else _spelled(text, orders)
+        if _NUMBER.fullmatch(text):
+            time = _from_number(float(text), in_spreadsheet=language is None)
+        else:
+            time = _from_standard(text) or _from_spelling(text, orders, language)
         if time and time.tzinfo:
             time.astimezone(UTC)  # raises for an impossible offset
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         return None
     return time if time and time.year >= FIRST_YEAR else None
 
 
-def _number(value: float) -> datetime:
-    if value < 100_000:  # a spreadsheet's count of days
+def parse_date(text: str, now: datetime | None = None, *, language: str = "") -> datetime | None:
+    """Read a time of publication, as a page or a feed states it.
+
+    Parameters
+    ----------
+    text, language : str
+        As for `read_date`.
+    now : datetime, default=the present
+        When the page was fetched.
+
+    Returns
+    -------
+    datetime or None
+        With the stated offset, else UTC. None also for a placeholder, and for a time after `now`.
+
+    Examples
+    --------
+    >>> parse_date("03/04/2024", language="fr").isoformat()
+    '2024-04-03T00:00:00+00:00'
+    """
+    time = read_date(text, ORDERS, language)
+    now = now.astimezone(UTC) if now else datetime.now(UTC)
+    if time is None or time.year > now.year + 1:
+        return None
+    if time.tzinfo is None:
+        # A clock that is ahead of UTC lies at least that far east.
+        ahead = math.ceil((time.replace(tzinfo=UTC) - now) / timedelta(hours=1))
+        time = time.replace(tzinfo=timezone(timedelta(hours=min(max(ahead, 0), 14))))
+    is_unset = abs(time.timestamp()) < 86400  # what an empty timestamp is printed as
+    return None if is_unset or time > now + _CLOCK_SKEW else time
+
+
+def _from_number(value: float, *, in_spreadsheet: bool) -> datetime | None:
+    if value < 1e9 and not in_spreadsheet:
+        return None  # on a page, an identifier
+    if value < 100_000:
         return datetime(1899, 12, 30, tzinfo=UTC) + timedelta(seconds=round(value * 86_400))
-    return datetime.fromtimestamp(value / 1000 if value >= 1e12 else value, UTC)
+    return datetime.fromtimestamp(value // 1000 if value >= 1e12 else value, UTC)
 
 
-def _spelled(text: str, orders: tuple[str, ...]) -> datetime | None:
-    if not 0 < len(text) <= MAX_CHARACTERS:
-        return None
-    if len(text) == 6 and text.isdigit():  # which could be in any order
-        return None
-    text = _EXIF.sub(r"\1-\2-\3", _ZONE_NOISE.sub("", text))
-    if short := _SHORT.match(text):
-        days = set(_days(short, orders).values())
-        if len(days) != 1:
-            return None
-        text = short[1] + days.pop().isoformat() + text[short.end() :]
+def _from_standard(text: str) -> datetime | None:
     with suppress(ValueError):
-        return datetime.fromisoformat(text)
-    # The parser fills gaps from its default, so a date is whole only if two defaults give the same.
-    first, second = (
-        parser.parse(text, default=datetime(year, number, number), tzinfos=_offset)  # noqa: DTZ001
-        for year, number in ((2000, 1), (2004, 3))
-    )
+        if _ISO.match(text):
+            return datetime.fromisoformat(text)
+        if _RFC_822.fullmatch(text):
+            return parsedate_to_datetime(text)
+    return None
+
+
+def _from_spelling(text: str, orders: tuple[str, ...], language: str | None) -> datetime | None:
+    if not 6 <= len(text) <= MAX_CHARACTERS or (len(text) == 6 and text.isdigit()):  # in any order
+        return None
+    text = _YEAR_FIRST.sub(r"\1-\2-\3 ", _ZONE_NOISE.sub("", text))
+    if short := _SHORT.match(text):
+        days = _days(short, orders)
+        usual = days.get(_usual_order(text[short.end(2)], language))
+        if not usual and len(set(days.values())) != 1:
+            return None
+        text = f"{short[1]}{usual or days.popitem()[1]}{text[short.end() :]}"
+    try:
+        # The parser fills gaps from its default, so a date is whole only if two defaults give the same.
+        first, second = (
+            parser.parse(text, default=datetime(year, number, number), tzinfos=_offset)  # noqa: DTZ001
+            for year, number in ((2000, 1), (2004, 3))
+        )
+    except ValueError:
+        return _from_other_language(text, language)
     if first != second:
         return None
     return first if f"{first.year:04}" in text else first.replace(year=_past_year(first.year % 100))
 
 
+def _usual_order(separator: str, language: str | None) -> str:
+    if language is None or (separator != "." and language.lower() in ("", "en")):
+        return ""
+    return "mdy" if separator != "." and language.lower() == "en-us" else "dmy"
+
+
+def _from_other_language(text: str, language: str | None) -> datetime | None:
+    if not (re.search(r"[^\W\d]{3}", text) and re.search(r"(?<!\d)(?:1[89]|20)\d\d", text)):
+        return None
+    import dateparser  # slow to load, and seldom needed
+
+    languages = [language.split("-")[0].lower()] if language else _LANGUAGES
+    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
+    return dateparser.parse(text, languages=languages, settings=settings)  # pyright: ignore[reportArgumentType]
+
+
 def _offset(name: str | None, seconds: int | None) -> int | None:
-    return _HOURS.get(name or "", 0) * 3600 if seconds is None else seconds
+    return int(_ZONE_HOURS[name] * 3600) if seconds is None and name and name in _ZONE_HOURS else seconds
 
 
 def _past_year(two_digits: int) -> int:

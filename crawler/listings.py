@@ -16,7 +16,6 @@ from .discovery.urls import end_of_period
 from .pages import Listed, article_key
 
 LISTING_PRIORITY = 2 * PHOTO_PRIORITY
-MAX_LISTING_BYTES = 64_000_000  # a sitemap may have 50 MiB
 MAX_DEPTH = 200  # hops from the source: each further page of a feed or section is one
 
 # Without `since`, all that is this recent is taken, and this many of the rest.

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from functools import partial
 
+from ..common.dates import read_date
 from ..common.errors import CutlineError, Rejected
 from ..common.workspace import Workspace, WorkspaceLike
 from ..dataset.archive import Archive, now_text
-from .extraction.dates import read_date
 from .listings import Place, queue_listing
 from .net.addresses import hostname
 from .net.engine import run_spider

@@ -16,11 +16,12 @@ from scrapy.http import Response
 
 from ..common.errors import Rejected
 from ..dataset.urls import page_url
+from .discovery import MAX_LISTING_BYTES
 from .discovery.pages import is_front_page
 from .discovery.urls import is_home
 from .extraction import Page, Selectors
 from .following import Follower
-from .listings import MAX_LISTING_BYTES, Listing
+from .listings import Listing
 from .net.engine import PoliteSpider
 from .net.errand import Errand
 from .pages import Listed, article_key, is_taken, read_page, record_page, settle_page, take_page, with_listed

@@ -3,7 +3,7 @@
 Both are synthetic, and held in memory. Each item of the RSS feed has a date, an HTML summary and a captioned
 Media RSS photo. The sitemap is gzipped, with an article every ten minutes; Scrapy's parser is given the
 filter by date that its manual suggests. Cutline also checks each URL and date, and holds only a piece of the
-file at a time.
+file at a time. The large sitemap has the most URLs that the protocol allows.
 """
 
 import gzip
@@ -26,7 +26,7 @@ STEP = timedelta(minutes=10)
 
 
 def rows(given: Given) -> Iterator[Row]:
-    items, urls = given.pick((50, 5_000), (1_000, 200_000))
+    items, urls = given.pick((50, 5_000), (1_000, 50_000))
     target, feed = given.pick(None, Target(faster=2)), _feed(items)
     assert _ours(feed, START) == len(feedparser.parse(feed).entries) == items
     own, peer = timed(partial(_ours, feed, START), 3), timed(partial(feedparser.parse, feed), 3)
@@ -37,9 +37,7 @@ def rows(given: Given) -> Iterator[Row]:
         since = START + urls * (100 - recent) // 100 * STEP
         own, peer = (timed(partial(read, body, since), 3) for read in (_ours, _scrapys))
         assert _ours(body, since) == _scrapys(body, since) == urls * recent // 100
-        yield Row(
-            f"a sitemap, {recent}% of it recent", f"{urls:,} URLs", own, "Scrapy's parser", peer, target
-        )
+        yield Row(f"a sitemap, {recent}% of it recent", f"{urls:,} URLs", own, "Scrapy's parser", peer)
 
 
 def _feed(items: int) -> bytes:

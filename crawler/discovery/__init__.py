@@ -10,9 +10,9 @@ from .feeds import read_feed
 from .links import Discovery, Kind, Link, Window
 from .pages import read_page
 from .sitemaps import read_robots, read_sitemap, read_text_sitemap
-from .streams import decoded
+from .streams import MAX_LISTING_BYTES, decoded
 
-__all__ = ["Discovery", "Link", "discover"]
+__all__ = ["MAX_LISTING_BYTES", "Discovery", "Link", "discover"]
 
 # The first of these tags outside a comment decides, so that a server's warnings before it do no harm.
 _ROOT = re.compile(
@@ -33,10 +33,36 @@ def discover(
     now: datetime | None = None,
     encoding: str | None = None,
 ) -> Discovery:
-    """Decide by its content what the document at `url` is, and list its links from `since` on.
+    """Decide by its content what a document is, and list where it leads. Nothing is fetched.
 
-    A date after `now` is no date. `encoding` is the charset of the HTTP header, if it has one.
-    Raises `Rejected` for what is not a feed, a sitemap or a page.
+    Parameters
+    ----------
+    body : bytes
+        A feed, a sitemap, a robots.txt file or an HTML page. All but the last may be gzipped.
+    url : str
+        Its address, against which its links are resolved.
+    since : datetime, optional
+        Leave out the entries that are certainly older. Without an offset it is in UTC.
+    now : datetime, default=the present
+        A later date is no date.
+    encoding : str, optional
+        The charset of the HTTP header.
+
+    Returns
+    -------
+    Discovery
+        The document's kind and its links.
+
+    Raises
+    ------
+    Rejected
+        If the document is empty, or none of these.
+
+    Examples
+    --------
+    >>> feed = b"<rss><channel><item><link>/harbour</link></item></channel></rss>"
+    >>> [link.url for link in discover(feed, "https://news.example/feed").links]
+    ['https://news.example/harbour']
     """
     window = Window(since and _aware(since), _aware(now or datetime.now(UTC)))
     pieces = decoded(body, encoding)

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ..extraction import Photo, parse_date
+from ...common.dates import parse_date
+from ..extraction import Photo
 from ..extraction.addresses import absolute
 from .urls import end_of_period
 
@@ -16,31 +17,63 @@ Kind = Literal["feed", "sitemap", "index", "section", "article"]
 
 _ISO_DAY = re.compile(r"20\d\d-[01]\d-[0-3]\d")
 _REST_OF_DAY = timedelta(days=1, microseconds=-1)
-_PLAIN_URL = re.compile(r"https?://[a-z0-9.-]+/[!$-~]{0,1000}")
 
 
 class Link(NamedTuple):
-    """An article to fetch, or another listing to read."""
+    """An article to fetch, or another listing to read.
+
+    Attributes
+    ----------
+    url : str
+        An absolute http or https address.
+    kind : {"article", "listing"}
+        What the listing makes it out to be.
+    published, modified : datetime or None
+        With an offset. `modified` is never a publication date: it only bounds one from above.
+    photos : tuple of Photo
+        The article's photos to which the listing gives a caption.
+
+    Examples
+    --------
+    >>> Link("https://news.example/harbour").kind
+    'article'
+    """
 
     url: str
     kind: Literal["article", "listing"] = "article"
     published: datetime | None = None
-    modified: datetime | None = None  # never a publication date: it only bounds one from above
-    photos: tuple[Photo, ...] = ()  # those that the listing gives a caption
+    modified: datetime | None = None
+    photos: tuple[Photo, ...] = ()
 
 
 @dataclass(frozen=True)
 class Discovery:
     """What a document is, and where it leads.
 
-    `links` is read lazily, and raises `Rejected` after the last good link of a listing that is cut short or
-    passes a limit. `dropped` counts the entries left out by reason, and is complete once `links` is.
+    Attributes
+    ----------
+    kind : {"feed", "sitemap", "index", "section", "article"}
+        An index lists sitemaps. An article has no links.
+    links : iterator of Link
+        Read lazily. Raises `Rejected` after the last good link of a listing that is cut short or passes a
+        limit.
+    dropped : Counter of str
+        The entries left out, by reason. It is complete once `links` is.
+    home : bool
+        Whether this is a site's front page, so that the sitemaps in its robots.txt belong to the source.
+
+    Examples
+    --------
+    >>> from cutline.crawler.discovery import discover
+    >>> found = discover(b"<urlset><url><loc>/a</loc></url><url/></urlset>", "https://news.example/map")
+    >>> found.kind, len(list(found.links)), found.dropped
+    ('sitemap', 1, Counter({'no-link': 1}))
     """
 
     kind: Kind
     links: Iterator[Link]
     dropped: Counter[str] = field(default_factory=Counter)
-    home: bool = False  # a site's front page, so the sitemaps in its robots.txt belong to the source
+    home: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,8 +101,8 @@ class Window:
             link = Link(
                 url,
                 kind,
-                self._date(published) if published else None,
-                self._date(modified) if modified else None,
+                parse_date(published, self.now) if published else None,
+                parse_date(modified, self.now) if modified else None,
             )
             if not self.since or not self._is_before(
                 self.since, link, published if link.published else modified
@@ -88,17 +121,6 @@ class Window:
         """The day before which an ISO date is old at any offset. Most of a large sitemap is not parsed."""
         return date.fromordinal(max(self.since.toordinal() - 2, 1)).isoformat() if self.since else ""
 
-    def _date(self, text: str) -> datetime | None:
-        """Nearly every listed date is a past one in ISO 8601, which needs none of `parse_date`'s care."""
-        if _ISO_DAY.match(text):
-            try:
-                time = datetime.fromisoformat(text)
-                if (time := time if time.tzinfo else time.replace(tzinfo=UTC)) <= self.now:
-                    return time
-            except ValueError:
-                pass
-        return parse_date(text, now=self.now)
-
     @staticmethod
     def _is_before(since: datetime, link: Link, stated: str) -> bool:
         time = link.published or link.modified
@@ -109,7 +131,5 @@ class Window:
 
 
 def resolved(text: str | None, base: str) -> str | None:
-    """`text` as a full http or https URL, or None. Most of a sitemap's are that already, and skip parsing."""
-    if not text:
-        return None
-    return text if _PLAIN_URL.fullmatch(text) else absolute(text, base)
+    """`text` as a full http or https URL, or None."""
+    return absolute(text or "", base)

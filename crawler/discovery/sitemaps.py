@@ -1,8 +1,7 @@
 """Sitemaps and their indexes, in XML or as text, and the sitemaps that a robots.txt file names."""
 
 import re
-from collections.abc import Generator, Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
 
 from .captions import captioned, without_echoes
 from .links import Link, Window, resolved
@@ -10,18 +9,10 @@ from .streams import children, elements, lines, name, text
 
 _SITEMAP_FILE = (".xml", ".xml.gz")
 _SITEMAP_LINE = re.compile(r"\s*sitemap\s*:\s*(\S+)", re.I)
-_URLSET = re.compile(r"<urlset(?:\s+[\w:]+=(?:\"[^\"<]*\"|'[^'<]*'))*\s*>")
-_PLAIN_ENTRY = re.compile(
-    r"\s*<url>\s*<loc>(https?://[a-z0-9.-]+/[!$%'-;=?-~]{0,1000})</loc>\s*(?:<lastmod>([\w:.+-]{1,40})</lastmod>\s*)?"
-    r"(?:<changefreq>\w*</changefreq>\s*)?(?:<priority>[\d.]*</priority>\s*)?</url>",
-    re.ASCII,
-)
-_LONGEST_PLAIN_ENTRY = 4_000
 
 
 def read_sitemap(pieces: Iterable[str], root: str, url: str, window: Window) -> Iterator[Link]:
     """A link for each entry. Only the news extension gives a publication date; `lastmod` is not one."""
-    pieces = yield from _plain_entries(iter(pieces), window)
     for entry in elements(pieces, root, ("url", "sitemap")):
         fields = children(entry)
         news = children(fields["news:news"]) if "news:news" in fields else {}
@@ -43,27 +34,6 @@ def read_sitemap(pieces: Iterable[str], root: str, url: str, window: Window) -> 
             link = link._replace(photos=without_echoes(photos, text(news, "news:title")))
         if link:
             yield link
-
-
-def _plain_entries(pieces: Iterator[str], window: Window) -> Generator[Link, None, Iterable[str]]:
-    """The links of the leading entries that hold only a URL and a date. Returns the document without them.
-
-    The largest sitemaps have no other entries, and building a tree of them would triple the time.
-    """
-    text = next(pieces, "")
-    if not (opening := _URLSET.match(text)):
-        return chain([text], pieces)
-    place = opening.end()
-    while True:
-        while entry := _PLAIN_ENTRY.match(text, place):
-            place, (url, modified) = entry.end(), entry.groups("")
-            kind = "listing" if url.endswith(_SITEMAP_FILE) else "article"
-            if link := window.admit(url, kind, modified=modified):
-                yield link
-        rest = text[place:]
-        if len(rest) > _LONGEST_PLAIN_ENTRY or "</url>" in rest or not (piece := next(pieces, "")):
-            return chain([opening[0] + rest], pieces)
-        text, place = rest + piece, 0
 
 
 def read_text_sitemap(pieces: Iterable[str], window: Window) -> Iterator[Link]:

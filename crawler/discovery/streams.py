@@ -16,7 +16,7 @@ from ...common.errors import Rejected
 from ..extraction.parsing import Element
 
 PIECE_BYTES = 1 << 16
-MAX_LISTING_BYTES = 256_000_000  # unpacked; the sitemap protocol allows 50 MB
+MAX_LISTING_BYTES = 64_000_000  # as fetched, and unpacked; the sitemap protocol allows 50 MiB
 MAX_ENTRY_CHARACTERS = 4_000_000
 
 _CDATA = r"<!\[CDATA\[.*?(?:\]\]>|\Z)"

@@ -6,14 +6,14 @@ from datetime import datetime
 
 from . import script_data
 from .addresses import absolute
-from .landmarks import Landmarks, find_landmarks, painted_elements
-from .markup import Markup
-from .outline import Outline
+from .captions.markup import Markup
 from .parsing import Element, parse_html
 from .photo import Photo, folded, without_repeats
 from .published import find_published
 from .script_photos import script_photos
 from .selectors import Selectors
+from .structure.landmarks import Landmarks, find_landmarks, painted_elements
+from .structure.outline import Outline
 
 _NO_SELECTORS = Selectors()
 _SHELL_TEXT_LENGTH = 200
@@ -21,22 +21,70 @@ _SHELL_TEXT_LENGTH = 200
 
 @dataclass(frozen=True)
 class Page:
-    """What `extract` found."""
+    """What `extract` found.
+
+    Attributes
+    ----------
+    photos : list of Photo
+        The captioned photos, each once.
+    published : datetime or None
+        The time of publication, with an offset.
+    published_source : str
+        Where it was found: "selector", "json-ld", "meta", "time", "microdata", "url", "text" or "script".
+        Empty if it was not.
+    directives : frozenset of str
+        The robots meta directives to all robots or to Cutline, in lower case.
+    tdm_reserved : bool or None
+        The ``tdm-reservation`` meta tag. None if the page does not say.
+    is_shell : bool
+        Whether the page is scripts and next to no text, and so worth fetching again.
+
+    Examples
+    --------
+    >>> extract('<meta name="robots" content="NoAI">', "https://news.example/harbour").directives
+    frozenset({'noai'})
+    """
 
     photos: list[Photo]
     published: datetime | None
-    published_source: str  # selector, json-ld, meta, time, microdata, url, text, script, or empty
-    directives: frozenset[str]  # robots meta directives to all robots or to Cutline, in lower case
-    tdm_reserved: bool | None  # None if the page does not say
-    is_shell: bool  # scripts and next to no text: worth fetching again
+    published_source: str
+    directives: frozenset[str]
+    tdm_reserved: bool | None
+    is_shell: bool
 
 
 def extract(
     html: str | bytes | Element, url: str, *, selectors: Selectors | None = None, now: datetime | None = None
 ) -> Page:
-    """The captioned photos and the publication time of the page at `url`.
+    """Find the captioned photos and the publication time of one page. Nothing is fetched.
 
-    `html` may be an lxml tree, which is left unchanged. A date after `now` is ignored.
+    Parameters
+    ----------
+    html : str, bytes or lxml element
+        The page. Bytes are decoded as a browser would, and a tree is left unchanged.
+    url : str
+        Its address, against which its links are resolved.
+    selectors : Selectors, optional
+        CSS selectors that replace some of the general rules.
+    now : datetime, default=the present
+        When the page was fetched. A later date is ignored.
+
+    Returns
+    -------
+    Page
+        Its photos, its date and what it says to robots.
+
+    Raises
+    ------
+    Rejected
+        If the page passes a limit.
+
+    Examples
+    --------
+    >>> html = '<figure><img src="/a.jpg"><figcaption>A ferry. (AP Photo/Ines Varga)</figcaption></figure>'
+    >>> [photo] = extract(html, "https://news.example/harbour").photos
+    >>> photo.image_url, photo.caption, photo.credit
+    ('https://news.example/a.jpg', 'A ferry.', 'AP Photo/Ines Varga')
     """
     root = parse_html(html) if isinstance(html, str | bytes) else html
     selectors = selectors or _NO_SELECTORS

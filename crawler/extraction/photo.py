@@ -12,7 +12,24 @@ _NOT_WORD = re.compile(r"[\W_]+")
 
 @dataclass(frozen=True)
 class Photo:
-    """Text that the page does not give is the empty string."""
+    """One photo of a page or a listing. Text that is not given is the empty string.
+
+    Attributes
+    ----------
+    image_url : str
+        The absolute http or https address of its best-sized version.
+    caption : str
+        On one line, without the credit.
+    credit : str
+        The photographer or the agency, without a label.
+    alt : str
+        The image's alternative text.
+
+    Examples
+    --------
+    >>> Photo("https://news.example/a.jpg", "A ferry at dawn.").credit
+    ''
+    """
 
     image_url: str
     caption: str

@@ -6,11 +6,11 @@ from datetime import datetime, time
 from itertools import islice
 from typing import Any
 
-from .dates import read_date, settled
-from .landmarks import Landmarks
-from .outline import Outline
+from ...common.dates import parse_date, read_date
 from .parsing import Element
 from .selectors import select
+from .structure.landmarks import Landmarks
+from .structure.outline import Outline
 
 _MAX_CANDIDATES = 30
 _META_NAMES = ("article:published_time", "og:article:published_time", "og:published_time", "datepublished")
@@ -44,27 +44,23 @@ def find_published(
     now: datetime | None,
 ) -> tuple[datetime | None, str]:
     """The time of publication, and the kind of place that gave it."""
-    language = outline.root.get("lang", "").replace("_", "-") or None
+    language = outline.root.get("lang", "").replace("_", "-")
     stated = _stated(outline, landmarks, linked, css)
     for candidates in (stated, _implied(outline, landmarks)):
         for source, text in islice(candidates, _MAX_CANDIDATES):
-            moment = read_date(text, language)
-            if moment and settled(moment, now):
-                if source != "selector" and (moment.tzinfo is None or moment.time() == time()):
-                    source, moment = _more_exact(moment, stated, language, now) or (source, moment)
-                return settled(moment, now), source
+            if moment := parse_date(text, now, language=language):
+                if source != "selector" and not (_has_offset(text, language) and moment.time() != time()):
+                    for other, text in islice(stated, 6):
+                        exact = text[:4].isdigit() and _has_offset(text, language) and parse_date(text, now)
+                        if exact and exact.date() == moment.date():
+                            return exact, other
+                return moment, source
     return None, ""
 
 
-def _more_exact(
-    rough: datetime, others: Iterator[tuple[str, str]], language: str | None, now: datetime | None
-) -> tuple[str, datetime] | None:
-    """Another statement of the same day that has the hour and the offset that `rough` lacks."""
-    for source, text in islice(others, 6):
-        moment = read_date(text, language) if text[:4].isdigit() else None
-        if moment and moment.tzinfo and moment.date() == rough.date() and settled(moment, now):
-            return source, moment
-    return None
+def _has_offset(text: str, language: str) -> bool:
+    moment = read_date(text, language=language)
+    return bool(moment and moment.tzinfo)
 
 
 def _stated(

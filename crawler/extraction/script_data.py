@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from .addresses import MAX_WIDTH, photo_url
+from .captions.wording import clean, read_text
 from .parsing import Element
 from .photo import Photo, folded
-from .wording import clean, read_text
 
 MAX_SCRIPT_LENGTH = 5_000_000
 _MAX_VALUES = 100_000
@@ -47,15 +47,15 @@ def page_state(scripts: list[Element], max_length: int) -> Iterator[Any]:
         text = script.text or ""
         if (
             len(text) <= min(max_length, budget)
-            and _has_caption(text)
+            and _mentions_captions(text)
             and "ld+json" not in script.get("type", "")
         ):
             budget -= len(text)
             yield from _json_values(text)
 
 
-def _has_caption(text: str) -> bool:
-    return "aption" in text
+def _mentions_captions(text: str) -> bool:
+    return "caption" in text or "Caption" in text
 
 
 def _json_values(text: str) -> Iterator[Any]:
@@ -83,7 +83,7 @@ def own_objects(documents: list[Any], titles: list[str]) -> Iterator[dict[str, A
             waiting += reversed(value)
         elif type(value) is str:
             # Streamed pages have JSON inside JSON strings, and a story's markup may be one string.
-            if 'aption":' in value:
+            if 'caption":' in value or 'Caption":' in value:
                 waiting += list(_json_values(value))[::-1]
             if is_story_markup(value):
                 yield {"html": value}
@@ -98,7 +98,7 @@ def own_objects(documents: list[Any], titles: list[str]) -> Iterator[dict[str, A
 
 def is_story_markup(value: Any) -> bool:
     """Whether a value in script data is HTML that may have captioned photos."""
-    return type(value) is str and "<img " in value and _has_caption(value) and '\\"' not in value
+    return type(value) is str and "<img " in value and _mentions_captions(value) and '\\"' not in value
 
 
 def _is_other_content(item: dict[str, Any], titles: list[str]) -> bool:

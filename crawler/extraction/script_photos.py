@@ -7,12 +7,12 @@ from typing import Any
 
 from . import script_data
 from .addresses import file_key
-from .landmarks import Landmarks, find_landmarks
-from .markup import MAX_IMAGES, Markup
-from .outline import Outline
+from .captions.markup import MAX_IMAGES, Markup
 from .parsing import parse_html
 from .photo import Photo, folded
 from .selectors import Selectors
+from .structure.landmarks import Landmarks, find_landmarks
+from .structure.outline import Outline
 
 # Beside captions in the markup, a large script is a copy of the page. A small one may be a gallery.
 _MAX_GALLERY_SCRIPT = 30_000

@@ -10,15 +10,32 @@ from .parsing import Element
 
 
 class Selectors(BaseModel):
-    """Each selector replaces one general rule, and leaves the others at work."""
+    """Each selector replaces one general rule, and leaves the others at work.
+
+    Parameters
+    ----------
+    photo : str, optional
+        Each element that holds one photo and its text. No other image is read.
+    caption, credit : str, optional
+        Those elements beside a photo.
+    published : str, optional
+        An element with the date in its ``datetime``, its ``content`` or its text.
+    exclude : str, optional
+        Parts of the page whose photos are left out.
+
+    Examples
+    --------
+    >>> Selectors(photo=".plate", caption=".plate-line").caption
+    '.plate-line'
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    photo: str | None = None  # the element that holds one photo and its text; only these are read
+    photo: str | None = None
     caption: str | None = None
     credit: str | None = None
     published: str | None = None
-    exclude: str | None = None  # parts of the page whose photos are left out
+    exclude: str | None = None
 
     @field_validator("*")
     @classmethod

@@ -87,21 +87,8 @@ def test_real_sitemaps(shared):
     assert [bool(link.published) for link in links] == [True] * 3
 
 
-@pytest.mark.parametrize("odd_one", [0, 1, 1200, 2999])
-def test_plain_entries_are_read_as_the_xml_parser_reads_them(odd_one):
-    dates = ["2024-03-05", "2024-03-05T09:30:00+01:00", "2024-13-45", "2099-01-01", "2019-01-01T00:00Z"]
-    entries = [
-        f"\n <url><loc>https://quay.example/{n}{'.xml' * (n % 7 == 0)}</loc>"
-        + f"<lastmod>{dates[n % 5]}</lastmod>" * bool(n % 11)
-        + "<priority>0.5</priority></url>"
-        for n in range(3000)
-    ]
-    entries[odd_one] = f"<!-- {entries[odd_one]} --><url><loc>/story?a=1&amp;b=2</loc></url>"
-
-    def read(start):
-        body = f"<urlset>{start}{''.join(entries)}</urlset>".encode()
-        found = discover(body, "https://quay.example/", since=datetime(2020, 1, 1, tzinfo=UTC))
-        return list(found.links), found.dropped
-
-    assert read("") == read("<!-- which sends it all to the parser -->")
-    assert len(read("")[0]) > 2000
+def test_a_sitemap_of_many_pieces_is_read_whole_without_its_comments():
+    urls = [f"{SITE}/story?id={n}&part=1" for n in range(3000)]
+    entries = "".join(f"<url><loc>{url.replace('&', '&amp;')}</loc></url>" for url in urls)
+    _, links = read(f"<urlset><!-- <url><loc>/old</loc></url> -->{entries}</urlset>")
+    assert [link.url for link in links] == urls

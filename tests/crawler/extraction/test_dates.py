@@ -56,10 +56,18 @@ def test_a_written_time_is_read_back_with_its_offset(moment, quarters):
         assert parse_date(text, NOW).isoformat() == moment.isoformat()
 
 
-@given(st.lists(st.sampled_from(["2024", "03", "5", "-", "/", ".", " ", ":", "T", "Z", "+", "May", "99"])))
-def test_no_text_gives_a_naive_or_future_time(pieces):
-    moment = parse_date("".join(pieces), NOW, language="en")
-    assert moment is None or moment <= NOW
+@given(
+    st.integers(-40 * 60, 40 * 60),
+    st.sampled_from(["%Y-%m-%dT%H:%M", "%d.%m.%Y %H:%M", "%B %d, %Y at %I:%M %p", "%Y年%m月%d日 %H:%M"]),
+)
+def test_a_clock_time_is_read_unless_it_is_in_the_future_in_every_zone(minutes, spelling):
+    clock = NOW.replace(tzinfo=None) + timedelta(minutes=minutes)
+    moment = parse_date(clock.strftime(spelling), NOW, language="en")
+    if minutes > 14 * 60 + 5:
+        assert moment is None
+    else:
+        assert moment.replace(tzinfo=None) == clock
+        assert moment <= NOW + timedelta(minutes=5)
 
 
 def linked(date):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cutline.common.errors import Rejected
 from cutline.crawler.extraction import extract, parse_html
-from cutline.crawler.extraction.markup import MAX_IMAGES
+from cutline.crawler.extraction.captions.markup import MAX_IMAGES
 from cutline.crawler.extraction.parsing import MAX_PAGE_BYTES
 
 URL = "https://news.example/coast/harbour"

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from ...dataset.credits import bare_credit, is_names, split_credit
-from . import roles
-from .parsing import Element, attributes, parse_html
+from ....dataset.credits import bare_credit, is_names, split_credit
+from ..parsing import Element, attributes, parse_html
+from ..structure import roles
 
 MAX_CAPTION_LENGTH = 3000
 _MAX_ELEMENTS = 200

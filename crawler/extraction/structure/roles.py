@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from .parsing import Element
+from ..parsing import Element
 
 CAPTION = 1
 CREDIT = 2

@@ -5,14 +5,15 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from ...dataset.credits import is_names, split_credit
-from . import roles, teasers, traits
-from .addresses import best_url
+from ....dataset.credits import is_names, split_credit
+from ..addresses import best_url
+from ..parsing import Element
+from ..photo import Photo, folded
+from ..selectors import Selectors, select
+from ..structure import roles
+from ..structure.outline import Outline
+from . import teasers, traits
 from .neighbours import Neighbours, Surroundings
-from .outline import Outline
-from .parsing import Element
-from .photo import Photo, folded
-from .selectors import Selectors, select
 from .sharing import share_out
 from .wording import INLINE, Block, Wording, clean, is_control_text, read_attributes, read_blocks
 

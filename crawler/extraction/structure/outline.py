@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from itertools import islice
 
-from ...dataset.photo_urls import IMAGE_FILE
+from ....dataset.photo_urls import IMAGE_FILE
+from ..addresses import absolute
+from ..parsing import Element
 from . import roles
-from .addresses import absolute
-from .parsing import Element
 
 _MAX_PARAGRAPHS = 5000
 _PATH = re.compile(r"[^/]*//[^/?#]*([^?#]*)")

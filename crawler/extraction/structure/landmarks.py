@@ -6,8 +6,8 @@ from itertools import islice
 
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 
-from ...dataset.photo_urls import IMAGE_FILE
-from .parsing import Element, attributes
+from ....dataset.photo_urls import IMAGE_FILE
+from ..parsing import Element, attributes
 
 MAX_ELEMENTS = 200_000
 _MAX_FRAMES = 4000

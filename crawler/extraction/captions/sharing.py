@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from .addresses import file_key, stated_width
-from .parsing import Element
-from .photo import Photo
+from ..addresses import file_key, stated_width
+from ..parsing import Element
+from ..photo import Photo
 from .traits import is_slide
 from .wording import Wording
 

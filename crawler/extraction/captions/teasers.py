@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from itertools import chain, islice
 
-from ...dataset.photo_urls import identity
-from .addresses import MAX_URL_LENGTH
-from .outline import Outline
-from .parsing import Element, attributes
+from ....dataset.photo_urls import identity
+from ..addresses import MAX_URL_LENGTH
+from ..parsing import Element, attributes
+from ..structure.outline import Outline
 from .wording import Block, clean, is_control_text
 
 # A page that shows one photo, and is named by that photo's number.

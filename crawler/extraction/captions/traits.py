@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from .parsing import Element
+from ..parsing import Element
 
 _MIN_WIDTH = 120
 

@@ -7,8 +7,8 @@ at a caption, or at an ancestor that also holds something else: another photo, a
 from dataclasses import dataclass, field
 from itertools import islice
 
-from . import roles
-from .parsing import Element
+from ..parsing import Element
+from ..structure import roles
 from .wording import Block, Role, read_blocks
 
 _MAX_CLIMB = 9

@@ -7,13 +7,12 @@ import zlib
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ...common.errors import CutlineError
-from ...common.workspace import WorkspaceLike
-from ..sources.configuration import load_sources, source_at
-from .addresses import absolute
-from .page import Page, extract
-from .parsing import MAX_PAGE_BYTES, Element, parse_html
-from .selectors import Selectors
+from ..common.errors import CutlineError
+from ..common.workspace import WorkspaceLike
+from .extraction import Page, Selectors, extract
+from .extraction.addresses import absolute
+from .extraction.parsing import MAX_PAGE_BYTES, Element, parse_html
+from .sources.configuration import load_sources, source_at
 
 _UNKNOWN_ADDRESS = "https://unknown.invalid/"
 
@@ -28,7 +27,7 @@ def preview(
     `url` is a file's address. `source` names the configured source whose selectors apply.
     """
     if re.match(r"(?i)https?://", target):
-        from .. import fetch_page
+        from . import fetch_page
 
         if url:
             raise CutlineError("--url gives the address of a saved file; leave it out for a URL")

@@ -1,0 +1,1 @@
+"""Pairing the images in the markup of a page with their captions and credits."""
