@@ -16,7 +16,7 @@ from .arff import read_blobs
 from .cost import Cost
 from .fitting.registry import BUILT_IN, Entry
 from .fitting.tuning import Part, Trial, scored_models, tune
-from .tasks.annotation.aggregates import all_figures, word_table
+from .metrics.aggregates import all_figures, word_table
 from .tasks.annotation.experiment import Experiment
 
 KEYWORDS = "keywords"

@@ -19,11 +19,11 @@ from ..common.workspace import WorkspaceLike
 from ..dataset.exporting import query_id
 from .fitting.registry import installed
 from .fitting.tuning import BATCH_PHOTOS
+from .metrics.annotation import Scorer
 from .results.records import Result
 from .runner import open_experiment, scorable
 from .tables import open_table, position
 from .tasks.annotation.experiment import TEST, Experiment
-from .tasks.annotation.metrics import Scorer
 from .tasks.annotation.outcome import KS, Outcome
 
 CHUNK_SCORES = 1_000_000

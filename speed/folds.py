@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.model_selection import KFold
 
-from cutline.benchmark.tasks.annotation.metrics import Scorer
+from cutline.benchmark.metrics.annotation import Scorer
 
 
 def training_sample(

@@ -14,8 +14,8 @@ import pandas as pd
 from scipy import sparse
 
 from cutline.benchmark.fitting.tuning import BATCH_PHOTOS
-from cutline.benchmark.tasks.annotation.aggregates import all_figures, word_table
-from cutline.benchmark.tasks.annotation.metrics import Scorer
+from cutline.benchmark.metrics.aggregates import all_figures, word_table
+from cutline.benchmark.metrics.annotation import Scorer
 from cutline.benchmark.tasks.annotation.outcome import KS
 from speed.harness import Given, Row, Target
 from speed.stand_ins import PAPER_PHOTOS, PAPER_WORDS, labels

@@ -9,8 +9,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from PIL import Image
 
+from cutline.benchmark.metrics.aggregates import headline, word_table
 from cutline.benchmark.results.statistics import paired_p_value
-from cutline.benchmark.tasks.annotation.aggregates import headline, word_table
 from cutline.dataset import open_photo
 from cutline.models import CMRM, PWDD, Translation, segment_features
 from cutline.models.features.segmentation import by_size, resized

@@ -15,8 +15,8 @@ from scipy import sparse
 from ...common.progress import task
 from ...common.workers import run_batches
 from ...models.base import Grid, Model, SimilarityModel
-from ..tasks.annotation.aggregates import headline
-from ..tasks.annotation.metrics import WORDS_A_PHOTO, Scorer, Tally, tally
+from ..metrics.aggregates import headline
+from ..metrics.annotation import WORDS_A_PHOTO, Scorer, Tally, tally
 from .external_models import as_scores, lent, seed_globally
 
 BATCH_PHOTOS = 1000

@@ -7,7 +7,7 @@ from datetime import date
 from itertools import pairwise
 
 from ...dataset.releases import Release
-from .records import Coverage, Result, read_results
+from .records import PhotoSet, Result, read_results
 from .statistics import SIGNIFICANCE, holm, paired_p_value
 
 LEAST_LEAD = 0.001  # in mAP. A smaller one does not show in a table, however consistent it is
@@ -64,7 +64,7 @@ class Standing:
 @dataclass(frozen=True)
 class Board:
     vocabulary: str
-    coverage: Coverage
+    coverage: PhotoSet
     standings: list[Standing]
 
     @property

@@ -22,7 +22,7 @@ TABLES: tuple[Table, ...] = ("words", "photos")
 log = logging.getLogger(__name__)
 
 
-class Coverage(BaseModel):
+class PhotoSet(BaseModel):
     """Which of a release's photos were at hand. Results are compared only where `digest` is the same."""
 
     digest: str
@@ -50,7 +50,7 @@ class Result(BaseModel):
     by_day: list[Day]
     release: str
     fingerprint: str
-    coverage: Coverage
+    coverage: PhotoSet
     words_digest: str  # of the words and their categories
     train_photos: int
     test_photos: int
@@ -92,11 +92,11 @@ class Result(BaseModel):
         write_together(files, withdraw=path)
 
 
-def results_folder(workspace: Workspace, release: str, coverage: Coverage) -> Path:
+def results_folder(workspace: Workspace, release: str, coverage: PhotoSet) -> Path:
     return workspace.results / release / (f"partial-{coverage.digest}" if coverage.missing else "")
 
 
-def result_path(workspace: Workspace, release: str, coverage: Coverage, model: str, vocabulary: str) -> Path:
+def result_path(workspace: Workspace, release: str, coverage: PhotoSet, model: str, vocabulary: str) -> Path:
     return results_folder(workspace, release, coverage) / f"{slug(model)}.{vocabulary}.json"
 
 

@@ -15,9 +15,9 @@ from ...common.workspace import WorkspaceLike
 from ...dataset.archive import SYNTHETIC_CREDIT
 from ...dataset.releases import Release, load
 from ...dataset.releases.retention import keep_whole
-from ..categories import CATEGORIES
 from ..results.history import history
 from ..results.leaderboard import Board, leaderboards
+from ..tasks.annotation.categories import CATEGORIES
 from . import plots
 from .downloads import downloads
 from .explorer import Explorer, web_link

@@ -11,11 +11,11 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator
 
-from ..categories import CATEGORIES
 from ..fitting.registry import BUILT_IN
 from ..results.history import History
 from ..results.leaderboard import Board
 from ..results.records import Result
+from ..tasks.annotation.categories import CATEGORIES
 
 Lines = Mapping[str, tuple[Sequence[Any], Sequence[float]]]
 

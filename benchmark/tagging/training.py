@@ -6,12 +6,12 @@ from ...common.errors import CutlineError
 from ...common.workspace import WorkspaceLike
 from ...dataset.captions.analyser import stop_words
 from ...dataset.releases import Release
-from ..categories import caption_settings
 from ..fitting.external_models import one_line_errors
 from ..fitting.registry import choose
 from ..fitting.tuning import Trial, fit
 from ..results.records import slug
 from ..runner import choose_parameters, open_experiment
+from ..tasks.annotation.categories import caption_settings
 from ..tasks.annotation.experiment import KNOWN, stored_as
 from .saved import SavedModel, model_path
 

@@ -6,9 +6,9 @@ import pytrec_eval
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutline.benchmark.tasks.annotation import rankings
-from cutline.benchmark.tasks.annotation.aggregates import all_figures, headline, word_table
-from cutline.benchmark.tasks.annotation.metrics import Scorer
+from cutline.benchmark.metrics import rankings
+from cutline.benchmark.metrics.aggregates import all_figures, headline, word_table
+from cutline.benchmark.metrics.annotation import Scorer
 
 
 def scored(scores, truth, ks=(5,), batch=7):

@@ -6,8 +6,8 @@ from scipy import sparse
 
 from cutline.benchmark.fitting.registry import BUILT_IN
 from cutline.benchmark.fitting.tuning import Part, Trial, scored_models, tune
-from cutline.benchmark.tasks.annotation.aggregates import headline
-from cutline.benchmark.tasks.annotation.metrics import Scorer
+from cutline.benchmark.metrics.aggregates import headline
+from cutline.benchmark.metrics.annotation import Scorer
 from cutline.models import CRM
 
 

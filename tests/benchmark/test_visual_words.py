@@ -4,8 +4,8 @@ import pytest
 from scipy import sparse
 
 from cutline.benchmark import bench
-from cutline.benchmark.categories import VISUAL_FROM, read_categories
-from cutline.benchmark.visualness import visualness
+from cutline.benchmark.tasks.annotation.categories import VISUAL_FROM, read_categories
+from cutline.benchmark.tasks.annotation.visualness import visualness
 from cutline.dataset import CutlineError, load
 
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cutline.benchmark.tasks.annotation.aggregates import headline
-from cutline.benchmark.tasks.annotation.metrics import Scorer
+from cutline.benchmark.metrics.aggregates import headline
+from cutline.benchmark.metrics.annotation import Scorer
 from cutline.crawler import extract
 from cutline.dataset import analyze
 from cutline.dataset.releases import build

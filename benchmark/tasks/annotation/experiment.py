@@ -16,11 +16,11 @@ from ....common.hashes import file_hashes
 from ....dataset.archive import photo_path
 from ....dataset.releases import Release
 from ....dataset.releases.manifest import SPLITS
-from ...categories import word_categories
 from ...fitting.inputs import load_inputs, reads_text, term_embeddings
 from ...fitting.registry import Entry
 from ...fitting.tuning import Part
-from ...results.records import Coverage
+from ...results.records import PhotoSet
+from .categories import word_categories
 
 KNOWN = ("train", "dev")  # the splits whose labels a model may see
 TEST = ("test",)
@@ -56,7 +56,7 @@ class Experiment:
         wanted = self._photos.query("split != 'gap'")
         ids = sorted(wanted.query("present")["id"])
         digest = hashlib.sha256("\n".join(ids).encode()).hexdigest()[:12]
-        self.coverage = Coverage(digest=digest, used=len(ids), missing=len(wanted) - len(ids))
+        self.coverage = PhotoSet(digest=digest, used=len(ids), missing=len(wanted) - len(ids))
         for split in ("train", "test"):
             if self.photos([split]).empty:
                 raise CutlineError(

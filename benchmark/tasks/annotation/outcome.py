@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...metrics.aggregates import all_figures, word_table
+from ...metrics.annotation import WORDS_A_PHOTO, Scorer
 from ...results.records import Day, Result
-from .aggregates import all_figures, word_table
 from .experiment import KNOWN, TEST, Experiment
-from .metrics import WORDS_A_PHOTO, Scorer
 
 KS = (WORDS_A_PHOTO, 30)  # words a photo
 EXAMPLES = 12  # of each: the best photos, the worst, and a spread of them all

@@ -20,7 +20,7 @@ WORDS_A_PHOTO = 5
 
 
 @dataclass(frozen=True)
-class Annotation:
+class WordCounts:
     """What came of giving each photo its `k` best words."""
 
     k: int
@@ -42,7 +42,7 @@ class Annotation:
 
 
 @dataclass(frozen=True)
-class Retrieval:
+class QueryScores:
     """What came of ranking all photos for each word. The figures of words that no photo has are NaN."""
 
     average_precision: np.ndarray  # (terms,) the mean, over a word's photos, of the precision at their ranks
@@ -65,7 +65,7 @@ def f1(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
 class Tally:
     """What is needed of the scores of one batch of photos."""
 
-    annotations: dict[int, Annotation]
+    annotations: dict[int, WordCounts]
     top_words: np.ndarray  # (photos, WORDS_A_PHOTO) best first. For display only
     ranking: np.ndarray  # (terms, photos)
 
@@ -95,7 +95,7 @@ def tally(
         given = np.where(tied, chance[photo], value > cut[photo])
         predicted, correct = np.bincount(term, given, terms), np.bincount(term, given * right, terms)
         photo_correct = np.bincount(photo, given * right, photos)
-        annotations[asked] = Annotation(k, predicted, correct, relevant, photo_correct, photo_relevant)
+        annotations[asked] = WordCounts(k, predicted, correct, relevant, photo_correct, photo_relevant)
 
     shown = min(WORDS_A_PHOTO, terms)
     keep = value >= best[photo, shown - 1]
@@ -120,7 +120,7 @@ class Scorer:
         self.truth = sparse.csr_array(sparse.csr_array(truth) > 0)
         self.photos, self.terms = self.truth.shape or (0, 0)
         self.annotations = {
-            k: Annotation(
+            k: WordCounts(
                 min(k, self.terms),
                 *(np.zeros(self.terms, kind) for kind in (float, float, int)),
                 *(np.zeros(self.photos, kind) for kind in (float, np.int32)),
@@ -147,7 +147,7 @@ class Scorer:
             total.relevant[:] += part.relevant
             total.photo_correct[rows], total.photo_relevant[rows] = part.photo_correct, part.photo_relevant
 
-    def retrieval(self) -> Retrieval:
+    def retrieval(self) -> QueryScores:
         """Score each one-word query, once every photo has been added."""
         if self._rankings.photos != self.photos:
             raise ValueError(f"there are scores for {self._rankings.photos} of the {self.photos} photos")
@@ -181,7 +181,7 @@ class Scorer:
         curve = np.maximum.accumulate(curve[:, ::-1], axis=1)[:, ::-1]
 
         asked = np.where(sizes > 0, 1.0, np.nan)
-        return Retrieval(
+        return QueryScores(
             average_precision=ratio(np.bincount(word, precision, self.terms), sizes) * asked,
             top_precision=np.bincount(word, in_top, self.terms) / TOP_PHOTOS * asked,
             curve=curve * asked[:, None],

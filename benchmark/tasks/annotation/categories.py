@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..common.errors import CutlineError
-from ..common.files import write_atomically
-from ..common.text import as_text
-from ..dataset.captions import Analysis, CaptionSettings, fold, stems
-from ..dataset.captions.analysis import cached_analyses
-from ..dataset.releases import Release
-from .results.records import results_folder
-from .tables import open_table, position
+from ....common.errors import CutlineError
+from ....common.files import write_atomically
+from ....common.text import as_text
+from ....dataset.captions import Analysis, CaptionSettings, fold, stems
+from ....dataset.captions.analysis import cached_analyses
+from ....dataset.releases import Release
+from ...results.records import results_folder
+from ...tables import open_table, position
 
 if TYPE_CHECKING:
-    from .tasks.annotation.experiment import Experiment
+    from .experiment import Experiment
 
 CATEGORIES = ("visual", "mixture", "person", "non-visual")
 VISUAL_FROM, MIXTURE_FROM = 0.3, 0.1
@@ -85,7 +85,7 @@ def read_categories(path: Path) -> dict[str, str]:
 
 
 def _assign(experiment: "Experiment") -> pd.DataFrame:
-    from .tasks.annotation.experiment import KNOWN
+    from .experiment import KNOWN
     from .visualness import visualness
 
     release, train = experiment.release, ("train",)

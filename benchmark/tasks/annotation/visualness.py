@@ -11,9 +11,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from ..common.progress import task
-from ..models import CRM
-from ..models.kernels.density import normalise
+from ....common.progress import task
+from ....models import CRM
+from ....models.kernels.density import normalise
 
 VERSION = 1
 MOST_QUERIES = 6000
@@ -26,7 +26,7 @@ RUNNING_STORY_COSINE = 0.4
 MIN_OCCASIONS = 3
 
 
-class Stories:
+class RelatedPhotos:
     """Which photos may be of one story: those of one page, of neighbouring days, or alike in caption."""
 
     def __init__(self, photos: pd.DataFrame) -> None:
@@ -59,7 +59,7 @@ def visualness(
 
     A score is 2 (AUC - 0.5), less a standard error. Each occasion counts once, however many photos it has.
     """
-    stories = Stories(photos)
+    stories = RelatedPhotos(photos)
     queries = np.sort(np.random.default_rng(0).permutation(len(regions))[:MOST_QUERIES])
     model = CRM(bandwidth=BANDWIDTH).fit(regions, next(iter(labels.values())))
     by_words = {name: model.with_words(matrix) for name, matrix in labels.items()}

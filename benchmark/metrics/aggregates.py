@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...results.statistics import intervals
-from .metrics import WORDS_A_PHOTO, Annotation, Scorer, f1
+from ..results.statistics import intervals
+from .annotation import WORDS_A_PHOTO, Scorer, WordCounts, f1
 
 BEST_WORDS = 49
 BEST_QUERIES = 500
@@ -49,8 +49,13 @@ def headline(scorer: Scorer) -> dict[str, float]:
     return {name: float(value[0]) for name, value in figures.items()}
 
 
+def figures(scorer: Scorer) -> dict[str, float]:
+    """Every figure, without intervals."""
+    return all_figures(word_table(scorer), scorer.annotations, seed=0)[0]
+
+
 def all_figures(
-    words: pd.DataFrame, annotations: Mapping[int, Annotation], seed: int
+    words: pd.DataFrame, annotations: Mapping[int, WordCounts], seed: int
 ) -> tuple[dict[str, float], dict[str, tuple[float, float]]]:
     """Every figure and its 95% interval. Words that no photo has, and photos with no word, are left out."""
     asked = words.query("test_photos > 0")
@@ -113,7 +118,7 @@ def _annotation(counts: np.ndarray, words: pd.DataFrame, k: int) -> Figures:
 
 
 def _photo_figures(
-    counts: np.ndarray, annotations: Mapping[int, Annotation], labelled: np.ndarray
+    counts: np.ndarray, annotations: Mapping[int, WordCounts], labelled: np.ndarray
 ) -> Figures:
     figures = {}
     for k, annotation in annotations.items():
@@ -130,8 +135,8 @@ def _mean(counts: np.ndarray, values: object) -> np.ndarray:
 class _Best:
     """Cuts each row of counts down to its best words. Words that tie at the cut share the places left."""
 
-    def __init__(self, counts: np.ndarray, merit: object) -> None:
-        _, group = np.unique(-np.asarray(merit, float), return_inverse=True)
+    def __init__(self, counts: np.ndarray, quality: object) -> None:
+        _, group = np.unique(-np.asarray(quality, float), return_inverse=True)
         order = np.argsort(group)
         starts = np.searchsorted(group[order], np.arange(group.max() + 1))
         sizes = np.add.reduceat(counts[:, order], starts, axis=1)
