@@ -6,7 +6,6 @@ import os
 import socket
 import tempfile
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,9 @@ from ..benchmark.tagging.searching import SearchIndex
 from ..common.errors import CutlineError, Rejected
 from ..common.hashes import file_stamp
 from ..common.workspace import Workspace, WorkspaceLike
+from ..crawler.sources.status import status
 from ..dataset.archive import Archive, photo_path
+from ..dataset.archive.browsing import first_sighting, latest_sightings
 from ..dataset.images import open_photo
 from ..dataset.releases import load
 
@@ -38,13 +39,13 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_SIGHTINGS = "SELECT row, sha256, caption, credit, published, page_url, source, file_name FROM sightings"
 
 
-def server(workspace: WorkspaceLike, health: Callable[[], Any], port: int = 0) -> BaseWSGIServer:
-    """A server bound to loopback. `health` gives the crawler's status, which this package cannot import."""
+def server(workspace: WorkspaceLike, port: int = 0) -> BaseWSGIServer:
+    """A server bound to loopback."""
+    status(workspace)  # fails here, not in the browser, if this is no workspace
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
-    views = _Views(Workspace(workspace), health)
+    views = _Views(Workspace(workspace))
     app = Flask(__name__, static_folder=None)
     app.config.update(TRUSTED_HOSTS=["localhost", "127.0.0.1"], MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES)
     app.add_url_rule("/", view_func=views.home)
@@ -92,8 +93,8 @@ def _page(page: str, **values: Any) -> str:
 
 
 class _Views:
-    def __init__(self, workspace: Workspace, health: Callable[[], Any]) -> None:
-        self._workspace, self._health = workspace, health
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._folder = workspace.cache / "served"
         self._static = dict(static_files())
         self._site_lock, self._model_lock = threading.Lock(), threading.Lock()
@@ -133,7 +134,7 @@ class _Views:
                 if words and index.terms.columns(words) and self._indexed != (index, archive.cutoff()):
                     self._indexed = index.update(), archive.cutoff()
                 for hit in index.query(words, PAGE_PHOTOS) if words else ():
-                    found += _rows(archive, "WHERE sha256 = ? ORDER BY row LIMIT 1", hit.path.name)
+                    found += first_sighting(archive, hit.path.name)
             except CutlineError as error:
                 problem = str(error)
         return _page("search", words=words, found=found, problem=problem, model=index.model)
@@ -154,13 +155,12 @@ class _Views:
         words = request.args.get("q", "").strip()
         with Archive(self._workspace) as archive:
             before = min(max(request.args.get("before", 2**62, type=int), 0), 2**62)
-            where = "WHERE row < ? AND instr(lower(caption || ' ' || keywords), lower(?))"
-            found = _rows(archive, f"{where} ORDER BY row DESC LIMIT ?", before, words, PAGE_PHOTOS + 1)
+            found = latest_sightings(archive, words, before, PAGE_PHOTOS + 1)
         older = found[PAGE_PHOTOS - 1]["row"] if len(found) > PAGE_PHOTOS else None
         return _page("archive", words=words, found=found[:PAGE_PHOTOS], older=older)
 
     def health(self) -> str:
-        return _page("health", status=self._health())
+        return _page("health", status=status(self._workspace))
 
     def _inside(self, path: Path, folder: Path) -> Path:
         """`path`, if it is a file in `folder` once every link and '..' in it has been followed."""
@@ -186,8 +186,3 @@ class _Views:
         if not self._index or self._index[0] != state:
             self._index = state, SearchIndex(self._workspace)
         return self._index[1]
-
-
-def _rows(archive: Archive, rest: str, *values: object) -> list[dict[str, Any]]:
-    rows = archive.db.execute(f"{_SIGHTINGS} {rest}", values)
-    return [dict(zip((column[0] for column in rows.description), row, strict=True)) for row in rows]

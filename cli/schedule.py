@@ -1,6 +1,5 @@
 """`cutline schedule`."""
 
-import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -42,9 +41,4 @@ def schedule(
             say(f"# Wrote {into / name}" if into else f"# ~/.config/systemd/user/{name}\n{text}")
         say(f"# Start it with: systemctl --user daemon-reload && systemctl --user enable --now {max(units)}")
     else:
-        if not (workspace.config.exists() or workspace.archive.exists()):
-            raise CutlineError(f"{workspace.root} is not a workspace; run 'cutline init' first")
-        for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if stop == signal.SIGINT or signal.getsignal(stop) != signal.SIG_IGN:  # nohup ignores SIGHUP
-                signal.signal(stop, signal.default_int_handler)
-        scheduling.run_forever(workspace, time, command=scheduling.daily_command(workspace, scheduler))
+        scheduling.run_in_foreground(workspace, time, scheduler)

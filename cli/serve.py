@@ -1,12 +1,10 @@
 """`cutline serve`."""
 
 from contextlib import suppress
-from functools import partial
 from typing import Annotated
 
 import typer
 
-from .bench import users_models
 from .output import say
 
 app = typer.Typer()
@@ -19,11 +17,9 @@ def serve(
 ) -> None:
     """Browse the site with its photos, search, tag and watch the crawl, on this computer only."""
     from ..app.server import server
-    from ..crawler.sources.status import status
+    from ..common.code import users_modules
 
-    health = partial(status, context.obj)
-    health()  # fails here, not in the browser, if this is no workspace
-    listening = server(context.obj, health, port)
+    listening = server(context.obj, port)
     say(f"Serving at http://127.0.0.1:{listening.port}/ until Ctrl-C")
-    with users_models(context.obj), suppress(KeyboardInterrupt):
+    with users_modules(context.obj), suppress(KeyboardInterrupt):
         listening.serve_forever()

@@ -47,7 +47,7 @@ def cached(
     `options` are those of `map_batches`.
     """
     missing, today = dict(items), _today()
-    with _mending(path), closing(_connect(path)) as cache:
+    with _discard_if_corrupt(path), closing(_connect(path)) as cache:
         unmarked, asked = [], (today - MARK_EVERY_DAYS, json.dumps(sorted(items)))
         for key, value, crc, is_due in cache.execute(_LOOK_UP, asked):
             if isinstance(value, bytes) and _checksum(key, value) == crc and key in missing:
@@ -64,7 +64,7 @@ def cached(
         for values in map_batches(work, todo, description=description, batch_size=batch_size, **options):
             entries = [(next(keys), value) for value in values]
             rows = [(key, value, _checksum(key, value)) for key, value in entries]
-            with _mending(path):
+            with _discard_if_corrupt(path):
                 writer, cache = cache or connections.enter_context(closing(_connect(path))), None
                 with writer:
                     writer.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
@@ -75,7 +75,7 @@ def cached(
 
 def uncached(path: Path, keys: Collection[str]) -> list[str]:
     """Those of `keys` that have no entry. It is quick, since no value is read or checked."""
-    with _mending(path), closing(_connect(path)) as cache:
+    with _discard_if_corrupt(path), closing(_connect(path)) as cache:
         return [key for (key,) in cache.execute(_ABSENT, (json.dumps(sorted(keys)),))]
     return list(keys)
 
@@ -84,7 +84,7 @@ def prune(folder: Path, unused_days: int = KEEP_DAYS) -> None:
     """Delete what has not been used for this long. SQLite fills the freed pages with the next entries."""
     oldest = _today() - unused_days
     for path in folder.glob("*.sqlite"):
-        with _mending(path):
+        with _discard_if_corrupt(path):
             with closing(_connect(path)) as cache, cache:
                 cache.execute("DELETE FROM uses WHERE day < ?", (oldest,))
                 cache.execute("DELETE FROM entries WHERE key NOT IN (SELECT key FROM uses)")
@@ -107,7 +107,7 @@ def _checksum(key: str, value: bytes) -> int:
 
 
 @contextmanager
-def _mending(path: Path) -> Iterator[None]:
+def _discard_if_corrupt(path: Path) -> Iterator[None]:
     """Discard the file if the block finds it damaged, which can show as almost any error of SQLite's."""
     try:
         yield

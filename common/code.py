@@ -1,14 +1,25 @@
-"""A hash of the code that a module runs, so that what it computed is never reused after an edit."""
+"""Finding users' own modules, and hashing the code that a module runs so that no edit goes unnoticed."""
 
 import ast
 import hashlib
 import site
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from functools import cache
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+
+from .workspace import Workspace, WorkspaceLike
+
+
+@contextmanager
+def users_modules(workspace: WorkspaceLike) -> Iterator[None]:
+    """Let modules in the current folder and the workspace be imported, and send what they print to stderr."""
+    folders = dict.fromkeys(map(str, (Path.cwd(), Workspace(workspace).root)))
+    sys.path += [folder for folder in folders if folder not in sys.path]
+    with redirect_stdout(sys.stderr):
+        yield
 
 
 def code_digest(*modules: str) -> str:

@@ -12,9 +12,8 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, time, timedelta
 from time import sleep
 
-from filelock import FileLock, Timeout
-
 from ..common.errors import CutlineError
+from ..common.locks import exclusive
 from ..common.workspace import Workspace
 
 POLL = timedelta(seconds=30)  # a sleep does not count a suspend, so the clock is read this often
@@ -50,6 +49,16 @@ def last_due(at: time, now: datetime) -> datetime:
     return next(moment for moment in moments if moment <= now)
 
 
+def run_in_foreground(workspace: Workspace, at: time, scheduler: str | None = None) -> None:
+    """Run `daily` at `at` until a signal asks this process to stop."""
+    if not (workspace.config.exists() or workspace.archive.exists()):
+        raise CutlineError(f"{workspace.root} is not a workspace; run 'cutline init' first")
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if stop == signal.SIGINT or signal.getsignal(stop) != signal.SIG_IGN:  # nohup ignores SIGHUP
+            signal.signal(stop, signal.default_int_handler)
+    run_forever(workspace, at, command=daily_command(workspace, scheduler))
+
+
 def run_forever(
     workspace: Workspace,
     at: time,
@@ -61,11 +70,8 @@ def run_forever(
     """Run `command` whenever `at` has passed since the last good run began. Missed days make one run."""
     workspace.root.mkdir(parents=True, exist_ok=True)
     stamp = workspace.root / ".schedule-last-run"  # empty: its modification time is the record
-    try:
-        lock = FileLock(workspace.root / ".schedule.lock", timeout=0).acquire()
-    except Timeout:
-        raise CutlineError(f"'cutline schedule' is already running for {workspace.root}") from None
-    with lock:
+    busy = f"'cutline schedule' is already running for {workspace.root}"
+    with exclusive(workspace.root / ".schedule.lock", busy):
         log.info("Running 'cutline daily' every day at %s, local time.", f"{at:%H:%M}")
         succeeded = datetime.fromtimestamp(stamp.stat().st_mtime, UTC) if stamp.exists() else None
         failures: list[datetime] = []

@@ -2,7 +2,6 @@
 
 import logging
 import shutil
-from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
 from ..benchmark.fitting.registry import BUILT_IN, choose
@@ -21,12 +20,11 @@ MOST_A_RUN = 3  # each is built once more first, so a backlog is spread over day
 log = logging.getLogger(__name__)
 
 
-def claim_if_new(release: Release, earlier: Collection[str]) -> None:
-    """Note a release as `daily`'s own, unless it is among the `earlier` ones, which may be the user's."""
-    if release.name not in earlier:
-        names = release.workspace.settings("bench", BenchSettings).models
-        models = [entry.name for entry in choose(names, len(release.photos))]
-        claim(release.workspace, release.name, release.fingerprint, models)
+def claim_for_daily(release: Release) -> None:
+    """Note a release as `daily`'s own, which it may thin."""
+    names = release.workspace.settings("bench", BenchSettings).models
+    models = [model.name for model in choose(names, len(release.photos))]
+    claim(release.workspace, release.name, release.fingerprint, models)
 
 
 def thin(workspace: Workspace) -> list[str]:

@@ -31,7 +31,7 @@ def test_an_undated_archive_can_be_tagged_searched_and_served(tmp_path, newsroom
     assert "cat" in next(caption for path, caption, _ in photos if path.name == found)
     assert found in cutline(tmp_path, "annotate", newsroom_folder / found, "--explain").stdout.splitlines()[1]
 
-    with server(tmp_path, dict) as running:
+    with server(tmp_path) as running:
         threading.Thread(target=running.serve_forever, daemon=True).start()
         with urlopen(f"http://127.0.0.1:{running.port}/") as page:
             assert page.url.endswith("/search.html")

@@ -1,0 +1,54 @@
+"""`daily`: crawl, build, bench and report, and keep the workspace from growing without need."""
+
+from collections.abc import Iterator
+
+from ..benchmark import bench, report
+from ..benchmark.site.pages import Report
+from ..common.cache import prune
+from ..common.cluster import use_cluster
+from ..common.code import users_modules
+from ..common.errors import CutlineError
+from ..common.locks import exclusive
+from ..common.workspace import Workspace
+from ..crawler import CrawlReport, crawl
+from ..crawler.sources.configuration import load_sources
+from ..dataset.releases import Release, TooLittleData, build, release_names, rolling_window
+from .thinning import claim_for_daily, thin
+
+Step = CrawlReport | Release | Report | str  # what a stage made, or a remark for the user
+
+
+def daily(workspace: Workspace, scheduler: str | None = None) -> Iterator[Step]:
+    """Run every stage, and yield what each made as soon as it ends."""
+    if not load_sources(workspace):
+        raise CutlineError(f"{workspace.config} names no source; add one with 'cutline sources add URL'")
+    busy = f"another 'cutline daily' is still running in {workspace.root}"
+    with exclusive(workspace.root / ".daily.lock", busy):
+        yield (crawled := crawl(workspace))
+        earlier = release_names(workspace)
+        try:
+            with use_cluster(scheduler, workspace):  # only now, so that a dead cluster costs no photos
+                release = build(workspace, window=rolling_window(workspace))
+                if release.name not in earlier:  # an earlier one may be the user's
+                    claim_for_daily(release)
+                yield from bench_and_report(release)
+        except TooLittleData as error:
+            yield f"No release yet: {error}"
+        finally:
+            prune(workspace.cache)
+            thinned = thin(workspace)
+    for name in thinned:
+        yield f"Thinned the release {name}; 'cutline build --from {name}' makes it again."
+    if crawled.failed:
+        raise CutlineError("every source failed; see 'cutline status'")
+
+
+def bench_and_report(release: Release) -> Iterator[Step]:
+    """The stages after a build. A model that fails keeps no other off the leaderboard."""
+    yield release
+    with users_modules(release.workspace):
+        done = bench(release.workspace, release=release.name)
+    if done.results:
+        yield report(release.workspace, release=release.name)
+    if done.failures:
+        raise CutlineError("; ".join(f"{name} failed: {cause}" for name, cause in done.failures.items()))
