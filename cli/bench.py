@@ -26,21 +26,17 @@ EncoderName = Annotated[
     str | None, typer.Option(metavar="NAME", help="A hub model or a folder, for 2pknn, neural and zero-shot.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only a JSON list of the results.")]
+_MODELS = typer.Option(
+    metavar="NAME", help="A model, 'all' or module:Class; repeatable. [default: the quick ones]"
+)
+_VOCABULARIES = typer.Option(metavar="NAME", help="Repeatable; also 'visual'. [default: the release's]")
 
 
 @app.command()
 def bench(
     context: typer.Context,
-    model: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME", help="A model, 'all' or module:Class; repeatable. [default: the quick ones]"
-        ),
-    ] = None,
-    vocabulary: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Repeatable; also 'visual'. [default: the release's]"),
-    ] = None,
+    model: Annotated[list[str] | None, _MODELS] = None,
+    vocabulary: Annotated[list[str] | None, _VOCABULARIES] = None,
     release: ReleaseName = None,
     encoder: EncoderName = None,
     categories: Annotated[
@@ -97,26 +93,21 @@ def submit(
 ) -> None:
     """Score predictions that were made elsewhere."""
     from ..benchmark import submission
-    from ..benchmark.results.leaderboard import leaderboards
+    from ..benchmark.results.leaderboard import boards_with
     from ..dataset.releases import load
 
-    ends = training_data_ends.date() if training_data_ends else None
     result = submission.submit(
         context.obj,
         file,
         name=name,
         vocabulary=vocabulary,
         release=release,
-        training_data_ends=ends,
+        training_data_ends=training_data_ends and training_data_ends.date(),
         allow_missing=allow_missing,
     )
     if as_json:
         return _print_json([result])
-    boards = leaderboards(load(context.obj, result.release))
-    print_boards(
-        result.release,
-        [b for b in boards if (b.vocabulary, b.coverage) == (result.vocabulary, result.coverage)],
-    )
+    print_boards(result.release, boards_with(load(context.obj, result.release), result))
 
 
 @app.command()

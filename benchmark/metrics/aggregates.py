@@ -81,12 +81,10 @@ def _word_figures(counts: np.ndarray, words: pd.DataFrame, ks: tuple[int, ...]) 
     # Every figure with "best" in its name chooses its words on the test split, as the papers do.
     by_precision = _Best(counts, precision)
     for percent in range(10, 100, 10):
-        figures[f"map_best_{percent}pct"] = _mean(
-            by_precision.take(-(-len(words) * percent // 100)), precision
-        )
-    figures[f"top_precision_best_{BEST_QUERIES}"] = _mean(
-        by_precision.take(BEST_QUERIES), words["top_precision"]
-    )
+        places = -(-len(words) * percent // 100)
+        figures[f"map_best_{percent}pct"] = _mean(by_precision.take(places), precision)
+    queries = by_precision.take(BEST_QUERIES)
+    figures[f"top_precision_best_{BEST_QUERIES}"] = _mean(queries, words["top_precision"])
     for k in ks:
         figures |= _annotation(counts, words, k)
         word_f1 = f1(words["precision" + suffix(k)].to_numpy(), words["recall" + suffix(k)].to_numpy())
@@ -96,9 +94,8 @@ def _word_figures(counts: np.ndarray, words: pd.DataFrame, ks: tuple[int, ...]) 
 
 
 def _category_figures(counts: np.ndarray, words: pd.DataFrame, category: str) -> Figures:
-    return {f"map_{category}": _mean(counts, words["average_precision"])} | _curve(
-        counts, words, f"_{category}"
-    )
+    curve = _curve(counts, words, f"_{category}")
+    return {f"map_{category}": _mean(counts, words["average_precision"])} | curve
 
 
 def _curve(counts: np.ndarray, words: pd.DataFrame, ending: str) -> Figures:
@@ -109,12 +106,13 @@ def _annotation(counts: np.ndarray, words: pd.DataFrame, k: int) -> Figures:
     at = suffix(k)
     precision, recall = _mean(counts, words["precision" + at]), _mean(counts, words["recall" + at])
     recalled = words["correct" + at].to_numpy() > 1 - 1e-9  # shares of ties must add up to a whole photo
-    return {
-        "precision" + at: precision,
-        "recall" + at: recall,
-        "f1" + at: f1(precision, recall),
-        "n_plus" + at: counts @ recalled,
+    found = {
+        "precision": precision,
+        "recall": recall,
+        "f1": f1(precision, recall),
+        "n_plus": counts @ recalled,
     }
+    return {name + at: value for name, value in found.items()}
 
 
 def _photo_figures(

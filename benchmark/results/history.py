@@ -1,6 +1,5 @@
 """Results across successive releases. They are shown side by side, never ranked together."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -36,30 +35,27 @@ class History:
 
     def across_releases(self, vocabulary: str) -> dict[str, tuple[list[datetime], list[float]]]:
         """Each model's releases, by the time they were made, and its mAP on them."""
-        lines: dict[str, tuple[list[datetime], list[float]]] = defaultdict(lambda: ([], []))
-        for model in self.models(vocabulary):
-            for edition in self.editions:
-                if result := edition.results.get((vocabulary, model)):
-                    lines[model][0].append(edition.created)
-                    lines[model][1].append(result.metrics["map"])
-        return dict(lines)
+        return {
+            model: ([created for created, _ in line], [result.metrics["map"] for _, result in line])
+            for model, line in self._lines(vocabulary).items()
+        }
 
     def by_days_since_training(self, vocabulary: str) -> dict[str, tuple[list[float], list[float]]]:
         """Each model's days since training ended, and its precision on the photos of those days."""
         lines = {}
-        for model in self.models(vocabulary):
-            results = (edition.results.get((vocabulary, model)) for edition in self.editions)
-            if rows := [
-                (d.days, d.photos, d.precision) for result in results if result for d in result.by_day
-            ]:
+        for model, line in self._lines(vocabulary).items():
+            if rows := [(d.days, d.photos, d.precision) for _, result in line for d in result.by_day]:
                 days, photos, precision = np.array(rows).T
                 _, bins = np.unique(days // np.ceil((np.ptp(days) + 1) / MOST_POINTS), return_inverse=True)
-                means = (
-                    np.bincount(bins, photos * values) / np.bincount(bins, photos)
-                    for values in (days, precision)
-                )
-                lines[model] = (next(means).tolist(), next(means).tolist())
+                x, y = (np.bincount(bins, photos * v) / np.bincount(bins, photos) for v in (days, precision))
+                lines[model] = x.tolist(), y.tolist()
         return lines
+
+    def _lines(self, vocabulary: str) -> dict[str, list[tuple[datetime, Result]]]:
+        keys = [(vocabulary, model) for model in self.models(vocabulary)]
+        return {
+            key[1]: [(e.created, e.results[key]) for e in self.editions if key in e.results] for key in keys
+        }
 
 
 def history(release: Release) -> History:

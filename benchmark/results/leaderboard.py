@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from ...dataset.releases import Release
 from .records import PhotoSet, Result, read_results
@@ -98,12 +98,16 @@ def leaderboards(release: Release, results: Iterable[Result] | None = None) -> l
     groups: dict[tuple[int, str, str, str], list[Result]] = defaultdict(list)
     for result in read_results(release.workspace, release.name) if results is None else results:
         if result.fingerprint == release.fingerprint:
-            groups[result.coverage.missing, result.coverage.digest, result.vocabulary, _words(result)].append(
-                result
-            )
+            coverage = result.coverage
+            groups[coverage.missing, coverage.digest, result.vocabulary, _words(result)].append(result)
     test_times = release.photos.query("split == 'test'")["published"].dropna()
     test_start = test_times.min().date() if len(test_times) else None
     return [_board(release, groups[key], test_start) for key in sorted(groups)]
+
+
+def boards_with(release: Release, result: Result) -> list[Board]:
+    """The board on which a stored result stands among the others."""
+    return [board for board in leaderboards(release) if any(s.result == result for s in board.standings)]
 
 
 def _words(result: Result) -> str:
@@ -116,13 +120,9 @@ def _board(release: Release, results: list[Result], test_start: date | None) -> 
     per_word = [r.table(release.workspace, "words")["average_precision"].dropna().to_numpy() for r in results]
     p_values = holm([paired_p_value(first, second) for first, second in pairwise(per_word)])
     standings = []
-    for result, following, p_value in zip(
-        results, [*results[1:], results[-1]], [*p_values, None], strict=True
-    ):
-        lead = result.metrics["map"] - following.metrics["map"]
+    for result, following, p_value in zip_longest(results, results[1:], p_values):
+        lead = result.metrics["map"] - (following or result).metrics["map"]
         rank = 1 + sum(other.metrics["map"] > result.metrics["map"] for other in results)
-        ends = result.training_data_ends
-        standings.append(
-            Standing(rank, result, lead, p_value, bool(ends and test_start and ends >= test_start))
-        )
+        overlaps = bool(result.training_data_ends and test_start and result.training_data_ends >= test_start)
+        standings.append(Standing(rank, result, lead, p_value, overlaps))
     return Board(results[0].vocabulary, results[0].coverage, standings)

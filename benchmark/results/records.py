@@ -4,20 +4,20 @@ import hashlib
 import json
 import logging
 import re
+from collections.abc import Mapping
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel
 
 from ...common.errors import CutlineError
 from ...common.files import write_together
-from ...common.formats import RESULT as FORMAT_VERSION
-from ...common.workspace import Workspace
+from ...common.formats import RESULT, check_format
+from ...common.workspace import Workspace, WorkspaceLike
 
-Table = Literal["words", "photos"]
-TABLES: tuple[Table, ...] = ("words", "photos")
+TABLES = ("words", "photos")
 
 log = logging.getLogger(__name__)
 
@@ -39,57 +39,92 @@ class Day(BaseModel):
 
 
 class Result(BaseModel):
-    """One model's figures on one vocabulary of one release."""
+    """One model's figures on one vocabulary of one release, as `bench` and `submit` return and store them.
 
-    format_version: int = FORMAT_VERSION
+    Attributes
+    ----------
+    model, vocabulary, release : str
+        What was scored, and on what.
+    metrics : dict of str to float
+        Each figure by its name, such as ``map``.
+    intervals : dict of str to (float, float)
+        The 95% interval of each figure.
+    parameters : dict
+        The model's, as chosen on dev.
+    by_day : list of Day
+        Precision for each number of days since the last training day.
+    fingerprint : str
+        The release's.
+    coverage : PhotoSet
+        How many of the release's photos were used and missing.
+    train_photos, test_photos, words : int
+        What was learned from, and what was scored.
+    words_left_out : int
+        Words that were not scored, because no test photo has them.
+    category_words : dict of str to int
+        The scored words of each category.
+    inputs, encoder, encoder_revision, cutline_version, seed, created
+        What made it. `inputs` is the version of the features.
+    recipe, words_digest : str
+        Hashes of the model's code and settings, and of the words and their categories.
+    training_data_ends : date or None
+        The last day of the model's pretraining data.
+    seconds, peak_memory_mb : float or None
+        Of tuning, fitting and scoring. The time is shared among the vocabularies that ran together.
+
+    Examples
+    --------
+    >>> result = bench("workspace", ["crm"], ["first-sentence"]).results[0]
+    >>> result.metrics["map"], result.intervals["map"]
+    >>> result.table("workspace", "words").nlargest(10, "average_precision")
+    """
+
+    format_version: int = RESULT
     model: str
     vocabulary: str
     metrics: dict[str, int | float]
     intervals: dict[str, tuple[float, float]]
-    parameters: dict[str, Any]  # as chosen on dev
+    parameters: dict[str, Any]
     by_day: list[Day]
     release: str
     fingerprint: str
     coverage: PhotoSet
-    words_digest: str  # of the words and their categories
+    words_digest: str
     train_photos: int
     test_photos: int
-    words: int  # that were scored
-    words_left_out: int  # because no test photo has them
-    category_words: dict[str, int]  # of those scored
-    inputs: str  # the features' version
+    words: int
+    words_left_out: int
+    category_words: dict[str, int]
+    inputs: str
     encoder: str | None = None
     encoder_revision: str | None = None
     recipe: str
     training_data_ends: date | None = None
     cutline_version: str
     seed: int
-    seconds: (
-        float | None
-    )  # of tuning, fitting and scoring, shared out over the vocabularies that ran together
+    seconds: float | None
     peak_memory_mb: float | None
     created: datetime
 
     def path(self, workspace: Workspace) -> Path:
         return result_path(workspace, self.release, self.coverage, self.model, self.vocabulary)
 
-    def table(self, workspace: Workspace, table: Table) -> pd.DataFrame:
+    def table(self, workspace: WorkspaceLike, table: str) -> pd.DataFrame:
         """The values behind the figures: a row for each of the 'words', or for each of the test 'photos'."""
-        path = table_path(self.path(workspace), table)
+        path = table_path(self.path(Workspace(workspace)), table)
         try:
             return pd.read_parquet(path)
         except (ValueError, OSError) as error:
             raise CutlineError(f"{path} is damaged; 'cutline bench --force' makes it again") from error
 
-    def save(self, workspace: Workspace, words: pd.DataFrame, photos: pd.DataFrame) -> None:
+    def save(self, workspace: Workspace, tables: Mapping[str, pd.DataFrame]) -> None:
         """The record goes first and comes back last, so a record never stands beside another run's tables."""
         path = self.path(workspace)
         files = {
-            table_path(path, "words"): words.to_parquet(index=False, compression="zstd"),
-            table_path(path, "photos"): photos.to_parquet(index=False, compression="zstd"),
-            path: self.model_dump_json(indent=1).encode(),
+            table_path(path, name): t.to_parquet(index=False, compression="zstd")
+            for name, t in tables.items()
         }
-        write_together(files, withdraw=path)
+        write_together(files | {path: self.model_dump_json(indent=1).encode()}, withdraw=path)
 
 
 def results_folder(workspace: Workspace, release: str, coverage: PhotoSet) -> Path:
@@ -110,8 +145,7 @@ def read_result(path: Path, *, with_tables: bool = True) -> Result | None:
     """The record at `path`, or None if it is absent or damaged. One in a newer format is an error."""
     try:
         record = json.loads(path.read_bytes())
-        if record["format_version"] > FORMAT_VERSION:
-            raise CutlineError(f"{path} was written by a newer Cutline; upgrade Cutline")
+        check_format(path, record["format_version"], RESULT)
         if with_tables and not all(table_path(path, table).exists() for table in TABLES):
             raise ValueError("its tables are missing")
         return Result.model_validate(record)
@@ -138,5 +172,5 @@ def thinned_results(workspace: Workspace, release: str) -> Path:
     return workspace.thinned / release / "results"
 
 
-def table_path(record: Path, table: Table) -> Path:
+def table_path(record: Path, table: str) -> Path:
     return record.with_suffix(f".{table}.parquet")

@@ -107,7 +107,7 @@ def test_a_newer_result_is_refused_untouched(workspace):
     path = bench(workspace, ["crm"]).results[0].path(load(workspace).workspace)
     path.write_text('{"format_version": 99}')
     for force in (False, True):
-        assert "newer Cutline" in bench(workspace, ["crm"], force=force).failures["crm"]
+        assert "upgrade Cutline" in bench(workspace, ["crm"], force=force).failures["crm"]
     assert path.read_text() == '{"format_version": 99}'
 
 

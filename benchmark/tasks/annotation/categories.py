@@ -33,9 +33,7 @@ _SPELLINGS = {fold(name).replace(" ", ""): name for name in CATEGORIES} | dict.f
 def caption_settings(release: Release) -> CaptionSettings:
     """How the release's captions were analysed."""
     settings = release.manifest.settings
-    return CaptionSettings(
-        **{name: settings[name] for name in CaptionSettings.model_fields if name in settings}
-    )
+    return CaptionSettings(**{k: v for k, v in settings.items() if k in CaptionSettings.model_fields})
 
 
 def word_categories(experiment: "Experiment", overrides: Path | None) -> pd.DataFrame:
@@ -45,10 +43,8 @@ def word_categories(experiment: "Experiment", overrides: Path | None) -> pd.Data
     """
     release = experiment.release
     theirs = read_categories(overrides) if overrides else {}
-    path = (
-        results_folder(release.workspace, release.name, experiment.coverage)
-        / f"{release.fingerprint[:12]}.{FILE}"
-    )
+    folder = results_folder(release.workspace, release.name, experiment.coverage)
+    path = folder / f"{release.fingerprint[:12]}.{FILE}"
     if not path.exists():
         write_atomically(path, _assign(experiment).to_parquet(index=False))
     words = pd.read_parquet(path)
@@ -102,13 +98,8 @@ def _assign(experiment: "Experiment") -> pd.DataFrame:
         is_name = np.array([vocabulary != "keywords" and key in names for key in keys])
         tests = [is_name, scores >= VISUAL_FROM, scores >= MIXTURE_FROM]
         category = np.select(tests, ["person", "visual", "mixture"], "non-visual")
-        columns = {
-            "term": release.vocabulary(vocabulary),
-            "key": keys,
-            "visualness": scores,
-            "category": category,
-        }
-        tables.append(pd.DataFrame({"vocabulary": vocabulary, **columns}))
+        table = pd.DataFrame({"vocabulary": vocabulary, "term": release.vocabulary(vocabulary), "key": keys})
+        tables.append(table.assign(visualness=scores, category=category))
     return pd.concat(tables, ignore_index=True)
 
 

@@ -53,13 +53,8 @@ class Outcome:
         known = self.experiment.photos(KNOWN)["id"].to_numpy(object)
         if hasattr(model, "nearest"):
             rows = np.flatnonzero(self.photos["example"])
-            nearest = dict(
-                zip(
-                    rows.tolist(),
-                    known[model.nearest(test_inputs[rows], NEIGHBOURS)[0]].tolist(),
-                    strict=True,
-                )
-            )
+            found = known[model.nearest(test_inputs[rows], NEIGHBOURS)[0]]
+            nearest = dict(zip(rows.tolist(), found.tolist(), strict=True))
             self.photos["nearest"] = [nearest.get(row, []) for row in range(len(self.photos))]
         if hasattr(model, "representatives_"):
             photos, self.words["region"] = model.representatives_.T
@@ -87,7 +82,7 @@ class Outcome:
             created=datetime.now(UTC).replace(microsecond=0),
             **about_the_model,
         )
-        result.save(release.workspace, self.words, self.photos)
+        result.save(release.workspace, {"words": self.words, "photos": self.photos})
         return result
 
     def _by_day(self) -> list[Day]:
@@ -96,6 +91,4 @@ class Outcome:
         known, test = (self.experiment.photos(splits)["published"].dt.floor("D") for splits in (KNOWN, TEST))
         photos = self.photos.assign(days=(test - known.max()).dt.days).query("true_words > 0")
         by_day = photos.groupby("days")["correct"].agg(["size", "mean"]).reset_index().to_numpy().tolist()
-        return [
-            Day(days=days, photos=size, precision=mean / self.annotation.k) for days, size, mean in by_day
-        ]
+        return [Day(days=days, photos=n, precision=mean / self.annotation.k) for days, n, mean in by_day]

@@ -15,7 +15,6 @@ from ....common.progress import task
 from ....models import CRM
 from ....models.kernels.density import normalise
 
-VERSION = 1
 MOST_QUERIES = 6000
 BATCH_PHOTOS = 250
 BANDWIDTH = 4.0  # wide, so that a photo's rank for a word rests on many others
@@ -32,9 +31,8 @@ class RelatedPhotos:
     def __init__(self, photos: pd.DataFrame) -> None:
         own = "photo " + photos["sha256"]
         self.pages = pd.factorize(photos["page_url"].mask(photos["page_url"] == "", own))[0]
-        self.days = (photos["published"] - pd.Timestamp(0, tz="UTC")).dt.days.to_numpy(
-            np.float32, na_value=np.nan
-        )
+        since_1970 = photos["published"] - pd.Timestamp(0, tz="UTC")
+        self.days = since_1970.dt.days.to_numpy(np.float32, na_value=np.nan)
         # An occasion is a day or, for photos without one, a page.
         self.occasions = pd.factorize(np.where(np.isnan(self.days), 1e6 + self.pages, self.days))[0]
         captions = photos["clean_caption"].tolist()
@@ -94,11 +92,8 @@ def _scores(ranking: np.ndarray, truth: sparse.csr_array, occasions: np.ndarray)
         _, occasion, sizes = np.unique(occasions[having], return_inverse=True, return_counts=True)
         others = np.sort(np.delete(values, having))
         if len(sizes) >= MIN_OCCASIONS and len(others):
-            beaten = others.searchsorted(values[having], "left") + others.searchsorted(
-                values[having], "right"
-            )
+            beaten = sum(others.searchsorted(values[having], side) for side in ("left", "right"))
             auc = (np.bincount(occasion, beaten / (2 * len(others))) / sizes).mean()
-            scores[term] = max(
-                2 * (auc - 0.5 - (12 * len(sizes)) ** -0.5), 0
-            )  # a uniform rank has variance 1/12
+            error = (12 * len(sizes)) ** -0.5  # a uniform rank has variance 1/12
+            scores[term] = max(2 * (auc - 0.5 - error), 0)
     return scores
