@@ -1,15 +1,14 @@
 """`cutline bench`, `submit` and `report`."""
 
 import json
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..common.code import users_modules
 from ..common.errors import CutlineError
 from .cluster import Scheduler
 from .output import print_table, say
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from ..benchmark.runner import BenchReport
 
 app = typer.Typer()
+users_models = users_modules
 
 ReleaseName = Annotated[str | None, typer.Option(metavar="NAME", help="The release. [default: the newest]")]
 EncoderName = Annotated[
@@ -53,7 +53,7 @@ def bench(
     from ..common.cluster import use_cluster
     from ..dataset.releases import load
 
-    with users_models(context.obj), use_cluster(scheduler, context.obj):
+    with users_modules(context.obj), use_cluster(scheduler, context.obj):
         done = runner.bench(
             context.obj,
             model or (),
@@ -119,13 +119,9 @@ def report(
     ] = False,
 ) -> None:
     """Print the leaderboard, and write it as a static site."""
-    write_report(context.obj, release, photos=photos)
-
-
-def write_report(workspace: Path, release: str | None, *, photos: bool = False) -> None:
     from ..benchmark.site import pages
 
-    written = pages.report(workspace, release=release, photos=photos)
+    written = pages.report(context.obj, release=release, photos=photos)
     print_boards(written.release, written.boards)
     say(f"\nThe leaderboard is at {written.page}")
 
@@ -144,14 +140,6 @@ def print_boards(release: str, boards: Iterable["Board"]) -> None:
 def raise_failures(done: "BenchReport") -> None:
     if done.failures:
         raise CutlineError("; ".join(f"{name} failed: {cause}" for name, cause in done.failures.items()))
-
-
-@contextmanager
-def users_models(workspace: Path) -> Iterator[None]:
-    """Find a module:Class here or in the workspace, and keep what it prints out of the results."""
-    sys.path += [str(Path.cwd()), str(workspace.resolve())]
-    with redirect_stdout(sys.stderr):
-        yield
 
 
 def _print_json(results: Iterable["Result"]) -> None:

@@ -30,7 +30,7 @@ Chunk = tuple[Sequence[Any], Sequence[Any], Sequence[Any]]  # ids, terms and sco
 def read_scores(
     experiment: Experiment, vocabulary: str, path: Path, allow_missing: bool
 ) -> Iterator[np.ndarray]:
-    """Batches of (test photos, terms), with -inf for no score. Every mistake in the file is gathered into one error."""
+    """Batches of (test photos, terms), with -inf for no score. One error names every mistake."""
     ids = experiment.release.photos.query("split == 'test'")["id"].tolist()
     terms = experiment.terms(vocabulary)
     row_of = {photo: row for row, photo in enumerate(ids)}
