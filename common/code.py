@@ -78,11 +78,14 @@ def _source_file(name: str) -> Path | None:
     """Found by path below the top package, since `find_spec` would run each package on the way."""
     parts = name.split(".")
     depth = 2 if parts[0] == "cutline" else 1  # a namespace, whose folders may lie apart
+    if name == "__main__":  # a script, which has no spec, or a notebook, which has no file
+        file = getattr(sys.modules[name], "__file__", "")
+        return Path(file) if Path(file).is_file() else None
     if parts[0] in sys.stdlib_module_names:
         return None
     try:
         spec = find_spec(".".join(parts[:depth]))
-    except (ImportError, ValueError):  # such as a notebook's __main__
+    except (ImportError, ValueError):
         return None
     folders = spec and spec.submodule_search_locations
     if not folders:
