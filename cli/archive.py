@@ -56,7 +56,7 @@ def status(
 def verify(context: typer.Context, as_json: AsJson = False) -> None:
     """Check the photos against their hashes, the database, and the releases. Exits 1 on damage."""
     from ..dataset.archive.verify import MENDS
-    from ..dataset.archive.verify import verify as verify_workspace
+    from ..workflows.verification import verify as verify_workspace
 
     found = verify_workspace(context.obj)
     kinds = Counter(damage.kind for damage in found.damage)
@@ -98,15 +98,12 @@ def remove(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first on a terminal.")] = False,
 ) -> None:
     """Take down a photo or a source, and keep it from returning. This cannot be undone."""
-    from ..crawler.sources.entries import read_entries
-    from ..dataset.archive.remove import apply_removal, plan_removal
+    from ..dataset.archive.remove import apply_removal
+    from ..workflows.removal import plan_removal
 
     if not (targets or source):
         raise CutlineError("say what to remove: a source, or a photo's hash, id, URL or file")
-    configured = [(each.name, each.url) for each in read_entries(context.obj)]
-    removal = plan_removal(
-        context.obj, targets or (), sources=source or (), everywhere=everywhere, configured=configured
-    )
+    removal = plan_removal(context.obj, targets or (), sources=source or (), everywhere=everywhere)
     what = f"{some(len(removal.photos), 'photo')} and {some(removal.sightings, 'sighting')}"
     what += "".join(f", and the source {name}" for name in sorted(removal.sources))
     if thinned := removal.thinned:

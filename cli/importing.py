@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..common.errors import CutlineError
+from .crawl import print_report
 from .output import print_table, say
 
 if TYPE_CHECKING:
@@ -57,45 +58,18 @@ def import_(
     A manifest is a CSV, TSV, JSON Lines, Parquet or xlsx table of image paths or URLs, with captions or
     keywords. A folder's photos need XMP, IPTC or EXIF captions. Importing twice adds nothing.
     """
-    from ..crawler.warc.framing import is_warc
-    from ..dataset.importing import import_path
+    from ..dataset.importing import ImportReport
+    from ..workflows.importing import import_and_fetch
 
-    if is_warc(path):
-        if images or column or date_order or encoding or source:
-            raise CutlineError("a WARC file takes no options but --delay and --allow")
-        return _import_warc(context.obj, path, delay, allow or [])
     columns = dict(map(_field_and_name, column or ()))
-    report = import_path(
-        context.obj,
-        path,
-        source=source,
-        images=images,
-        columns=columns,
-        date_order=date_order,
-        encoding=encoding,
-        recheck=recheck,
-    )
-    _print(report)
-    stored = report.added + report.already_there
-    if report.queued:
-        from ..crawler import fetch_wanted
-        from .crawl import print_report
-
-        fetched = fetch_wanted(context.obj, delay=delay, allow=allow or (), source=report.source)
-        print_report(fetched, "with --allow HOST")
-        stored += fetched.photos or not (fetched.drops or fetched.waiting)
-    if not stored and (report.rejected or report.queued):
-        raise CutlineError(f"no photo of {path} could be imported")
-
-
-def _import_warc(workspace: Path, path: Path, delay: float | None, allow: list[str]) -> None:
-    from ..crawler.warc.importing import import_warc
-    from .crawl import print_report
-
-    report = import_warc(workspace, path, delay=delay, allow=allow)
-    print_report(report, "with --allow HOST")
-    if report.failed:
-        raise CutlineError(f"nothing in {path} could be read")
+    manifest = {"images": images, "columns": columns, "date_order": date_order, "encoding": encoding}
+    for report in import_and_fetch(
+        context.obj, path, delay=delay, allow=allow or (), source=source, recheck=recheck, **manifest
+    ):
+        if isinstance(report, ImportReport):
+            _print(report)
+        else:
+            print_report(report, "with --allow HOST")
 
 
 def _field_and_name(option: str) -> tuple[str, str]:

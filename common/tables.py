@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import zipfile
 import zlib
 from collections import deque
@@ -9,19 +10,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
 
 from .errors import CutlineError, Rejected
 from .spreadsheet import from_cell
-from .text import encoding_of
+from .text import as_text, encoding_of
 
 MAX_TEXT_BYTES = 2 << 30  # of a text manifest, or of an unpacked workbook
 MAX_JSON_KEYS = 1_000
+HEADER_WITHIN_ROWS = 100
 DELIMITERS = ",\t;|"
 
 Cells = Sequence[Any]
 Row = tuple[int, Cells | Rejected]  # its line or row number, and its cells or why they cannot be read
+Body = Iterator[tuple[str, Cells]]  # where each row is, for messages, and its cells
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,72 @@ class Table:
     assumed_encoding: str = ""  # of a delimited text, if the user named none
 
 
-def readings(path: Path, encoding: str | None = None) -> list[list[Table]]:
+@dataclass(frozen=True)
+class Header:
+    """The row of a table that names its columns."""
+
+    table: Table
+    number: int = 0
+    cells: Cells = ()
+    score: int = 0
+
+    def rank(self) -> tuple[int, int]:
+        return self.score, len(self.cells)
+
+
+def find_headers(
+    path: Path, score: Callable[[Cells], int], *, encoding: str | None = None, enough: float = math.inf
+) -> list[Header]:
+    """The header of each table in a file, read with the delimiter that makes the most sense of it.
+
+    A header is the first row with the highest `score`, so title rows may stand above it. The search of a
+    table ends at a row that scores `enough`.
+    """
+
+    def best_row(table: Table) -> Header:
+        best = Header(table)
+        for number, cells in islice(table.rows(), HEADER_WITHIN_ROWS):
+            if not isinstance(cells, Rejected) and (
+                (points := score(cells)) > best.score or not any(best.cells)
+            ):
+                best = Header(table, number, cells, points)
+                if points >= enough:
+                    break
+        return best
+
+    options = [list(map(best_row, tables)) for tables in _readings(path, encoding)]
+    return max(options, key=lambda headers: max(map(Header.rank, headers), default=()))
+
+
+def open_table(path: Path, is_header: Callable[[list[str]], bool]) -> tuple[list[str], Body] | None:
+    """The first row, in lower case, that `is_header` accepts, and the rows below it that are not empty."""
+    found = find_headers(path, lambda cells: is_header(_folded(cells)), enough=1)
+    return next(((_folded(each.cells), _body(each, path.name)) for each in found if each.score), None)
+
+
+def position(header: Sequence[str], names: Sequence[str]) -> int | None:
+    """The column that has the first of these `names`."""
+    spelled = [column.replace(" ", "_").replace("-", "_") for column in header]
+    return next((spelled.index(name) for name in names if name in spelled), None)
+
+
+def _folded(cells: Cells) -> list[str]:
+    return [as_text(cell).casefold() for cell in cells]
+
+
+def _body(header: Header, name: str) -> Body:
+    width = len(header.cells)
+    for number, cells in dropwhile(lambda row: row[0] <= header.number, header.table.rows()):
+        where = f"{name}, {header.table.unit} {number}"
+        if isinstance(cells, Rejected):
+            raise CutlineError(f"{where}: {cells}")
+        if any(_folded(cells[width:])):
+            raise CutlineError(f"{where} has {len(cells)} cells, but the header has {width}")
+        if any(cell is not None and str(cell).strip() for cell in cells):
+            yield where, [*cells, *[None] * (width - len(cells))]
+
+
+def _readings(path: Path, encoding: str | None) -> list[list[Table]]:
     """The ways to read a file, each a list of tables: a way for each delimiter, a table for each sheet."""
     with path.open("rb") as file:
         magic = file.read(4)

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from ..common.errors import CutlineError, Rejected
 from ..common.files import file_sha256
+from ..common.formats import check_format
 from ..common.progress import task
 from ..common.workspace import WorkspaceLike
 from .archive import Archive, Sighting
@@ -32,7 +33,9 @@ _SAID = ("image_url", "page_url", "caption", "credit")
 
 
 @dataclass(frozen=True)
-class Coverage:
+class HydrationReport:
+    """How much of a shared release is in the archive."""
+
     photos: dict[str, int]  # in each split of the release
     present: dict[str, int]  # of those, in the archive
     absent: Counter[str]  # the others, by reason
@@ -43,6 +46,30 @@ class Hydration:
 
     `cutline.crawler.fetch_wanted(workspace, source=hydration.source)` then fetches them. The URLs are a
     stranger's, so they do not count as named by the user, and do not reach private addresses.
+
+    Parameters
+    ----------
+    workspace : str or path-like
+        The workspace's folder, which is created if need be.
+    folder : str or path-like
+        What ``cutline export --format urls`` wrote, or a release's folder.
+    name : str, optional
+        Of the release in this workspace. By default, its own.
+
+    Attributes
+    ----------
+    release : Release
+    source : str
+        The name that its photos are recorded under.
+    queued : int
+        How many wait to be fetched.
+
+    Examples
+    --------
+    >>> hydration = Hydration("elsewhere", "out/public")
+    >>> fetch_wanted("elsewhere", source=hydration.source)
+    >>> hydration.coverage().absent
+    Counter({'http-404': 3})
     """
 
     def __init__(
@@ -68,7 +95,7 @@ class Hydration:
                         try:
                             if row["taken_down"]:
                                 raise Rejected("removed")
-                            if not (row["sha256"] in intact and _recorded(archive, row["sha256"])):
+                            if not (row["sha256"] in intact and archive.stored(row["sha256"])):
                                 self.queued += want(archive, self._sighting(row), sha256=row["sha256"])
                         except Rejected as error:
                             self._refused[row["id"]] = error.reason
@@ -86,8 +113,14 @@ class Hydration:
             published_source="release" if row["published"] else "",
         )
 
-    def coverage(self) -> Coverage:
-        """Which photos the archive holds now, and why it lacks the others."""
+    def coverage(self) -> HydrationReport:
+        """Which photos the archive holds now, and why it lacks the others.
+
+        Returns
+        -------
+        HydrationReport
+            `photos` and `present` hold a count for each split, and `absent` one for each reason.
+        """
         photos, present, absent = self.release.photos, Counter[str](), Counter[str]()
         with Archive(self.release.workspace) as archive:
             query = "SELECT url, reason FROM urls WHERE source = ? AND state != 'done'"
@@ -99,7 +132,7 @@ class Hydration:
                     absent[self._refused.get(id) or failures.get(web_url(url)) or "not-tried"] += 1
         totals = Counter(photos["split"])
         splits = [split for split in SPLITS if totals[split]]
-        return Coverage(
+        return HydrationReport(
             {split: totals[split] for split in splits}, {split: present[split] for split in splits}, absent
         )
 
@@ -108,10 +141,7 @@ def _release_in(folder: Path) -> Path:
     """The release inside an export, or `folder` itself if it is a release."""
     if (record := folder / RECORD).is_file():
         with suppress(ValueError, KeyError, TypeError, RecursionError), record.open("rb") as file:
-            if (version := json.loads(file.read(1 << 20))["export_format"]) > FORMAT_VERSION:
-                raise CutlineError(
-                    f"{record} has format {version}, but this Cutline reads {FORMAT_VERSION}; upgrade Cutline"
-                )
+            check_format(record, json.loads(file.read(1 << 20))["export_format"], FORMAT_VERSION)
     for path in (folder / RELEASE, folder):
         if (path / MANIFEST).is_file():
             return path
@@ -124,7 +154,3 @@ def _intact(archive: Archive, sha256: str) -> bool:
     if not (intact := file_sha256(path) == sha256):
         path.replace(path.with_suffix(".damaged"))
     return intact
-
-
-def _recorded(archive: Archive, sha256: str) -> bool:
-    return archive.db.execute("SELECT 1 FROM files WHERE sha256 = ?", (sha256,)).fetchone() is not None

@@ -84,10 +84,24 @@ def inspect_photo(
 
 
 def open_photo(source: PhotoSource, *, min_side: int | None = None) -> "np.ndarray":
-    """A photo as a viewer shows it: uint8 RGB (height, width, 3), upright, with transparency over white.
+    """A photo as a viewer shows it: upright, with transparency over white. Of an animation, the first frame.
 
-    An animation gives its first frame.
-    With `min_side`, a large photo may come smaller, which is much faster, but with no side below that.
+    Parameters
+    ----------
+    source : bytes, str or path-like
+        The file's content or its path. Anything but a whole photo raises `CutlineError`.
+    min_side : int, optional
+        Let a large photo come smaller, which is much faster, but with no side below this.
+
+    Returns
+    -------
+    numpy.ndarray of shape (height, width, 3) and dtype uint8
+        RGB.
+
+    Examples
+    --------
+    >>> open_photo("pier.jpg").shape
+    (800, 1200, 3)
     """
     import numpy as np
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Self
 from filelock import FileLock
 
 from ...common.errors import CutlineError, Rejected
-from ...common.formats import ARCHIVE as FORMAT_VERSION
+from ...common.formats import ARCHIVE, check_format
 from ...common.workspace import Workspace, WorkspaceLike
 from ..images import PhotoInfo, inspect_photo
 from .staging import Staging, photo_name, sweep
@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_CAPTION_CHARACTERS = 10_000
-SYNTHETIC_CREDIT = (
-    "Cutline Synthetic Pictures"  # of the demo's own photos, so that a report can say what they are
-)
+ID_DIGITS = 20  # a photo's id is this much of its SHA-256
+SYNTHETIC_CREDIT = "Cutline Synthetic Pictures"  # by which a report knows the demo's own photos
+IN_LIST = "IN (SELECT value FROM json_each(?))"  # takes a list of any length, as `Archive.values` passes it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,18 +72,31 @@ class Archive:
     """A workspace's archive. Several processes may read and write it at once.
 
     A file is whole on disk before any row names it, so a crash leaves at worst a file that no row names.
+
+    Parameters
+    ----------
+    workspace : str or path-like
+        The workspace's folder.
+    create : bool, default=False
+        Make an empty archive if there is none, in place of raising `CutlineError`.
+
+    Examples
+    --------
+    >>> with Archive("workspace") as archive:
+    ...     photos = archive.photos()
+    ...     path = archive.path(photos["sha256"][0])
     """
 
     def __init__(self, workspace: WorkspaceLike, *, create: bool = False) -> None:
         self.workspace = Workspace(workspace)
-        path = self.workspace.archive / "archive.sqlite"
+        path = self.workspace.database
         if create:
             path.parent.mkdir(parents=True, exist_ok=True)
         elif not path.exists():
             raise CutlineError(
                 f"{self.workspace.root} has no archive; run 'cutline crawl' or 'cutline import'"
             )
-        self.db = sqlite3.connect(path, timeout=120, isolation_level=None)
+        self.db = sqlite3.connect(path, timeout=120, isolation_level=None, check_same_thread=False)
         try:
             self._prepare(path)
         except BaseException:
@@ -96,7 +109,7 @@ class Archive:
                 if self._version(path) == 0:
                     schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
                     self.db.execute("PRAGMA journal_mode = WAL")
-                    self.db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+                    self.db.executescript(f"BEGIN; {schema} PRAGMA user_version = {ARCHIVE}; COMMIT;")
         self.db.execute("PRAGMA synchronous = NORMAL")
         self.db.execute("PRAGMA foreign_keys = ON")
         # In a large archive each photo changes its own page of three indexes. A batch's pages fit in this
@@ -109,10 +122,7 @@ class Archive:
             (version,) = self.db.execute("PRAGMA user_version").fetchone()
         except sqlite3.DatabaseError as error:
             raise CutlineError(f"cannot read the archive {path}: {error}") from error
-        if version > FORMAT_VERSION:
-            raise CutlineError(
-                f"the archive has format {version}, but this Cutline reads {FORMAT_VERSION}; upgrade Cutline"
-            )
+        check_format(path, version, ARCHIVE)
         return version
 
     def __enter__(self) -> Self:
@@ -134,20 +144,35 @@ class Archive:
         with self.db:
             yield
 
+    def values(self, query: str, *parameters: str | Iterable[str]) -> set[str]:
+        """The values in the one column of a query. For this package only: SQL stands nowhere else."""
+        bound = [each if isinstance(each, str) else json.dumps(list(each)) for each in parameters]
+        return {value for (value,) in self.db.execute(query, bound)}
+
     def path(self, sha256: str) -> Path:
-        """Where the original bytes with this hash are kept."""
+        """Where a photo's original bytes are kept.
+
+        Parameters
+        ----------
+        sha256 : str
+            The file's hash, as `photos` gives it.
+
+        Returns
+        -------
+        pathlib.Path
+
+        Examples
+        --------
+        >>> data = archive.path(archive.photos()["sha256"][0]).read_bytes()
+        """
         return photo_path(self.workspace, sha256)
 
     def store(self, data: bytes, info: PhotoInfo | None = None) -> StoredFile:
         """Check that `data` is a photo, unless `info` shows that it was, and keep it. Safe on any thread."""
         stored = StoredFile(hashlib.sha256(data).hexdigest(), len(data), info or inspect_photo(data))
-        with self.staging() as staging:
+        with Staging(self.workspace.photos) as staging:
             staging.write(stored.sha256, data)
         return stored
-
-    def staging(self) -> Staging:
-        """A batch of files to write, for one thread. Rows may name them once its block has ended."""
-        return Staging(self.workspace.photos)
 
     def stored(self, sha256: str) -> StoredFile | None:
         """The file with this hash, if it is recorded and on disk."""
@@ -173,7 +198,7 @@ class Archive:
             try:
                 self.check_not_removed(s, file.sha256)
             except Rejected:
-                if not self.db.execute("SELECT 1 FROM files WHERE sha256 = ?", (file.sha256,)).fetchone():
+                if not self.stored(file.sha256):
                     self.path(file.sha256).unlink(missing_ok=True)
                 raise
             if self.db.execute("SELECT 1 FROM sightings WHERE identity = ?", (identity,)).fetchone():
@@ -197,9 +222,15 @@ class Archive:
             _storable(source, item, error.reason, error.detail, now_text()),
         )
 
-    def forgive(self, source: str, item: str) -> None:
+    def clear_rejection(self, source: str, item: str) -> None:
         """Forget why `item` was rejected, now that it has been taken."""
         self.db.execute("DELETE FROM rejections WHERE source = ? AND item = ?", (source, item))
+
+    forgive = clear_rejection
+
+    def rejection_counts(self) -> dict[str, int]:
+        """How many rows, files and URLs were rejected for each reason."""
+        return dict(self.db.execute("SELECT reason, count(*) FROM rejections GROUP BY reason"))
 
     def is_removed(self, kind: str, value: str) -> bool:
         """Whether this 'sha256', image 'url' or 'source' was taken down."""
@@ -228,8 +259,21 @@ class Archive:
     def photos(self, cutoff: int | None = None, *, rows: Sequence[int] | None = None) -> "pd.DataFrame":
         """One row for each sighting up to `cutoff`, oldest first, with its times in UTC.
 
-        Columns: row, sha256, the fields of `Sighting`, and the file's size, format, width and height.
-        With `rows`, only the sightings with these numbers are read.
+        Parameters
+        ----------
+        cutoff : int, optional
+            Give the archive as it was when `cutoff()` returned this. By default, as it is now.
+        rows : sequence of int, optional
+            Read only the sightings with these numbers.
+
+        Returns
+        -------
+        pandas.DataFrame of shape (n_sightings, n_columns)
+            `row`, `sha256`, the fields of `Sighting`, and the file's `size`, `format`, `width` and `height`.
+
+        Examples
+        --------
+        >>> archive.photos().groupby("source").size()
         """
         import pandas as pd
 

@@ -1,17 +1,16 @@
-"""Checking that the archive and the releases are still what was written."""
+"""Checking that the archive is still what was written."""
 
 import os
 import sqlite3
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 
 from ...common.errors import CutlineError, is_disk_trouble
 from ...common.files import file_sha256
 from ...common.progress import task
-from ...common.workspace import Workspace, WorkspaceLike
-from .. import releases
+from ...common.workspace import Workspace
 from .store import Archive
 
 BATCH = 1_000
@@ -45,30 +44,29 @@ class Verification:
     damage: list[Damage] = field(default_factory=list)
 
 
-def verify(workspace: WorkspaceLike) -> Verification:
-    """Read every photo, the database and every release. Changes nothing, and is safe during a crawl."""
-    workspace, found = Workspace(workspace), Verification()
+def verify_archive(workspace: Workspace) -> Verification:
+    """Read every photo and the database. Changes nothing, and is safe during a crawl."""
+    found, damaged = Verification(), partial(Damage, "database", workspace.database.name)
     try:
         with Archive(workspace) as archive:
-            found.damage += _check_database(archive.db)
+            found.damage += map(damaged, _check_database(archive.db))
             _check_photos(archive, found)
     except (sqlite3.DatabaseError, CutlineError) as error:
         # A full or busy disk must not be answered with advice to restore a backup.
         if is_disk_trouble(error) or not isinstance(error.__cause__ or error, sqlite3.DatabaseError):
             raise
-        found.damage.append(Damage("database", "archive.sqlite", str(error)))
-    _check_releases(workspace, found)
+        found.damage.append(damaged(str(error)))
     return found
 
 
-def _check_database(db: sqlite3.Connection) -> Iterator[Damage]:
+def _check_database(db: sqlite3.Connection) -> Iterator[str]:
     with task("Checking the database"):
         for (message,) in db.execute("PRAGMA integrity_check(10)").fetchall():
             if message != "ok":
-                yield Damage("database", "archive.sqlite", " ".join(message.split()))
+                yield " ".join(message.split())
         orphans = "SELECT [table], parent, count(*) FROM pragma_foreign_key_check GROUP BY 1, 2"
         for table, parent, rows in db.execute(orphans).fetchall():
-            yield Damage("database", "archive.sqlite", f"{rows:,} rows of {table} have none in {parent}")
+            yield f"{rows:,} rows of {table} have none in {parent}"
 
 
 def _check_photos(archive: Archive, found: Verification) -> None:
@@ -100,22 +98,4 @@ def _check_photos(archive: Archive, found: Verification) -> None:
         detail = (
             f"it is empty beside {found.stray_files:,} photos: it was lost, or a first import was cut short"
         )
-        found.damage.append(Damage("database", "archive.sqlite", detail))
-
-
-def _check_releases(workspace: Workspace, found: Verification) -> None:
-    folders = release_folders(workspace)
-    with task("Checking releases", len(folders)) as advance:
-        for folder in folders:
-            try:
-                problems = releases.Release(folder, workspace).verify()
-            except CutlineError as error:
-                problems = [str(error)]
-            found.damage += (Damage("release", folder.name, problem) for problem in problems)
-            advance(1)
-    found.releases = len(folders)
-
-
-def release_folders(workspace: Workspace) -> list[Path]:
-    """The folder of every release, even of one too damaged to be listed by its manifest."""
-    return sorted(folder for folder in workspace.releases.glob("[!.]*") if folder.is_dir())
+        found.damage.append(Damage("database", archive.workspace.database.name, detail))

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import islice
+from pathlib import Path
 
-from ...common.errors import CutlineError, Rejected
-from ...common.tables import Cells, Table
+from ...common.errors import CutlineError
+from ...common.tables import Cells, Header, find_headers
 from ...common.text import as_text
 
-HEADER_WITHIN_ROWS = 100
+Columns = dict[str, int]  # the position of each field
 
 # The usual names of each field, the likeliest first, without case, spaces or punctuation.
 NAMES = {
@@ -31,43 +30,23 @@ NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Header:
-    table: Table
-    number: int  # of its row
-    cells: Cells
-    columns: dict[str, int]  # by field
-
-
-def find_headers(name: str, readings: list[list[Table]], chosen: Mapping[str, str]) -> list[Header]:
-    """The header of each table that has one, in the reading that makes the most sense of the file."""
+def manifest_headers(
+    path: Path, encoding: str | None, chosen: Mapping[str, str]
+) -> list[tuple[Header, Columns]]:
+    """The header of each table in the file that is a manifest, with the column of each field."""
     if unknown := sorted(chosen.keys() - NAMES.keys()):
         raise CutlineError(f"--column: unknown field '{unknown[0]}'; use {', '.join(NAMES)}")
-    options = [[_best_row(table, chosen) for table in tables] for tables in readings]
-    headers = max(options, key=lambda option: max(map(_merit, option), default=()), default=[])
-    usable = [header for header in headers if not _lack(header, chosen)]
-    if usable:
+    headers = find_headers(path, lambda cells: len(_columns(cells, chosen)), encoding=encoding)
+    found = [(header, _columns(header.cells, chosen)) for header in headers]
+    if usable := [(header, columns) for header, columns in found if not _lack(columns, chosen)]:
         return usable
-    best = max(headers, key=_merit, default=None)
+    best = max(headers, key=Header.rank, default=None)
     if not best or not any(map(as_text, best.cells)):
-        raise CutlineError(f"{name} is empty")
-    found = ", ".join(filter(None, map(as_text, best.cells)))[:200]
-    raise CutlineError(f"{name} has {_lack(best, chosen)}. Its header reads: {found}")
-
-
-def _best_row(table: Table, chosen: Mapping[str, str]) -> Header:
-    rows = islice(table.rows(), HEADER_WITHIN_ROWS)
-    best = Header(table, 0, (), {})
-    for number, cells in rows:
-        if not isinstance(cells, Rejected):
-            header = Header(table, number, cells, _columns(cells, chosen))
-            if len(header.columns) > len(best.columns) or not any(best.cells):
-                best = header
-    return best
-
-
-def _merit(header: Header) -> tuple[int, ...]:
-    return len(header.columns), len(header.cells)
+        raise CutlineError(f"{path.name} is empty")
+    names = ", ".join(filter(None, map(as_text, best.cells)))[:200]
+    raise CutlineError(
+        f"{path.name} has {_lack(_columns(best.cells, chosen), chosen)}. Its header reads: {names}"
+    )
 
 
 def _key(name: object) -> str:
@@ -75,7 +54,7 @@ def _key(name: object) -> str:
     return re.sub(r"\([^()]*\)|[\W_]", "", as_text(name).casefold())
 
 
-def _columns(cells: Cells, chosen: Mapping[str, str]) -> dict[str, int]:
+def _columns(cells: Cells, chosen: Mapping[str, str]) -> Columns:
     keys = [_key(cell) for cell in cells]
     columns = {field: keys.index(_key(name)) for field, name in chosen.items() if name and _key(name) in keys}
     free = {key: index for index, key in reversed(list(enumerate(keys))) if index not in columns.values()}
@@ -85,8 +64,8 @@ def _columns(cells: Cells, chosen: Mapping[str, str]) -> dict[str, int]:
     return columns
 
 
-def _lack(header: Header, chosen: Mapping[str, str]) -> str:
-    has = header.columns.keys()
+def _lack(columns: Columns, chosen: Mapping[str, str]) -> str:
+    has = columns.keys()
     if absent := [name for field, name in chosen.items() if name and field not in has]:
         return f"no column '{absent[0]}'"
     if not has & {"image", "image_url", "url"}:

@@ -11,10 +11,10 @@ from ...common.workspace import Workspace
 from ..archive import Sighting
 from ..folders import photos_in
 from .embedded import read_embedded
-from .intake import Entry, read_file
+from .intake import ImportItem, read_file
 
 
-class Folder:
+class FolderReader:
     """The photos in and below a folder, or one photo, of which at least one has a caption or keywords."""
 
     def __init__(self, path: Path, workspace: Workspace) -> None:
@@ -31,8 +31,8 @@ class Folder:
             hint = f"; to use a manifest, run 'cutline import {tables[0]}'" if tables else ""
             raise CutlineError(f"{path} holds {lack}{hint}")
 
-    def entries(self, source: str) -> Iterator[Entry]:
-        return (Entry(as_text(name), partial(self._read, source, name)) for name in self._names)
+    def items(self, source: str) -> Iterator[ImportItem]:
+        return (ImportItem(as_text(name), partial(self._read, source, name)) for name in self._names)
 
     def notes(self) -> list[str]:
         return []

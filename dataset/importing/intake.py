@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import sqlite3
 import stat
 import threading
 from collections import Counter, deque
@@ -16,6 +15,7 @@ from pathlib import Path
 from ...common.errors import Rejected
 from ...common.progress import task
 from ..archive import Archive, Sighting, StoredFile, check_caption
+from ..archive.imports import clear_rejected_rows
 from ..archive.staging import Staging
 from ..archive.wanted import want
 from ..images import PhotoInfo, inspect_photo
@@ -27,31 +27,47 @@ THREADS = min(16, (os.cpu_count() or 1) + 1)  # one may be waiting for the disk
 
 @dataclass
 class ImportReport:
-    """What became of each row, file or sighting."""
+    """What became of each row, file or sighting of an import.
+
+    Attributes
+    ----------
+    source : str
+        The name that the photos were recorded under.
+    added, already_there : int
+        Sightings that are new, and those that the archive had.
+    queued : int
+        Photos that are named by a URL, and wait for `cutline.crawler.fetch_wanted`.
+    rejected : collections.Counter
+        Items by the reason for which they were left out.
+    examples : dict of str to str
+        The first item rejected for each reason.
+    notes : list of str
+        What else the user should know.
+    """
 
     source: str
     added: int = 0
     already_there: int = 0
-    queued: int = 0  # photos that are named by a URL, and wait for `cutline.crawler.fetch_wanted`
+    queued: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
-    examples: dict[str, str] = field(default_factory=dict)  # the first item rejected for each reason
+    examples: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Entry:
+class ImportItem:
     """One item of the input.
 
     `read` runs on any thread, and gives no bytes for a photo that is yet to be fetched. It is None for an
     item that is known to be in the archive.
     """
 
-    item: str
+    label: str  # by which a user finds it, such as 'line 7 (pier.jpg)'
     read: Callable[[], tuple[Sighting, bytes | None]] | None
     info: PhotoInfo | None = None  # of a photo that another archive has checked
 
 
-Outcome = tuple[Sighting, StoredFile | None] | Rejected | None
+Checked = tuple[Sighting, StoredFile | None] | Rejected | None
 
 
 def read_file(path: Path) -> bytes:
@@ -69,16 +85,15 @@ def read_file(path: Path) -> bytes:
         raise Rejected("unreadable-file", error.strerror or "") from error
 
 
-def take_in(archive: Archive, source: str, entries: Iterable[Entry], total: int) -> ImportReport:
-    """Store and record `entries`, in their order. An interruption keeps every finished batch."""
+def take_in(archive: Archive, source: str, items: Iterable[ImportItem], total: int) -> ImportReport:
+    """Store and record `items`, in their order. An interruption keeps every finished batch."""
     report = ImportReport(source)
-    # This run's reasons replace the last one's. Those for URLs are the crawler's.
-    archive.db.execute("DELETE FROM rejections WHERE source = ? AND item NOT LIKE 'http%://%'", (source,))
+    clear_rejected_rows(archive, source)
     archive.sweep()
     size = min(BATCH, total // (4 * THREADS) + 1)
     with (
         task("Importing photos", total) as advance,
-        closing(_stored(archive, iter(entries), size)) as batches,
+        closing(_stored(archive, iter(items), size)) as batches,
     ):
         for batch in batches:
             with archive.transaction():
@@ -94,46 +109,41 @@ def take_in(archive: Archive, source: str, entries: Iterable[Entry], total: int)
     return report
 
 
-def _stored(archive: Archive, entries: Iterator[Entry], size: int) -> Generator[list[tuple[str, Outcome]]]:
+def _stored(archive: Archive, items: Iterator[ImportItem], size: int) -> Generator[list[tuple[str, Checked]]]:
     """Outcomes in batches of `size`. Each thread takes a batch, while earlier ones are recorded."""
 
     def checked(data: bytes, info: PhotoInfo | None) -> StoredFile:
         """Decoding is most of the work, and a file that an archive has needs none."""
         sha256 = hashlib.sha256(data).hexdigest()
-        if not info:
-            with turn:
-                query = "SELECT format, width, height FROM files WHERE sha256 = ?"
-                row = reader.execute(query, (sha256,)).fetchone()
-            info = PhotoInfo(*row) if row else inspect_photo(data)
-        return StoredFile(sha256, len(data), info)
+        with turn:
+            known = None if info else reader.stored(sha256)
+        return known or StoredFile(sha256, len(data), info or inspect_photo(data))
 
-    def store(entry: Entry, staging: Staging) -> Outcome:
+    def store(item: ImportItem, staging: Staging) -> Checked:
         if stopped.is_set():
             raise CancelledError
-        if entry.read is None:
+        if item.read is None:
             return None
         try:
-            sighting, data = entry.read()
+            sighting, data = item.read()
             check_caption(sighting)
             if data is None:
                 return sighting, None
-            file = checked(data, entry.info)
+            file = checked(data, item.info)
         except Rejected as error:
             return Rejected(error.reason, error.detail)  # its traceback would hold the bytes
         staging.write(file.sha256, data)
         return sighting, file
 
-    def store_all(batch: list[Entry]) -> list[tuple[str, Outcome]]:
-        with archive.staging() as staging:
-            return [(entry.item, store(entry, staging)) for entry in batch]
+    def store_all(batch: list[ImportItem]) -> list[tuple[str, Checked]]:
+        with Staging(archive.workspace.photos) as staging:
+            return [(item.label, store(item, staging)) for item in batch]
 
-    reader = sqlite3.connect(
-        archive.workspace.archive / "archive.sqlite", timeout=120, check_same_thread=False
-    )
+    reader = Archive(archive.workspace)  # the threads' own, since `archive` is in a transaction meanwhile
     pool, turn, stopped = ThreadPoolExecutor(THREADS), threading.Lock(), threading.Event()
     try:
-        running: deque[Future[list[tuple[str, Outcome]]]] = deque()
-        while (batch := list(islice(entries, size))) or running:
+        running: deque[Future[list[tuple[str, Checked]]]] = deque()
+        while (batch := list(islice(items, size))) or running:
             if batch:
                 running.append(pool.submit(store_all, batch))
             if not batch or len(running) > THREADS:
@@ -144,7 +154,7 @@ def _stored(archive: Archive, entries: Iterator[Entry], size: int) -> Generator[
         reader.close()
 
 
-def _record(archive: Archive, outcome: Outcome, report: ImportReport) -> None:
+def _record(archive: Archive, outcome: Checked, report: ImportReport) -> None:
     if isinstance(outcome, Rejected):
         raise outcome
     if outcome is None:

@@ -12,13 +12,13 @@ from urllib.request import url2pathname
 
 from ...common.dates import OrderOfDates, read_date
 from ...common.errors import CutlineError, Rejected
-from ...common.tables import Cells, readings
+from ...common.tables import Cells, Header
 from ...common.text import as_text
 from ..archive import Sighting
 from ..folders import SUFFIXES
 from ..urls import web_url
-from .columns import Header, find_headers
-from .intake import Entry, read_file
+from .columns import Columns, manifest_headers
+from .intake import ImportItem, read_file
 
 SPLITS = {
     "": "",
@@ -33,7 +33,7 @@ _URL = re.compile(r"https?://", re.IGNORECASE)
 Record = dict[str, Any]
 
 
-class Manifest:
+class ManifestReader:
     """A manifest that was read through once and found usable. Nothing is written meanwhile."""
 
     def __init__(
@@ -46,7 +46,7 @@ class Manifest:
         encoding: str | None,
     ) -> None:
         self._folder = folder
-        self._headers = find_headers(path.name, readings(path, encoding), columns)
+        self._headers = manifest_headers(path, encoding, columns)
         self._unreadable_dates: list[str] = []
         self.total = 0
         dates, found, first = OrderOfDates(), False, ""
@@ -65,30 +65,30 @@ class Manifest:
             )
         self._orders = dates.settle(date_order and date_order.lower())
 
-    def entries(self, source: str) -> Iterator[Entry]:
+    def items(self, source: str) -> Iterator[ImportItem]:
         for where, record in self._records():
             name = "" if isinstance(record, Rejected) else self._file_name(_place(record))[:200]
-            yield Entry(f"{where} ({name})" if name else where, partial(self._read, source, record))
+            yield ImportItem(f"{where} ({name})" if name else where, partial(self._read, source, record))
 
     def notes(self) -> list[str]:
-        """What the user should know, once the entries are read."""
-        notes, header = [], self._headers[0]
+        """What the user should know, once the items are read."""
+        notes, (header, columns) = [], self._headers[0]
         if (encoding := header.table.assumed_encoding) and not encoding.startswith("utf"):
             notes.append(f"The file is not Unicode, and was read as {encoding}; --encoding names another.")
-        if not header.columns.keys() & {"published", "split"}:
+        if not columns.keys() & {"published", "split"}:
             notes.append("No column of dates or of splits was found; name one with --column published=NAME.")
         if dates := self._unreadable_dates:
             notes.append(f"Rows kept without their unreadable date: {len(dates):,}, such as '{min(dates)}'.")
         return notes
 
     def _records(self) -> Iterator[tuple[str, Record | Rejected]]:
-        for header in self._headers:
+        for header, columns in self._headers:
             for number, cells in header.table.rows():
                 where = f"{header.table.unit} {number}"
                 if isinstance(cells, Rejected):
                     yield where, cells
                 elif number > header.number and cells != header.cells and any(map(_filled, cells)):
-                    yield where, _record(header, cells)
+                    yield where, _record(header, columns, cells)
 
     def _has_photo(self, record: Record) -> bool:
         place = _place(record)
@@ -151,13 +151,13 @@ def _filled(cell: object) -> bool:
     return bool(cell.strip()) if isinstance(cell, str) else cell is not None
 
 
-def _record(header: Header, cells: Cells) -> Record | Rejected:
+def _record(header: Header, columns: Columns, cells: Cells) -> Record | Rejected:
     if header.table.unit == "line" and any(map(_filled, cells[len(header.cells) :])):
         return Rejected("bad-row", f"{len(cells)} cells under {len(header.cells)} columns; check its quotes")
-    record = {field: cells[index] for field, index in header.columns.items() if index < len(cells)}
+    record = {field: cells[index] for field, index in columns.items() if index < len(cells)}
     if url := record.pop("url", None):
         # It is the photo's if the table names photos in no other way, or if it ends like a photo's.
-        alone = not header.columns.keys() & {"image", "image_url"}
+        alone = not columns.keys() & {"image", "image_url"}
         of_photo = alone or str(url).partition("?")[0].lower().endswith(tuple(SUFFIXES))
         record.setdefault("image_url" if of_photo else "page_url", url)
     return record

@@ -8,8 +8,8 @@ from cutline.crawler.sources.configuration import add_sources, source_at
 from cutline.crawler.sources.status import status
 from cutline.dataset import import_path
 from cutline.dataset.archive import Archive, Sighting
-from cutline.dataset.archive.remove import apply_removal, plan_removal, remove
 from cutline.dataset.archive.wanted import want
+from cutline.workflows.removal import remove
 from tests.crawler.site import Site, article, feed
 from tests.support import photo_bytes
 
@@ -67,7 +67,7 @@ def test_nothing_of_it_stays_on_disk(workspace):
     for folder in ("site/photos", "cache/thumbnails"):
         (workspace / folder).mkdir(parents=True)
         for n in range(2):
-            (workspace / folder / f"{HASHES[n][:16]}.jpg").write_bytes(photo_bytes(n))
+            (workspace / folder / f"{HASHES[n][:20]}.jpg").write_bytes(photo_bytes(n))
     with Archive(workspace) as archive:  # an open connection keeps the journal file
         want(archive, Sighting(source=B, image_url="https://a.example/0.jpg", caption="Ferry 0 again"))
         remove(workspace, HASHES[0])
@@ -84,7 +84,8 @@ def test_a_source_leaves_what_another_also_has(workspace):
 
 
 def test_a_source_everywhere(workspace):
-    apply_removal(workspace, plan_removal(workspace, ["Ours"], everywhere=True, configured=[("Ours", A)]))
+    (workspace / "cutline.toml").write_text(f'[[sources]]\nurl = "{A}"\nname = "Ours"\n')
+    remove(workspace, "Ours", everywhere=True)
     assert left(workspace) == [(B, 2)]
 
 

@@ -2,9 +2,9 @@ import pytest
 
 from cutline.common.errors import CutlineError
 from cutline.dataset.archive import Archive, Sighting
-from cutline.dataset.archive.remove import remove
-from cutline.dataset.archive.verify import verify
 from cutline.dataset.releases import build
+from cutline.workflows.removal import remove
+from cutline.workflows.verification import verify
 from tests.support import photo_bytes
 
 

@@ -14,8 +14,8 @@ import webdataset
 from PIL import Image
 
 from cutline.dataset import Archive, CutlineError, export, import_path, load, open_photo
-from cutline.dataset.archive.remove import remove
 from cutline.dataset.exporting import query_id, writers
+from cutline.workflows.removal import remove
 from tests.dataset.exporting.support import PHOTOS, SOURCE, make_release
 
 pytestmark = pytest.mark.filterwarnings("ignore:::rdflib.*", "ignore:::mlcroissant.*")
