@@ -19,7 +19,7 @@ from ..common.formats import check_format
 from ..common.progress import task
 from ..common.workspace import WorkspaceLike
 from .archive import Archive, Sighting
-from .archive.wanted import want
+from .archive.queue import enqueue_photo, unfetched
 from .exporting.card import FORMAT_VERSION, RECORD
 from .exporting.selection import taken_down
 from .exporting.writers import RELEASE
@@ -96,7 +96,8 @@ class Hydration:
                             if row["taken_down"]:
                                 raise Rejected("removed")
                             if not (row["sha256"] in intact and archive.stored(row["sha256"])):
-                                self.queued += want(archive, self._sighting(row), sha256=row["sha256"])
+                                sighting = self._sighting(row)
+                                self.queued += enqueue_photo(archive, sighting, sha256=row["sha256"])
                         except Rejected as error:
                             self._refused[row["id"]] = error.reason
                 advance(len(batch))
@@ -123,8 +124,7 @@ class Hydration:
         """
         photos, present, absent = self.release.photos, Counter[str](), Counter[str]()
         with Archive(self.release.workspace) as archive:
-            query = "SELECT url, reason FROM urls WHERE source = ? AND state != 'done'"
-            failures = dict(archive.db.execute(query, (self.source,)))
+            failures = unfetched(archive, self.source)
             for id, split, sha256, url in photos[["id", "split", "sha256", "image_url"]].to_numpy():
                 if archive.path(sha256).exists():
                     present[split] += 1

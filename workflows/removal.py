@@ -27,8 +27,8 @@ def plan_removal(
 ) -> Removal:
     """Find what would go, and change nothing.
 
-    A target is a source, a photo's hash or id, its URL, the URL of its page, or a copy of its file. A
-    source's photos that another source also has stay, with that source's captions, unless `everywhere` is set.
+    A target is a source, a photo's hash or id, its URL, the URL of its page, or a copy of its file.
+    A source's photos that another source has too stay, with the other's captions, unless `everywhere` is set.
     """
     workspace = Workspace(workspace)
     configured = [(each.name, each.url) for each in read_entries(workspace)]

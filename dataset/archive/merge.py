@@ -61,7 +61,8 @@ class Snapshot:
         )
         for table in ("withheld", "removed", "sources"):
             self._db.execute(f"CREATE TABLE main.{table} AS SELECT * FROM other.{table}")
-        self._db.executescript("COMMIT; DETACH other")
+        self._db.execute("COMMIT")
+        self._db.execute("DETACH other")
 
     def __len__(self) -> int:
         return self._db.execute("SELECT count(*) FROM sightings").fetchone()[0]

@@ -16,8 +16,8 @@ from ...common.errors import Rejected
 from ...common.progress import task
 from ..archive import Archive, Sighting, StoredFile, check_caption
 from ..archive.imports import clear_rejected_rows
+from ..archive.queue import enqueue_photo
 from ..archive.staging import Staging
-from ..archive.wanted import want
 from ..images import PhotoInfo, inspect_photo
 
 MAX_FILE_BYTES = 512 << 20
@@ -162,7 +162,7 @@ def _record(archive: Archive, outcome: Checked, report: ImportReport) -> None:
         return
     sighting, file = outcome
     if file is None:
-        new = want(archive, sighting, named=True)
+        new = enqueue_photo(archive, sighting, named=True)
         report.queued += new
     elif not archive.path(file.sha256).exists():
         raise Rejected("removed", "an earlier row showed this file to be one that was taken down")

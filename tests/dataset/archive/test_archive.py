@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from cutline.common.errors import CutlineError, Rejected
 from cutline.dataset.archive import Archive, Sighting
-from cutline.dataset.archive.wanted import Wanted
+from cutline.dataset.archive.queue import PendingPhoto
 from cutline.dataset.urls import page_url, web_url
 from tests.support import photo_bytes
 
@@ -107,8 +107,10 @@ def test_a_missing_newer_or_foreign_archive_is_refused_untouched(archive, tmp_pa
 
 def test_a_wanted_sighting_survives_its_wait():
     when = datetime(2024, 3, 5, tzinfo=timezone(timedelta(hours=-5)))
-    wanted = Wanted(Sighting(source="s", caption="Café “x”", keywords=("a",), published=when), "ab", True)
-    assert Wanted.from_json(wanted.to_json()) == wanted
+    wanted = PendingPhoto(
+        Sighting(source="s", caption="Café “x”", keywords=("a",), published=when), "ab", True
+    )
+    assert PendingPhoto.from_json(wanted.to_json()) == wanted
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from cutline.crawler.sources.configuration import add_sources, source_at
 from cutline.crawler.sources.status import status
 from cutline.dataset import import_path
 from cutline.dataset.archive import Archive, Sighting
-from cutline.dataset.archive.wanted import want
+from cutline.dataset.archive.queue import enqueue_photo
 from cutline.workflows.removal import remove
 from tests.crawler.site import Site, article, feed
 from tests.support import photo_bytes
@@ -69,7 +69,9 @@ def test_nothing_of_it_stays_on_disk(workspace):
         for n in range(2):
             (workspace / folder / f"{HASHES[n][:20]}.jpg").write_bytes(photo_bytes(n))
     with Archive(workspace) as archive:  # an open connection keeps the journal file
-        want(archive, Sighting(source=B, image_url="https://a.example/0.jpg", caption="Ferry 0 again"))
+        enqueue_photo(
+            archive, Sighting(source=B, image_url="https://a.example/0.jpg", caption="Ferry 0 again")
+        )
         remove(workspace, HASHES[0])
         contents = [path.read_bytes() for path in workspace.rglob("*") if path.is_file()]
     assert not any(b"Ferry 0" in each or each == photo_bytes(0) for each in contents)
