@@ -130,11 +130,8 @@ class Hydration:
                     present[split] += 1
                 else:
                     absent[self._refused.get(id) or failures.get(web_url(url)) or "not-tried"] += 1
-        totals = Counter(photos["split"])
-        splits = [split for split in SPLITS if totals[split]]
-        return HydrationReport(
-            {split: totals[split] for split in splits}, {split: present[split] for split in splits}, absent
-        )
+        totals = {split: count for split in SPLITS if (count := int((photos["split"] == split).sum()))}
+        return HydrationReport(totals, {split: present[split] for split in totals}, absent)
 
 
 def _release_in(folder: Path) -> Path:

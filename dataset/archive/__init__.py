@@ -1,23 +1,5 @@
 """The archive. All SQL on it stands in this package."""
 
-from .store import (
-    ID_DIGITS,
-    SYNTHETIC_CREDIT,
-    Archive,
-    Sighting,
-    StoredFile,
-    check_caption,
-    now_text,
-    photo_path,
-)
+from .store import ID_DIGITS, SYNTHETIC_CREDIT, Archive, Sighting, StoredFile, now_text, photo_path
 
-__all__ = [
-    "ID_DIGITS",
-    "SYNTHETIC_CREDIT",
-    "Archive",
-    "Sighting",
-    "StoredFile",
-    "check_caption",
-    "now_text",
-    "photo_path",
-]
+__all__ = ["ID_DIGITS", "SYNTHETIC_CREDIT", "Archive", "Sighting", "StoredFile", "now_text", "photo_path"]

@@ -88,7 +88,9 @@ class Snapshot:
             for kind, column in (("source", "source"), ("sha256", "sha256"), ("url", "image_url")):
                 rows = self._db.execute("SELECT value, removed_at FROM removed WHERE kind = ?", (kind,))
                 if new := {value: time for value, time in rows if not archive.is_removed(kind, value)}:
-                    held = archive.values(f"SELECT {column} FROM sightings WHERE {column} {IN_LIST}", new)
+                    held = archive.values(
+                        f"SELECT {column} FROM sightings WHERE {column} {IN_LIST}", set(new)
+                    )
                     marks = ((kind, value, time) for value, time in new.items() if value not in held)
                     archive.db.executemany("INSERT OR IGNORE INTO removed VALUES (?, ?, ?)", marks)
                     notes += sorted(held) if kind != "url" else []

@@ -1,6 +1,5 @@
 """Taking photos and sources down, for good."""
 
-import json
 import logging
 import os
 import re
@@ -56,7 +55,7 @@ def find_removal(
     removal.photos |= own | shared if everywhere else own
     removal.shared = shared - removal.photos
     query = f"SELECT date(published), min(row), count(*) FROM sightings WHERE {_GOING} GROUP BY 1"
-    for day, row, count in archive.db.execute(query, (_json(removal.photos), _json(removal.sources))):
+    for day, row, count in archive.run(query, removal.photos, removal.sources):
         removal.first_rows[day] = row
         removal.sightings += count
     return removal
@@ -68,27 +67,22 @@ def apply_removal(workspace: WorkspaceLike, removal: Removal) -> None:
     The record comes first, so a removal that is interrupted is finished by the next.
     """
     with Archive(workspace) as archive:
-        db, names = archive.db, _json(removal.sources)
-        db.execute("PRAGMA secure_delete = ON")
+        archive.run("PRAGMA secure_delete = ON")
         with archive.transaction():
-            photos = (
-                removal.photos | _photos_of(archive, removal.sources)[0]
-            )  # a crawl may have added some since
-            hashes = _json(photos)
-            urls = archive.values(f"SELECT image_url FROM sightings WHERE sha256 {IN_LIST}", hashes) - {""}
-            for kind, values in (("source", removal.sources), ("sha256", photos), ("url", urls)):
+            sources = removal.sources
+            photos = removal.photos | _photos_of(archive, sources)[0]  # a crawl may have added some since
+            urls = archive.values(f"SELECT image_url FROM sightings WHERE sha256 {IN_LIST}", photos) - {""}
+            for kind, values in (("source", sources), ("sha256", photos), ("url", urls)):
                 rows = ((kind, value, now_text()) for value in values)
-                db.executemany("INSERT OR IGNORE INTO removed VALUES (?, ?, ?)", rows)
-            db.execute(f"DELETE FROM sightings WHERE {_GOING}", (hashes, names))
-            db.execute(f"DELETE FROM withheld WHERE sha256 {IN_LIST}", (hashes,))
-            db.execute(f"DELETE FROM files WHERE sha256 {IN_LIST}", (hashes,))
-            db.execute(
-                f"DELETE FROM urls WHERE state = 'waiting' AND (source {IN_LIST} OR url {IN_LIST})",
-                (names, _json(urls)),
-            )
-            db.execute(f"DELETE FROM rejections WHERE source {IN_LIST}", (names,))
+                archive.db.executemany("INSERT OR IGNORE INTO removed VALUES (?, ?, ?)", rows)
+            archive.run(f"DELETE FROM sightings WHERE {_GOING}", photos, sources)
+            archive.run(f"DELETE FROM withheld WHERE sha256 {IN_LIST}", photos)
+            archive.run(f"DELETE FROM files WHERE sha256 {IN_LIST}", photos)
+            queued = f"state = 'waiting' AND (source {IN_LIST} OR url {IN_LIST})"
+            archive.run(f"DELETE FROM urls WHERE {queued}", sources, urls)
+            archive.run(f"DELETE FROM rejections WHERE source {IN_LIST}", sources)
         _delete_files(archive)
-        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        if archive.run("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
             log.warning("The archive is in use, so its journal holds the captions until that command ends.")
 
 
@@ -159,7 +153,3 @@ def _delete_files(archive: Archive) -> None:
             for name in names:
                 if name[:ID_DIGITS] in ids:
                     Path(folder, name).unlink(missing_ok=True)
-
-
-def _json(values: Iterable[str]) -> str:
-    return json.dumps(sorted(values))

@@ -26,7 +26,7 @@ class Staging:
         self._folder = folder
         self._prefix = f".{uuid.uuid4().hex}"
         self._lock = FileLock(folder / f"{self._prefix}.lock")  # tells `sweep` that the files are in use
-        self._partials: dict[str, str] = {}  # by hash
+        self._partials: dict[Path, Path] = {}  # by the path that each will have
 
     def __enter__(self) -> Self:
         self._lock.acquire()
@@ -34,30 +34,24 @@ class Staging:
 
     def write(self, sha256: str, data: bytes) -> None:
         """Have the file with this hash, unless it is there and undamaged."""
-        path = self._path(sha256)
-        if sha256 not in self._partials and not (
-            os.access(path, os.F_OK) and Path(path).read_bytes() == data
-        ):
-            partial = self._partials[sha256] = f"{self._folder}/{self._prefix}-{len(self._partials)}{PARTIAL}"
-            with FileIO(partial, "x") as file:
-                written = file.write(data)
-                while written < len(data):  # the disk is filling up, which the next write reports
-                    written += file.write(data[written:])
+        path = self._folder / photo_name(sha256)
+        if path not in self._partials and not (path.exists() and path.read_bytes() == data):
+            self._partials[path] = self._folder / f"{self._prefix}-{len(self._partials)}{PARTIAL}"
+            self._partials[path].write_bytes(data)
 
     def __exit__(self, failure: object, *_: object) -> None:
         try:
             if not failure:
                 self._flush()
-                for sha256 in list(self._partials):
-                    self._name(sha256)
+                for folder in {path.parent for path in self._partials}:
+                    folder.mkdir(exist_ok=True)
+                for path in list(self._partials):
+                    self._partials[path].replace(path)
+                    del self._partials[path]
         finally:
             for partial in self._partials.values():
-                Path(partial).unlink(missing_ok=True)
+                partial.unlink(missing_ok=True)
             _discard(self._lock)
-
-    def _path(self, sha256: str) -> str:
-        """As text, since making a `Path` takes as long as a call to the system."""
-        return f"{self._folder}/{photo_name(sha256)}"
 
     def _flush(self) -> None:
         """Each flush makes the drive empty its cache, which takes far longer than writing a photo."""
@@ -68,15 +62,6 @@ class Staging:
                 os.fsync(file.fileno())
             if all_flushed:
                 break
-
-    def _name(self, sha256: str) -> None:
-        partial, path = self._partials[sha256], self._path(sha256)
-        try:
-            os.replace(partial, path)  # noqa: PTH105
-        except FileNotFoundError:
-            Path(path).parent.mkdir(exist_ok=True)
-            Path(partial).replace(path)
-        del self._partials[sha256]
 
 
 def photo_name(sha256: str) -> str:

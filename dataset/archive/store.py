@@ -3,7 +3,7 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 MAX_CAPTION_CHARACTERS = 10_000
 ID_DIGITS = 20  # a photo's id is this much of its SHA-256
 SYNTHETIC_CREDIT = "Cutline Synthetic Pictures"  # by which a report knows the demo's own photos
-IN_LIST = "IN (SELECT value FROM json_each(?))"  # takes a list of any length, as `Archive.values` passes it
+IN_LIST = "IN (SELECT value FROM json_each(?))"  # takes a list of any length, as `Archive.run` passes it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,10 +144,14 @@ class Archive:
         with self.db:
             yield
 
-    def values(self, query: str, *parameters: str | Iterable[str]) -> set[str]:
-        """The values in the one column of a query. For this package only: SQL stands nowhere else."""
-        bound = [each if isinstance(each, str) else json.dumps(list(each)) for each in parameters]
-        return {value for (value,) in self.db.execute(query, bound)}
+    def run(self, statement: str, *parameters: object) -> sqlite3.Cursor:
+        """Run SQL, in which a list or a set stands for `IN_LIST`. Only this package may call it."""
+        bound = [json.dumps(list(each)) if isinstance(each, list | set) else each for each in parameters]
+        return self.db.execute(statement, bound)
+
+    def values(self, query: str, *parameters: object) -> set[str]:
+        """The values in the one column of a query, which is `run`."""
+        return {value for (value,) in self.run(query, *parameters)}
 
     def path(self, sha256: str) -> Path:
         """Where a photo's original bytes are kept.
@@ -203,10 +207,7 @@ class Archive:
                 raise
             if self.db.execute("SELECT 1 FROM sightings WHERE identity = ?", (identity,)).fetchone():
                 return False
-            self.db.execute(
-                "INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?)",
-                (file.sha256, file.size, file.info.format, file.info.width, file.info.height),
-            )
+            self.run("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?)", file.sha256, file.size, *file.info)
             self.db.execute(
                 "INSERT INTO sightings (sha256, image_url, page_url, file_name, caption, credit, keywords,"
                 " split, identity, source, alt, published, published_source, first_seen)"
@@ -217,10 +218,8 @@ class Archive:
 
     def reject(self, source: str, item: str, error: Rejected) -> None:
         """Keep the reason why `item` (a row, a file or a URL) of `source` was not stored."""
-        self.db.execute(
-            "INSERT OR REPLACE INTO rejections VALUES (?, ?, ?, ?, ?)",
-            _storable(source, item, error.reason, error.detail, now_text()),
-        )
+        row = _storable(source, item, error.reason, error.detail, now_text())
+        self.run("INSERT OR REPLACE INTO rejections VALUES (?, ?, ?, ?, ?)", *row)
 
     def clear_rejection(self, source: str, item: str) -> None:
         """Forget why `item` was rejected, now that it has been taken."""
@@ -239,12 +238,8 @@ class Archive:
 
     def check_not_removed(self, sighting: Sighting, sha256: str) -> None:
         """Raise `Rejected` if the file, the sighting's image URL or its source was taken down."""
-        query = (
-            "SELECT 1 FROM removed WHERE kind = 'sha256' AND value = ? UNION ALL"
-            " SELECT 1 FROM removed WHERE kind = 'url' AND value = ? UNION ALL"
-            " SELECT 1 FROM removed WHERE kind = 'source' AND value = ?"
-        )
-        if self.db.execute(query, (sha256 or None, sighting.image_url or None, sighting.source)).fetchone():
+        bans = {"sha256": sha256, "url": sighting.image_url, "source": sighting.source}
+        if any(value and self.is_removed(kind, value) for kind, value in bans.items()):
             raise Rejected("removed", "it was taken down with 'cutline remove'")
 
     def origin(self, sha256: str) -> str:

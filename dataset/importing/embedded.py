@@ -109,11 +109,8 @@ def _exif(image: Image.Image) -> Fields:
         return _texts(value.encode("latin-1") if isinstance(value, str) else value)
 
     def windows_tag(tag: int) -> str:
-        return (
-            bytes(value).decode("utf-16-le", "replace")
-            if isinstance(value := exif.get(tag), bytes | tuple)
-            else ""
-        )
+        value = exif.get(tag)
+        return bytes(value).decode("utf-16-le", "replace") if isinstance(value, bytes | tuple) else ""
 
     return {
         "caption": ascii_tag(Base.ImageDescription) or _texts(windows_tag(Base.XPTitle)),

@@ -13,6 +13,8 @@ from ..folders import photos_in
 from .embedded import read_embedded
 from .intake import ImportItem, read_file
 
+_TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
+
 
 class FolderReader:
     """The photos in and below a folder, or one photo, of which at least one has a caption or keywords."""
@@ -23,11 +25,7 @@ class FolderReader:
         self.total = len(self._names)
         if not any(map(self._has_words, self._names)):
             lack = "no photo with an embedded caption or keywords" if self._names else "no photos"
-            tables = [
-                file
-                for file in sorted(path.glob("*.*"))
-                if file.suffix in (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
-            ]
+            tables = sorted(file for file in path.glob("*.*") if file.suffix in _TABLES)
             hint = f"; to use a manifest, run 'cutline import {tables[0]}'" if tables else ""
             raise CutlineError(f"{path} holds {lack}{hint}")
 

@@ -14,10 +14,11 @@ from pathlib import Path
 
 from ...common.errors import Rejected
 from ...common.progress import task
-from ..archive import Archive, Sighting, StoredFile, check_caption
+from ..archive import Archive, Sighting, StoredFile
 from ..archive.imports import clear_rejected_rows
 from ..archive.queue import enqueue_photo
 from ..archive.staging import Staging
+from ..archive.store import check_caption
 from ..images import PhotoInfo, inspect_photo
 
 MAX_FILE_BYTES = 512 << 20
