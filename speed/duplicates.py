@@ -48,7 +48,7 @@ def cutline_grouping(workspace: Workspace) -> Grouping:
             if not (path := photo_path(workspace, sha256)).exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
-        signatures, _ = signatures_of(workspace, dict(zip(hashes, map(len, files), strict=True)))
+        signatures, _ = signatures_of(workspace, hashes)
         numbers = group_copies(workspace, signatures)
         return [numbers[sha256] for sha256 in hashes]
 

@@ -65,5 +65,5 @@ def _search(given: Given, originals: list[bytes], photos: int) -> Row:
 
 def _signatures(workspace: Workspace) -> np.ndarray:
     with Archive(workspace) as archive:
-        signatures, _ = signatures_of(workspace, dict(archive.db.execute("SELECT sha256, size FROM files")))
+        signatures, _ = signatures_of(workspace, archive.photos()["sha256"].unique().tolist())
     return np.frombuffer(b"".join(signatures.values()), SPOT).reshape(-1, SPOTS)

@@ -16,11 +16,11 @@ import numpy as np
 from cutline.common.cache import cached
 from cutline.common.workers import map_batches
 from cutline.common.workspace import Workspace
-from cutline.dataset.archive import Archive, photo_path
+from cutline.dataset.archive import Archive
 from cutline.dataset.captions import analyze_cached
 from cutline.dataset.captions.recipe import Recipe, text_key
 from cutline.dataset.duplicates import keypoints
-from cutline.dataset.duplicates.grouping import signature_cache, signatures_of, stamp
+from cutline.dataset.duplicates.grouping import signature_cache, signatures_of
 from cutline.dataset.duplicates.keypoints import FREQUENCIES, SAMPLES, signature, thumbnail
 from cutline.dataset.images import PhotoInfo
 from speed.alterations import encoded
@@ -57,7 +57,7 @@ def make_stand_in_archive(root: Path, manifest: Path, captions: Path, photos: in
 
 def _write_photos(workspace: Workspace, manifest: Path, photos: int) -> Iterator[Sent]:
     real = dict(write_photos(workspace, layers_of(manifest, RESENT_SIDE), range(0, photos, RESENT_EVERY)))
-    signatures_of(workspace, {file.sha256: file.size for files in real.values() for file in files})
+    signatures_of(workspace, [file.sha256 for files in real.values() for file in files])
 
     work, count = partial(_pictures, layers_of(manifest, SMALL.width)), math.ceil(photos / len(SYMMETRIES))
     batches = map_batches(work, range(photos, photos + count), description="Making spots", batch_size=1000)
@@ -70,7 +70,7 @@ def _write_photos(workspace: Workspace, manifest: Path, photos: int) -> Iterator
                 yield number, real[number]
                 continue
             file = write_file(workspace, pictures[number % count] + number.to_bytes(8), SMALL)
-            values[file.sha256] = stamp(photo_path(workspace, file.sha256).stat()) + table[number].tobytes()
+            values[file.sha256] = table[number].tobytes()
             yield number, [file]
         _fill(signature_cache(workspace), values)
 

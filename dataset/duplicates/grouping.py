@@ -1,68 +1,38 @@
 """Grouping the archive's files: a group is one photo, with its resized, cropped and marked copies."""
 
-import hashlib
-import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import coo_array, csgraph
 
 from ...common.cache import cached
 from ...common.errors import CutlineError, Rejected
-from ...common.files import file_sha256
+from ...common.hashes import file_hashes
 from ...common.workspace import Workspace
 from ..archive import photo_path
 from .candidates import candidate_pairs
 from .keypoints import SPOT, SPOTS, VERSION, signature, thumbnail
 from .overlay import same_photo
 
-STAMP_BYTES = 8  # a cached signature starts with the time at which its file was last changed
-
 Pair = tuple[str, str, bytes, bytes]  # two hashes and their signatures
 
 
-def signatures_of(workspace: Workspace, sizes: Mapping[str, int]) -> tuple[dict[str, bytes], dict[str, str]]:
-    """The signature of each sound file in `sizes` (hash: bytes), and the reason why each other is unusable.
-
-    A file is read once. After that it is read again only if its size or its time of change differs.
-    """
-    signatures, problems, stamps = {}, {}, {}
-    # Joining 50,000 `Path`s would take longer than looking at the files.
-    folders = {sha256[:2]: sha256 for sha256 in sizes}
-    folders = {start: str(photo_path(workspace, sha256).parent) for start, sha256 in folders.items()}
-    for sha256, size in sizes.items():
-        try:
-            status = os.stat(f"{folders[sha256[:2]]}/{sha256}")  # noqa: PTH116
-        except FileNotFoundError:
-            problems[sha256] = "missing-file"
-            continue
-        if status.st_size == size:
-            stamps[sha256] = stamp(status)
-        else:
-            problems[sha256] = "damaged-photo"
-
-    path = signature_cache(workspace)
-    work, items = partial(_sign, workspace), {sha256: sha256 for sha256 in stamps}
-    for sha256, value in cached(path, work, items, description="Reading photos", batch_size=128):
-        if not value:  # it was damaged, and may have been restored since
-            (value,) = work([sha256])
-        elif not value.startswith(stamps[sha256]) and file_sha256(photo_path(workspace, sha256)) != sha256:
-            value = b""
-        if value:
-            signatures[sha256] = value[STAMP_BYTES:]
-        else:
-            problems[sha256] = "damaged-photo"
-    return signatures, problems
+def signatures_of(workspace: Workspace, hashes: Sequence[str]) -> tuple[dict[str, bytes], dict[str, str]]:
+    """By hash, the signature of each sound file, and the reason why each other is unusable."""
+    found = zip(hashes, file_hashes(workspace, [photo_path(workspace, one) for one in hashes]), strict=True)
+    problems = {one: "damaged-photo" if now else "missing-file" for one, now in found if now != one}
+    work, items = partial(_sign, workspace), {one: one for one in hashes if one not in problems}
+    values = cached(signature_cache(workspace), work, items, description="Reading photos", batch_size=128)
+    signatures = {one: value or work([one])[0] for one, value in values}  # a failure may have passed
+    problems |= {one: "damaged-photo" for one, value in signatures.items() if not value}
+    return {one: value for one, value in signatures.items() if value}, problems
 
 
 def signature_cache(workspace: Workspace) -> Path:
-    """The cache of each file's `stamp` and signature."""
-    return workspace.cache / f"photo-signatures-{VERSION}.sqlite"
-
-
-def stamp(status: os.stat_result) -> bytes:
-    return status.st_mtime_ns.to_bytes(STAMP_BYTES, "little", signed=True)
+    """The cache of each file's signature."""
+    return workspace.cache / f"signatures-{VERSION}.sqlite"
 
 
 def group_copies(workspace: Workspace, signatures: Mapping[str, bytes]) -> dict[str, int]:
@@ -92,22 +62,17 @@ def group_copies(workspace: Workspace, signatures: Mapping[str, bytes]) -> dict[
 
 def _joined(groups: np.ndarray, links: np.ndarray) -> np.ndarray:
     """`groups`, with the two ends of each link in one group."""
-    from scipy.sparse import coo_array, csgraph  # here, so that the workers start without it
-
     graph = coo_array((np.ones(len(links)), tuple(groups[links].T)), shape=(len(groups), len(groups)))
     return csgraph.connected_components(graph, directed=False)[1][groups]
 
 
 def _sign(workspace: Workspace, hashes: Sequence[str]) -> list[bytes]:
-    """For each file its stamp and signature, or nothing if it is damaged."""
+    """Each file's signature, or nothing if it cannot be decoded."""
     values = []
     for sha256 in hashes:
-        path = photo_path(workspace, sha256)
         try:
-            changed, data = stamp(path.stat()), path.read_bytes()
-            sound = hashlib.sha256(data).hexdigest() == sha256
-            values.append(changed + signature(thumbnail(data)).tobytes() if sound else b"")
-        except (Rejected, OSError):
+            values.append(signature(thumbnail(photo_path(workspace, sha256))).tobytes())
+        except Rejected:
             values.append(b"")
     return values
 

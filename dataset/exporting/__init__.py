@@ -9,14 +9,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from ...common.errors import CutlineError
-from ...common.files import PARTIAL
+from ...common.files import PARTIAL, new_folder
+from ...common.locks import exclusive
 from ..releases import Release
 from ..releases.retention import keep_whole
 from .card import write_card
-from .selection import Selection
+from .selection import ExportRows
 from .writers import WRITERS, query_id
 
 __all__ = ["ExportReport", "export", "query_id"]
@@ -33,10 +32,27 @@ class ExportReport:
 def export(
     release: Release, folder: str | os.PathLike[str], format: str = "imagefolder", *, hide_test: bool = False
 ) -> ExportReport:
-    """Write `release` into `folder`, which must be new or empty, and appears whole or not at all.
+    """Write a release in a form that other tools read.
 
-    `format` is imagefolder, webdataset, csv, croissant, urls or qrels. With `hide_test`, the test photos come
-    without anything that would give their labels away.
+    Parameters
+    ----------
+    release : Release
+    folder : str or path-like
+        It must be new or empty, and appears whole or not at all.
+    format : str, default="imagefolder"
+        "imagefolder", "webdataset", "csv", "croissant", "urls" (which holds no photos) or "qrels".
+    hide_test : bool, default=False
+        Give the test photos without anything that would give their labels away.
+
+    Returns
+    -------
+    ExportReport
+        The ``folder``, its ``photos`` by split, those ``left_out`` by reason, and ``notes``.
+
+    Examples
+    --------
+    >>> export(load("workspace"), "out/public", format="urls").photos  # doctest: +SKIP
+    {'train': 8, 'dev': 2, 'gap': 2, 'test': 4}
     """
     folder, format = Path(folder).expanduser().resolve(), format.lower()
     if format not in WRITERS:
@@ -51,10 +67,10 @@ def export(
 
     with _building(folder) as partial:
         keep_whole(release.workspace, release.name)
-        selection = Selection(release, hide_test=hide_test)
-        WRITERS[format](selection, partial)
-        write_card(selection, partial, format)
-    return ExportReport(folder, selection.counts(), selection.left_out, selection.notes)
+        exported = ExportRows(release, hide_test=hide_test)
+        WRITERS[format](exported, partial)
+        write_card(exported, partial, format)
+    return ExportReport(folder, exported.counts(), exported.left_out, exported.notes)
 
 
 def _check_place(release: Release, folder: Path) -> None:
@@ -73,20 +89,11 @@ def _building(folder: Path) -> Iterator[Path]:
     """
     scratch = folder.parent / f".export-{hashlib.sha256(os.fsencode(folder.name)).hexdigest()[:16]}{PARTIAL}"
     scratch.mkdir(parents=True, exist_ok=True)
-    try:
-        alone = FileLock(scratch / "lock").acquire(blocking=False)
-    except Timeout:
-        raise CutlineError(f"another export is writing {folder}") from None
-    with alone:
+    with exclusive(scratch / "lock", f"another export is writing {folder}"):
         try:
             if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-                raise CutlineError(
-                    f"{folder} exists and is not an empty folder; export never writes over anything"
-                )
-            partial = scratch / "export"
-            shutil.rmtree(partial, ignore_errors=True)
-            partial.mkdir()
-            yield partial
-            partial.rename(folder)  # which fails if a file has appeared there meanwhile
+                raise CutlineError(f"{folder} exists and is not an empty folder; export never writes over it")
+            with new_folder(folder, scratch / "export") as partial:
+                yield partial
         finally:
             shutil.rmtree(scratch, ignore_errors=True)

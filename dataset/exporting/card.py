@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from .selection import Selection
+from .selection import ExportRows
 
 FORMAT_VERSION = 1
 RECORD = "export.json"
@@ -20,9 +20,9 @@ _USE = {
 }
 
 
-def write_card(selection: Selection, folder: Path, format: str) -> None:
-    release, counts = selection.release, selection.counts()
-    selection.table()  # raises if nothing was exported
+def write_card(exported: ExportRows, folder: Path, format: str) -> None:
+    release, counts = exported.release, exported.counts()
+    exported.table()  # raises if nothing was exported
     (folder / "vocabularies").mkdir()
     for name in release.vocabularies:
         terms = "".join(f"{term}\n" for term in release.vocabulary(name))
@@ -32,24 +32,24 @@ def write_card(selection: Selection, folder: Path, format: str) -> None:
         "format": format,
         "release": release.name,
         "fingerprint": release.fingerprint,
-        "test_hidden": selection.hide_test,
+        "test_hidden": exported.hide_test,
         "photos": counts,
-        "left_out": selection.left_out,
+        "left_out": exported.left_out,
     }
     (folder / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 
     about = [f"This is the `{format}` form of the release, with {_listed(counts)} photos. {_USE[format]}"]
     if format != "urls":
         about.append("The audits and `manifest.json`, named above, come with the `urls` form.")
-    if selection.left_out:
-        about.append(f"Photos of the release that are left out: {_listed(selection.left_out)}.")
-    if selection.hide_test:
+    if exported.left_out:
+        about.append(f"Photos of the release that are left out: {_listed(exported.left_out)}.")
+    if exported.hide_test:
         about.append("The test photos have no captions, labels, credits, URLs, hashes or embedded metadata.")
     parts = [
         release.file(CARD).read_text(encoding="utf-8", errors="replace").strip(),
         "## This export",
         *about,
-        *selection.notes,
+        *exported.notes,
     ]
     (folder / CARD).write_text(_front_matter(format, counts) + "\n\n".join(parts) + "\n", encoding="utf-8")
     for name in release.manifest.files:

@@ -14,10 +14,11 @@ from ...common.errors import CutlineError, Rejected
 from ...common.progress import task
 from ...common.workspace import Workspace
 from ..archive import Archive, photo_path
+from ..archive.tallies import banned_values, has_caption
 from ..releases import Release
 from ..releases.content import PHOTOS
 from ..releases.manifest import SPLITS
-from ..releases.selection import public_source
+from ..releases.privacy import public_source
 from .stripping import without_metadata
 
 Row = dict[str, Any]
@@ -31,7 +32,7 @@ def label_column(vocabulary: str) -> str:
     return f"labels_{vocabulary.replace('-', '_')}"
 
 
-class Selection:
+class ExportRows:
     """The rows to export, in the release's order. Reading `photos` drops those whose files are lost."""
 
     def __init__(self, release: Release, *, hide_test: bool) -> None:
@@ -97,10 +98,10 @@ def file_name(id: str, format: str) -> str:
 
 def removed_values(workspace: Workspace) -> list[str]:
     """The hashes, URLs and sources that were taken down. A workspace may hold a release and no archive."""
-    if not (workspace.archive / "archive.sqlite").exists():
+    if not workspace.database.exists():
         return []
     with Archive(workspace) as archive:
-        return [value for (value,) in archive.db.execute("SELECT value FROM removed")]
+        return banned_values(archive)
 
 
 def taken_down(release: Release) -> np.ndarray:
@@ -111,9 +112,8 @@ def taken_down(release: Release) -> np.ndarray:
     suspects = np.flatnonzero(photos["source"].isin([public_source(value) for value in removed]) & ~gone)
     if len(suspects):
         with Archive(release.workspace) as archive:
-            query = "SELECT 1 FROM sightings WHERE sha256 = ? AND caption = ?"
             said = photos.iloc[suspects][["sha256", "caption"]].itertuples(index=False)
-            gone[suspects] = [not archive.db.execute(query, pair).fetchone() for pair in said]
+            gone[suspects] = [not has_caption(archive, *pair) for pair in said]
     return gone
 
 

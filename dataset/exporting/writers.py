@@ -19,23 +19,23 @@ from ...common.spreadsheet import write_csv
 from ..releases.content import PHOTOS_FILE
 from ..releases.manifest import MANIFEST
 from .croissant import IMAGES, TABLE, describe
-from .selection import Selection, file_name, label_column, removed_values, replaced, rows
+from .selection import ExportRows, file_name, label_column, removed_values, replaced, rows
 
 RELEASE = "release"  # the folder of a URL-only export that `hydrate` reads
 SHARD_PHOTOS = 1_000
 _WHEREABOUTS = ("image_url", "page_url", "source", "file_name", "credit")
 
 
-def imagefolder(selection: Selection, folder: Path) -> None:
+def imagefolder(exported: ExportRows, folder: Path) -> None:
     """SPLIT/ID.jpg, and SPLIT/metadata.parquet, which keeps its types even where all lists are empty."""
-    table = _write_photos(selection, lambda split: folder / split)
-    for split in selection.counts():
+    table = _write_photos(exported, lambda split: folder / split)
+    for split in exported.counts():
         pq.write_table(_of_split(table, split), folder / split / "metadata.parquet")
 
 
-def webdataset(selection: Selection, folder: Path) -> None:
+def webdataset(exported: ExportRows, folder: Path) -> None:
     """SPLIT/SPLIT-NNNNNN.tar. Loaders want the same keys throughout, so a photo is `jpg` in any format."""
-    for split, photos in itertools.groupby(selection.photos(), lambda photo: photo[0]["split"]):
+    for split, photos in itertools.groupby(exported.photos(), lambda photo: photo[0]["split"]):
         (folder / split).mkdir(exist_ok=True)
         for first in photos:
             number = sum(1 for _ in (folder / split).iterdir())
@@ -54,7 +54,7 @@ def webdataset(selection: Selection, folder: Path) -> None:
                         shard.addfile(member, io.BytesIO(value))
 
 
-def csv(selection: Selection, folder: Path) -> None:
+def csv(exported: ExportRows, folder: Path) -> None:
     """photos.csv and images/, which `cutline import` reads too."""
 
     def cell(value: object) -> object:
@@ -62,40 +62,40 @@ def csv(selection: Selection, folder: Path) -> None:
             return ";".join(term.replace(";", ",") for term in value)
         return value.isoformat() if isinstance(value, datetime) else value
 
-    table = _write_photos(selection, lambda _: folder / IMAGES, prefix=f"{IMAGES}/")
+    table = _write_photos(exported, lambda _: folder / IMAGES, prefix=f"{IMAGES}/")
     with (folder / "photos.csv").open("w", encoding="utf-8", newline="") as file:
         write_csv(file, table.column_names, (map(cell, row.values()) for row in rows(table)))
 
 
-def croissant(selection: Selection, folder: Path) -> None:
+def croissant(exported: ExportRows, folder: Path) -> None:
     """croissant.json, which describes photos.parquet and images/."""
     _write_described(
-        selection, _write_photos(selection, lambda _: folder / IMAGES, prefix=f"{IMAGES}/"), folder
+        exported, _write_photos(exported, lambda _: folder / IMAGES, prefix=f"{IMAGES}/"), folder
     )
 
 
-def urls(selection: Selection, folder: Path) -> None:
+def urls(exported: ExportRows, folder: Path) -> None:
     """The Croissant form without photos, and the release itself for `cutline hydrate`."""
-    table = selection.table()
-    _write_described(selection, table, folder)
-    _copy_release(selection, folder / RELEASE)
-    if selection.taken_down.any():
-        selection.notes.append(
+    table = exported.table()
+    _write_described(exported, table, folder)
+    _copy_release(exported, folder / RELEASE)
+    if exported.taken_down.any():
+        exported.notes.append(
             f"Photos that were taken down have no URLs here, but {RELEASE}/ keeps their captions and labels, "
             "which the fingerprint covers. A release built after the take-down has neither."
         )
     if local := table["image_url"].to_pylist().count(""):
-        selection.notes.append(f"Photos that came from files, and have no URL to be fetched from: {local:,}.")
+        exported.notes.append(f"Photos that came from files, and have no URL to be fetched from: {local:,}.")
 
 
-def qrels(selection: Selection, folder: Path) -> None:
+def qrels(exported: ExportRows, folder: Path) -> None:
     """VOCABULARY.SPLIT.qrels in TREC's form, for dev and test: each term is a query."""
-    table = selection.table()
-    splits = {"dev"} if selection.hide_test else {"dev", "test"}
-    for name, split in itertools.product(selection.release.vocabularies, splits & selection.counts().keys()):
+    table = exported.table()
+    splits = {"dev"} if exported.hide_test else {"dev", "test"}
+    for name, split in itertools.product(exported.release.vocabularies, splits & exported.counts().keys()):
         photos = _of_split(table, split)
         labelled = zip(photos["id"].to_pylist(), photos[label_column(name)].to_pylist(), strict=True)
-        queries = {term: query_id(term) for term in selection.release.vocabulary(name)}
+        queries = {term: query_id(term) for term in exported.release.vocabulary(name)}
         lines = sorted(f"{queries[term]} 0 {id} 1\n" for id, terms in labelled for term in terms)
         (folder / f"{name}.{split}.qrels").write_text("".join(lines), encoding="utf-8")
 
@@ -105,29 +105,29 @@ def query_id(term: str) -> str:
     return re.sub(r"\s", "_", term.replace("%", "%25").replace("_", "%5F"))
 
 
-def _write_photos(selection: Selection, folder_of: Callable[[str], Path], prefix: str = "") -> pa.Table:
+def _write_photos(exported: ExportRows, folder_of: Callable[[str], Path], prefix: str = "") -> pa.Table:
     """Write each photo into its split's folder, and give the rows of those written, with a `file_name`."""
     names = []
-    for split, photos in itertools.groupby(selection.photos(), lambda photo: photo[0]["split"]):
+    for split, photos in itertools.groupby(exported.photos(), lambda photo: photo[0]["split"]):
         folder = folder_of(split)
         folder.mkdir(exist_ok=True)
         for row, data in photos:
             name = file_name(row["id"], row["format"])
             (folder / name).write_bytes(data)
             names.append(prefix + name)
-    return selection.table().add_column(1, "file_name", pa.array(names, pa.string()))
+    return exported.table().add_column(1, "file_name", pa.array(names, pa.string()))
 
 
-def _copy_release(selection: Selection, copy: Path) -> None:
+def _copy_release(exported: ExportRows, copy: Path) -> None:
     """The release's files, without the whereabouts of what was taken down. Those are not fingerprinted."""
-    release, removed = selection.release, removed_values(selection.release.workspace)
+    release, removed = exported.release, removed_values(exported.release.workspace)
     for name in release.manifest.files:
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(release.file(name), copy / name)
     for path in copy.glob("*.parquet"):  # the photos, and the lists of exclusions and duplicates
         table = pq.read_table(path)
         gone = (
-            selection.taken_down
+            exported.taken_down
             if path.name == PHOTOS_FILE
             else table["sha256"].to_pandas().isin(removed).to_numpy()
         )
@@ -142,9 +142,9 @@ def _copy_release(selection: Selection, copy: Path) -> None:
     (copy / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
-def _write_described(selection: Selection, table: pa.Table, folder: Path) -> None:
+def _write_described(exported: ExportRows, table: pa.Table, folder: Path) -> None:
     pq.write_table(table, folder / TABLE)
-    metadata = describe(selection.release, table.schema, file_sha256(folder / TABLE))
+    metadata = describe(exported.release, table.schema, file_sha256(folder / TABLE))
     (folder / "croissant.json").write_text(json.dumps(metadata, indent=2) + "\n", encoding="utf-8")
 
 
@@ -152,6 +152,6 @@ def _of_split(table: pa.Table, split: str) -> pa.Table:
     return table.filter(pc.field("split") == split)
 
 
-WRITERS: dict[str, Callable[[Selection, Path], None]] = {
+WRITERS: dict[str, Callable[[ExportRows, Path], None]] = {
     writer.__name__: writer for writer in (imagefolder, webdataset, csv, croissant, urls, qrels)
 }

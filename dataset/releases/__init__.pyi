@@ -1,3 +1,4 @@
+from .assembly.splits import TooLittleData as TooLittleData
 from .building import build as build
 from .building import regenerate as regenerate
 from .manifest import Manifest as Manifest
@@ -7,5 +8,4 @@ from .release import Release as Release
 from .release import load as load
 from .settings import BuildSettings as BuildSettings
 from .settings import rolling_window as rolling_window
-from .splits import TooLittleData as TooLittleData
 from .writing import install as install

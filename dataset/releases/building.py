@@ -1,7 +1,6 @@
 """Making a release, and making an old one again."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
@@ -12,25 +11,47 @@ import pyarrow as pa
 from ...common.errors import CutlineError
 from ...common.workspace import Workspace, WorkspaceLike, validated
 from ..archive import Archive
+from ..archive.tallies import Tallies, refusals
 from ..captions import analyser_versions
 from ..duplicates import keypoints
 from .assembly import Assembly, assemble
+from .assembly.splits import days_of
 from .card import card_files
 from .manifest import SPLITS, DuplicateAudit, Manifest, SplitSummary, check_name, read_manifest, release_names
+from .privacy import public_file_name, public_source, shareable
 from .release import Release, load
-from .scope import Scope
-from .selection import public_file_name, public_source, shareable
 from .settings import BuildSettings, build_settings
-from .splits import days_of
 from .writing import already_written, locked, parquet_bytes, unused_name, write_release
 
 LISTED = ["sha256", "published", "source", "image_url", "page_url", "file_name"]
 
 
 def build(workspace: WorkspaceLike, name: str | None = None, **settings: Any) -> Release:
-    """Make a release of the archive as it is now. `settings` are those of `BuildSettings`, over cutline.toml.
+    """Make a release of the archive as it is now.
 
-    With no name it is named after the day, unless the newest release has the same content and is returned.
+    Parameters
+    ----------
+    workspace : str or path-like
+        The folder that holds the archive. The release is written to its ``releases/``.
+    name : str, optional
+        By default the day. If the newest release has the same content, that one is then returned.
+    **settings
+        Fields of `BuildSettings`, such as ``window=90``. They override ``[build]`` in cutline.toml.
+
+    Returns
+    -------
+    Release
+
+    Raises
+    ------
+    TooLittleData
+        If the archive cannot fill the splits. The message says what is missing.
+
+    Examples
+    --------
+    >>> release = build("workspace", "spring", proportions=(6, 1, 1, 2))  # doctest: +SKIP
+    >>> release.vocabularies[0]  # doctest: +SKIP
+    'entire-caption'
     """
     workspace = Workspace(workspace)
     if name is not None:
@@ -54,7 +75,23 @@ def build(workspace: WorkspaceLike, name: str | None = None, **settings: Any) ->
 def regenerate(workspace: WorkspaceLike, old: str | os.PathLike[str], name: str | None = None) -> Release:
     """Make a release again from the settings and cut-off in its manifest, and check that it is the same.
 
-    `old` is a release's name, its folder or its manifest.json. It keeps its date of creation.
+    Parameters
+    ----------
+    workspace : str or path-like
+        The folder that holds the archive from which the release was made.
+    old : str or path-like
+        A release's name, its folder or its manifest.json.
+    name : str, optional
+        By default the name that it had.
+
+    Returns
+    -------
+    Release
+        With the old fingerprint and date of creation. If the fingerprint differs, nothing is written.
+
+    Examples
+    --------
+    >>> regenerate("workspace", "saved/manifest.json", "again")  # doctest: +SKIP
     """
     workspace = Workspace(workspace)
     places = (folder / old for folder in (workspace.releases, workspace.thinned))
@@ -80,8 +117,7 @@ def regenerate(workspace: WorkspaceLike, old: str | os.PathLike[str], name: str 
 def _prepare(archive: Archive, settings: BuildSettings, cutoff: int) -> tuple[Manifest, dict[str, bytes]]:
     """The manifest, still to be named, and the files of the release of the archive's rows up to `cutoff`."""
     workspace = archive.workspace
-    refused = dict(archive.db.execute("SELECT reason, count(*) FROM rejections GROUP BY reason"))
-    made = assemble(workspace, Scope(archive, cutoff), settings)
+    made = assemble(workspace, Tallies(archive, cutoff), settings)
     audits = {
         "excluded.parquet": made.selection.excluded_rows().loc[:, ["reason", *LISTED]],
         "duplicates.parquet": made.copies.loc[
@@ -91,13 +127,10 @@ def _prepare(archive: Archive, settings: BuildSettings, cutoff: int) -> tuple[Ma
     tables = made.content.files() | {
         file: pa.Table.from_pandas(shareable(frame), preserve_index=False) for file, frame in audits.items()
     }
-    with ThreadPoolExecutor(1) as pool:  # Arrow compresses while Python takes the fingerprint
-        written = pool.map(parquet_bytes, tables.values())
-        fingerprint = made.content.fingerprint()
     crossing = made.copies["split"] != made.copies["first_split"]
     manifest = Manifest(
         name="unnamed",
-        fingerprint=fingerprint,
+        fingerprint=made.content.fingerprint(),
         created=datetime.now(UTC),
         cutoff=cutoff,
         settings=_shareable_settings(workspace, settings),
@@ -113,7 +146,8 @@ def _prepare(archive: Archive, settings: BuildSettings, cutoff: int) -> tuple[Ma
         ),
         notes=made.selection.notes,
     )
-    return manifest, dict(zip(tables, written, strict=True)) | card_files(manifest, made, refused)
+    files = {file: parquet_bytes(table) for file, table in tables.items()}
+    return manifest, files | card_files(manifest, made, refusals(archive))
 
 
 def _summary(made: Assembly, split: str) -> SplitSummary:

@@ -12,9 +12,9 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from .assembly import Assembly
+from .assembly.selection import REASONS
+from .assembly.splits import days_of
 from .manifest import SPLITS, Manifest
-from .selection import REASONS
-from .splits import days_of
 
 CARD = "README.md"
 PLOT = "photos-by-day.svg"
@@ -31,7 +31,7 @@ def literal(text: object) -> str:
 
 
 _TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent),
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=select_autoescape(["svg.jinja"]),
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -11,6 +11,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, NonNegativeInt
 
 from ...common.errors import CutlineError
 from ...common.formats import RELEASE as FORMAT_VERSION
+from ...common.formats import NewerFormat, check_format
 from ...common.workspace import Workspace, WorkspaceLike, validated
 
 MANIFEST = "manifest.json"
@@ -81,10 +82,6 @@ def check_name(name: str) -> str:
     return name
 
 
-class NewerFormat(CutlineError):
-    """A later version of Cutline wrote this release."""
-
-
 def read_manifest(path: Path) -> Manifest:
     """The manifest in this file, or in this release folder."""
     path = path / MANIFEST if path.is_dir() else path
@@ -96,11 +93,8 @@ def read_manifest(path: Path) -> Manifest:
         values = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise CutlineError(f"{path} is not valid JSON: {error}") from error
-    version = values.get("format") if isinstance(values, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise NewerFormat(
-            f"{path} has format {version}, but this Cutline reads {FORMAT_VERSION}; upgrade Cutline"
-        )
+    if isinstance(values, dict) and isinstance(values.get("format"), int):
+        check_format(path, values["format"], FORMAT_VERSION)
     return validated(Manifest, values, f"manifest {path}")
 
 

@@ -22,7 +22,28 @@ MAX_TABLE_BYTES = 16_000_000_000
 
 
 class Release:
-    """The release in the folder `path`, whose photos' bytes are looked for in `workspace`'s archive."""
+    """A dataset that never changes: photos in four splits, with their vocabularies and labels.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The release's folder, anywhere. `load` finds one by its name.
+    workspace : str or path-like, default="."
+        The folder whose archive holds the photos' bytes.
+
+    Attributes
+    ----------
+    name, fingerprint : str
+    vocabularies : list of str
+        The names that `vocabulary` and `labels` take.
+    manifest : Manifest
+        Its settings, versions and counts.
+
+    Examples
+    --------
+    >>> release = Release("download/release", "workspace")  # doctest: +SKIP
+    >>> test = release.photos[release.photos.split == "test"]  # doctest: +SKIP
+    """
 
     def __init__(self, path: str | os.PathLike[str], workspace: WorkspaceLike = ".") -> None:
         self.path = Path(path).resolve()
@@ -48,7 +69,23 @@ class Release:
         return photos
 
     def vocabulary(self, name: str) -> list[str]:
-        """The terms, in the order of the columns of `labels`."""
+        """The terms of a vocabulary.
+
+        Parameters
+        ----------
+        name : str
+            One of `vocabularies`.
+
+        Returns
+        -------
+        list of str, of length n_terms
+            In the order of the columns of `labels`.
+
+        Examples
+        --------
+        >>> release.vocabulary("named-entity")[:2]  # doctest: +SKIP
+        ['Angela Merkel', 'Barack Obama']
+        """
         return self._terms(name)["term"].to_pylist()
 
     def keys(self, name: str) -> list[str]:
@@ -56,14 +93,43 @@ class Release:
         return self._terms(name)["key"].to_pylist()
 
     def labels(self, name: str, split: str, counts: bool = False) -> sparse.csr_matrix:
-        """(photos, terms), in the order of `photos[photos.split == split]`: 0 or 1, or else occurrences."""
+        """Which photo of a split has which term.
+
+        Parameters
+        ----------
+        name : str
+            One of `vocabularies`.
+        split : {"train", "dev", "gap", "test"}
+        counts : bool, default=False
+            Give how often each term occurs, in place of 0 or 1.
+
+        Returns
+        -------
+        sparse matrix of shape (n_photos, n_terms)
+            Its rows follow ``photos[photos.split == split]``, and its columns ``vocabulary(name)``.
+
+        Examples
+        --------
+        >>> words_a_photo = release.labels("entire-caption", "test").sum(axis=1)  # doctest: +SKIP
+        """
         if split not in SPLITS:
             raise CutlineError(f"there is no split '{split}'; use {', '.join(SPLITS)}")
         labels = self._occurrences(name)[np.flatnonzero(self.photos["split"] == split)]
         return labels if counts else labels.sign()
 
     def verify(self) -> list[str]:
-        """What is wrong: its files against the manifest, its tables against the fingerprint."""
+        """Check the files against the manifest, and the tables against the fingerprint.
+
+        Returns
+        -------
+        list of str
+            The problems, one a line.
+
+        Examples
+        --------
+        >>> release.verify()  # doctest: +SKIP
+        []
+        """
         problems = []
         for name, expected in self.manifest.files.items():
             try:
@@ -152,7 +218,24 @@ class Release:
 
 
 def load(workspace: WorkspaceLike, name: str | None = None) -> Release:
-    """The release with this name, or else the newest."""
+    """Open one of a workspace's releases.
+
+    Parameters
+    ----------
+    workspace : str or path-like
+        The folder that holds ``releases/``.
+    name : str, optional
+        By default the newest.
+
+    Returns
+    -------
+    Release
+
+    Examples
+    --------
+    >>> load("workspace", "spring").labels("entire-caption", "train").shape  # doctest: +SKIP
+    (25000, 4073)
+    """
     workspace = Workspace(workspace)
     if name is not None and (workspace.releases / check_name(name)).is_dir():
         return Release(workspace.releases / name, workspace)

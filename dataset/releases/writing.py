@@ -3,37 +3,26 @@
 import hashlib
 import io
 import itertools
-import logging
-import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
 
 from ...common.errors import CutlineError
-from ...common.files import PARTIAL, write_atomically
+from ...common.files import PARTIAL, new_folder, write_atomically
+from ...common.locks import exclusive
 from ...common.workspace import Workspace, WorkspaceLike
 from .manifest import MANIFEST, Manifest, check_name, read_manifest
 from .release import Release
 
-log = logging.getLogger(__name__)
 
-
-@contextmanager
-def locked(workspace: Workspace) -> Iterator[None]:
+def locked(workspace: Workspace) -> AbstractContextManager[None]:
     """Be the only process that makes a release. A second build waits, and then finds the work cached."""
     workspace.archive.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(workspace.archive / "releases.lock")
-    try:
-        held = lock.acquire(timeout=1)
-    except Timeout:
-        log.info("Waiting for another build in this workspace.")
-        held = lock.acquire()
-    with held:
-        yield
+    busy = "Waiting for another build in this workspace."
+    return exclusive(workspace.archive / "releases.lock", busy, wait=True)
 
 
 def unused_name(workspace: Workspace, stem: str) -> str:
@@ -67,19 +56,33 @@ def write_release(workspace: Workspace, manifest: Manifest, files: Mapping[str, 
     """Write a new release. Call it while `locked`."""
     hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
     text = manifest.model_copy(update={"files": hashes}).model_dump_json(indent=2) + "\n"
-    partial = workspace.releases / f".release{PARTIAL}"
-    shutil.rmtree(partial, ignore_errors=True)  # left by a build that was killed
-    try:
+    with new_folder(workspace.releases / manifest.name, workspace.releases / f".release{PARTIAL}") as partial:
         for name, data in {**files, MANIFEST: text.encode()}.items():
             write_atomically(partial / name, data)
-        partial.rename(workspace.releases / manifest.name)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
     return Release(workspace.releases / manifest.name, workspace)
 
 
 def install(release: Release, workspace: WorkspaceLike, name: str | None = None) -> Release:
-    """Verify a release from any folder and copy it into `workspace`, unless it is there already."""
+    """Verify a release from any folder and copy it into `workspace`, unless it is there already.
+
+    Parameters
+    ----------
+    release : Release
+        It may be a stranger's.
+    workspace : str or path-like
+        The folder whose ``releases/`` takes the copy.
+    name : str, optional
+        By default the release's own.
+
+    Returns
+    -------
+    Release
+        The copy, with the same fingerprint.
+
+    Examples
+    --------
+    >>> install(Release("download/release"), "workspace")  # doctest: +SKIP
+    """
     workspace = Workspace(workspace)
     name = check_name(release.name if name is None else name)
     if problems := release.verify():

@@ -138,7 +138,7 @@ def test_each_photo_is_analysed_once(tmp_path, monkeypatch):
     monkeypatch.setattr(duplicates, "thumbnail", lambda photo: seen.append(photo) or thumbnail(photo))
     add(tmp_path, [row(77, published=day(5))])
     build(tmp_path)
-    assert seen == [photo_bytes(77)]
+    assert [path.read_bytes() for path in seen] == [photo_bytes(77)]
 
 
 def test_real_headshots_stay_apart_while_their_crops_are_found(groups, shared):

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cutline.dataset import Archive
-from cutline.dataset.releases import build, rolling_window, scope
+from cutline.dataset.archive import tallies
+from cutline.dataset.releases import build, rolling_window
 from tests.dataset.releases.archives import add, daily_rows, day, row
 from tests.support import photo_bytes
 
@@ -42,12 +43,12 @@ def test_a_sample_stands_only_for_rows_like_itself(said):
     with tempfile.TemporaryDirectory() as workspace:
         add(workspace, rows)
         with Archive(workspace) as archive:
-            found = scope.Scope(archive, archive.cutoff())
+            found = tallies.Tallies(archive, archive.cutoff())
             samples, photos = found.samples(), archive.photos()
-            assert found.rows_like(samples).drop(columns="stands_for").equals(photos)
+            assert found.rows_like(samples).drop(columns="group_size").equals(photos)
     expected = sorted(str(standing(photo)) for photo in photos.itertuples())
     assert (
-        sorted(str(standing(one)) for one in samples.itertuples() for _ in range(one.stands_for)) == expected
+        sorted(str(standing(one)) for one in samples.itertuples() for _ in range(one.group_size)) == expected
     )
 
 
@@ -56,7 +57,7 @@ def test_a_window_reads_one_row_of_each_other_day(tmp_path, monkeypatch):
     add(tmp_path, [*old, *daily_rows(4), row(PHOTO)])
     read, photos = [], Archive.photos
     monkeypatch.setattr(Archive, "photos", lambda *a, **k: read.append(photos(*a, **k)) or read[-1])
-    monkeypatch.setattr(scope, "CHUNK", 3)
+    monkeypatch.setattr(tallies, "CHUNK", 3)
     release = build(tmp_path, window=4)
     assert (len(release.photos), release.manifest.excluded) == (8, {"outside-period": 100, "no-date": 1})
     assert sum((frame["published"] < day(0, 0)).sum() for frame in read) == 2

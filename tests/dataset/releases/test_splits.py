@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cutline.dataset import CutlineError
 from cutline.dataset.releases import BuildSettings, TooLittleData, build
-from cutline.dataset.releases.splits import split_of, split_starts
+from cutline.dataset.releases.assembly.splits import split_of, split_starts
 from tests.dataset.releases.archives import add, daily_rows, day, row
 
 

@@ -9,7 +9,7 @@ from itertools import chain
 
 import pandas as pd
 
-from ..archive import Archive
+from .store import Archive
 
 CHUNK = 20_000  # rows that are Python objects at one time
 
@@ -24,7 +24,7 @@ _TALLIES = """
 """
 
 
-class Scope:
+class Tallies:
     """The archive's rows up to `cutoff`."""
 
     def __init__(self, archive: Archive, cutoff: int) -> None:
@@ -37,17 +37,33 @@ class Scope:
         return sum(self._sizes.values())
 
     def samples(self) -> pd.DataFrame:
-        """The first row of each tally, with the tally's size as `stands_for`."""
+        """The first row of each tally, with the tally's size as `group_size`."""
         rows = self._read(sorted(self._sizes))
-        return rows.assign(stands_for=rows["row"].map(self._sizes))
+        return rows.assign(group_size=rows["row"].map(self._sizes))
 
     def rows_like(self, samples: pd.DataFrame) -> pd.DataFrame:
         """All the rows that these samples stand for."""
         members = (json.loads(self._members[first]) for first in samples["row"].tolist())
-        return self._read(sorted(chain.from_iterable(members))).assign(stands_for=1)
+        return self._read(sorted(chain.from_iterable(members))).assign(group_size=1)
 
     def _read(self, numbers: list[int]) -> pd.DataFrame:
         chunks = (numbers[start : start + CHUNK] for start in range(0, len(numbers), CHUNK))
         return pd.concat(
             [self._archive.photos(self._cutoff, rows=rows) for rows in chunks], ignore_index=True
         )
+
+
+def refusals(archive: Archive) -> dict[str, int]:
+    """What never entered the archive, counted by reason."""
+    return dict(archive.db.execute("SELECT reason, count(*) FROM rejections GROUP BY reason"))
+
+
+def banned_values(archive: Archive) -> list[str]:
+    """The hashes, URLs and sources that were taken down."""
+    return [value for (value,) in archive.db.execute("SELECT value FROM removed")]
+
+
+def has_caption(archive: Archive, sha256: str, caption: str) -> bool:
+    """Whether any source still gives this photo this caption."""
+    query = "SELECT 1 FROM sightings WHERE sha256 = ? AND caption = ?"
+    return archive.db.execute(query, (sha256, caption)).fetchone() is not None

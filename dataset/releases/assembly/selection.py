@@ -1,6 +1,5 @@
 """Which rows of the archive a release is made from, and the reason for each that is left out."""
 
-import hashlib
 import itertools
 import json
 from collections import Counter
@@ -12,9 +11,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ...common.errors import CutlineError
-from .manifest import SPLITS, Kind
-from .settings import CUTS, BuildSettings
+from ....common.errors import CutlineError
+from ..manifest import SPLITS, Kind
+from ..privacy import public_file_name, public_source, short_hash
+from ..settings import CUTS, BuildSettings
 from .splits import TooLittleData
 
 REASONS = {
@@ -42,7 +42,7 @@ FILE = ["sha256", "file_name", "image_url"]
 
 
 class Selection:
-    """The rows that are still in, and an account of the rest. Each row counts as its `stands_for`."""
+    """The rows that are still in, and an account of the rest. Each row counts as its `group_size`."""
 
     def __init__(self, rows: pd.DataFrame) -> None:
         self.rows = rows
@@ -52,7 +52,7 @@ class Selection:
 
     def exclude(self, which: "pd.Series | np.ndarray", reason: str) -> None:
         which = np.asarray(which, bool)
-        if count := int(self.rows["stands_for"][which].sum()):
+        if count := int(self.rows["group_size"][which].sum()):
             self.excluded[reason] += count
             if reason not in OUT_OF_SCOPE:
                 self._listed.append(self.rows.loc[which].assign(reason=reason))
@@ -182,32 +182,8 @@ def row_ids(rows: pd.DataFrame) -> list[str]:
         rows["image_url"],
         strict=True,
     )
-    suffixes = (_short_hash(row) for row in said)
+    suffixes = (short_hash(row) for row in said)
     return [f"{photo}-{suffix}" for photo, suffix in zip(photo_ids(rows), suffixes, strict=True)]
-
-
-def shareable(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows with the names of their sources and files as they may be shared."""
-    sources = {source: public_source(source) for source in rows["source"].unique()}
-    names = [public_file_name(name) for name in rows["file_name"].tolist()]
-    return rows.assign(
-        source=rows["source"].map(sources).astype("str"), file_name=pd.array(names, dtype="str")
-    )
-
-
-def public_file_name(name: str) -> str:
-    """A file's name as it may be shared: without the folders of an absolute path."""
-    absolute = name.startswith(("/", "\\", "~")) or name[1:3] in (":\\", ":/")
-    return PureWindowsPath(name).name if absolute else name
-
-
-def public_source(source: str) -> str:
-    """A source's name as it may be shared: without a URL's password, and with a hash for its query."""
-    if not source.startswith(("http://", "https://")):
-        return public_file_name(source)
-    parts = urlsplit(source)
-    query = f"#{_short_hash(parts.query)}" if parts.query else parts.fragment and f"#{parts.fragment}"
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}{query}"
 
 
 def _aliases(source: str) -> set[str]:
@@ -216,10 +192,6 @@ def _aliases(source: str) -> set[str]:
         return {public_source(source), host, host.removeprefix("www.")}
     path = PureWindowsPath(source)
     return {path.name, path.stem}
-
-
-def _short_hash(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]
 
 
 def _some(sources: list[str]) -> str:

@@ -8,16 +8,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...common.workspace import Workspace
-from ..captions import Vocabulary, analysis_table, caption_vocabularies, keyword_vocabulary
-from ..duplicates.grouping import group_copies, signatures_of
+from ....common.workspace import Workspace
+from ...archive.tallies import Tallies
+from ...captions import Vocabulary, analysis_table, caption_vocabularies, keyword_vocabulary
+from ...duplicates.grouping import group_copies, signatures_of
+from ..content import LABELS, PHOTOS, TERMS, Content
+from ..manifest import SPLITS, Kind, Split, VocabularySummary
+from ..privacy import shareable
+from ..settings import BuildSettings
 from . import selection as select
-from .content import LABELS, PHOTOS, TERMS, Content
-from .head_start import analysing_new
-from .manifest import SPLITS, Kind, Split, VocabularySummary
-from .scope import Scope
 from .selection import Selection
-from .settings import BuildSettings
 from .splits import TooFewDays, TooLittleData, days_of, period, random_split, split_of, split_starts
 
 
@@ -27,26 +27,24 @@ class Assembly:
     selection: Selection  # its rows are the release's photos
     kind: Kind
     starts: list[date]  # the first days of dev, gap and test, in a split by time
-    copies: (
-        pd.DataFrame
-    )  # the rows that repeat an earlier photo, with its first_id, first_sha256 and first_split
+    copies: pd.DataFrame  # the rows that repeat an earlier photo, with its first_id and first_split
     vocabularies: dict[str, VocabularySummary]
 
 
-def assemble(workspace: Workspace, scope: Scope, settings: BuildSettings) -> Assembly:
+def assemble(workspace: Workspace, tallies: Tallies, settings: BuildSettings) -> Assembly:
     """Choose, split and label the photos among the archive's rows."""
-    if not len(scope):
+    if not len(tallies):
         raise TooLittleData("the archive holds no photos yet; run 'cutline crawl' or 'cutline import'")
-    selection = Selection(scope.samples())
+    selection = Selection(tallies.samples())
     try:
         select.choose_sources(selection, settings.sources)
         kind = select.kind_of_split(selection.rows, settings)
         arrange = {"time": _by_time, "random": _at_random, "given": _as_given}[kind]
-        starts, copies, analyses = arrange(workspace, scope, selection, settings)
+        starts, copies, analyses = arrange(workspace, tallies, selection, settings)
         selection.rows = _in_order_of_splits(selection.rows)
         content, vocabularies = _label(selection, analyses, settings)
     except TooLittleData as error:
-        account = f" (left out of {len(scope):,} rows: {selection.account()})" if selection.excluded else ""
+        account = f" (left out of {len(tallies):,} rows: {selection.account()})" if selection.excluded else ""
         lacks_dates = isinstance(error, TooFewDays) or selection.excluded["no-date"]
         hint = ". To tag photos, dates are not needed: use 'build --split random'" if lacks_dates else ""
         raise TooLittleData(f"{error}{account}{hint}") from None
@@ -54,13 +52,13 @@ def assemble(workspace: Workspace, scope: Scope, settings: BuildSettings) -> Ass
 
 
 def _by_time(
-    workspace: Workspace, scope: Scope, selection: Selection, settings: BuildSettings
+    workspace: Workspace, tallies: Tallies, selection: Selection, settings: BuildSettings
 ) -> tuple[list[date], pd.DataFrame, pa.Table | None]:
     select.keep_dated(selection)
     days = days_of(selection.rows)
     first, last = period(days, settings)
     selection.exclude((days < first) | (days > last), "outside-period")
-    selection.rows = scope.rows_like(selection.rows)
+    selection.rows = tallies.rows_like(selection.rows)
     split_starts(days_of(selection.rows), last, settings)  # to fail before the long work, if it must
 
     rows, analyses = _first_appearances(workspace, selection, settings)
@@ -71,9 +69,9 @@ def _by_time(
 
 
 def _at_random(
-    workspace: Workspace, scope: Scope, selection: Selection, settings: BuildSettings
+    workspace: Workspace, tallies: Tallies, selection: Selection, settings: BuildSettings
 ) -> tuple[list[date], pd.DataFrame, pa.Table | None]:
-    selection.rows = scope.rows_like(selection.rows)
+    selection.rows = tallies.rows_like(selection.rows)
     rows, analyses = _first_appearances(workspace, selection, settings)
     kept = selection.rows
     kept = selection.rows = kept.assign(split=random_split(kept["sha256"].to_numpy(), settings))
@@ -87,12 +85,12 @@ def _first_appearances(
     workspace: Workspace, selection: Selection, settings: BuildSettings
 ) -> tuple[pd.DataFrame, pa.Table | None]:
     """Keep each usable photo once. Returns the usable rows, copies included, and the captions' analyses."""
-    groups, problems = _survey(workspace, selection.rows, settings)
+    hashes = selection.rows["sha256"].unique().tolist()
     analyses = _read_captions(workspace, selection, settings)
     selection.exclude(~selection.rows["in_language"], "other-language")
     rows = selection.rows
     selection.exclude((rows["clean_caption"] == "") & (rows["keywords"].map(len) == 0), "no-caption")
-    _group_photos(selection, groups, problems)
+    _group_photos(workspace, selection, hashes)
 
     rows = select.in_order_of_appearance(selection.rows)
     selection.rows = rows = rows.assign(id=select.photo_ids(rows))
@@ -102,17 +100,17 @@ def _first_appearances(
 
 
 def _as_given(
-    workspace: Workspace, scope: Scope, selection: Selection, settings: BuildSettings
+    workspace: Workspace, tallies: Tallies, selection: Selection, settings: BuildSettings
 ) -> tuple[list[date], pd.DataFrame, pa.Table | None]:
-    selection.rows = scope.rows_like(selection.rows)
+    selection.rows = tallies.rows_like(selection.rows)
     select.keep_given(selection)
     rows = select.in_order_of_appearance(selection.rows)
     selection.rows = rows.assign(id=select.row_ids(rows))
     selection.exclude(selection.rows.duplicated("id"), "duplicate")
-    groups, problems = _survey(workspace, selection.rows, settings)
+    hashes = selection.rows["sha256"].unique().tolist()
     analyses = _read_captions(workspace, selection, settings)
     listed = len(selection.rows)
-    _group_photos(selection, groups, problems)
+    _group_photos(workspace, selection, hashes)
 
     rows = selection.rows
     for split in ("train", "test"):
@@ -157,18 +155,10 @@ def _read_captions(workspace: Workspace, selection: Selection, settings: BuildSe
     return analyses.drop_columns("sentences")
 
 
-def _survey(
-    workspace: Workspace, rows: pd.DataFrame, settings: BuildSettings
-) -> tuple[dict[str, int], dict[str, str]]:
-    """By hash, each sound file's group, and each other's problem."""
-    sizes = dict(zip(rows["sha256"].tolist(), rows["size"].tolist(), strict=True))
-    with analysing_new(workspace, rows["caption"].tolist(), settings.captions()):
-        signatures, problems = signatures_of(workspace, sizes)
-        return group_copies(workspace, signatures) if signatures else {}, problems
-
-
-def _group_photos(selection: Selection, groups: dict[str, int], problems: dict[str, str]) -> None:
+def _group_photos(workspace: Workspace, selection: Selection, hashes: list[str]) -> None:
     """Leave out the rows whose file is unusable, and add the column group, which copies of a photo share."""
+    signatures, problems = signatures_of(workspace, hashes)
+    groups = group_copies(workspace, signatures) if signatures else {}
     for reason in sorted(set(problems.values())):
         selection.exclude(selection.rows["sha256"].map(problems) == reason, reason)
     selection.rows = selection.rows.assign(
@@ -178,7 +168,7 @@ def _group_photos(selection: Selection, groups: dict[str, int], problems: dict[s
 
 def _copies(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.loc[rows.duplicated("group", keep=False)]
-    firsts = rows.groupby("group")[["id", "sha256", "split"]].transform("first").add_prefix("first_")
+    firsts = rows.groupby("group")[["id", "split"]].transform("first").add_prefix("first_")
     return rows.join(firsts).assign(identical=rows.duplicated("sha256")).loc[rows.duplicated("group")]
 
 
@@ -207,9 +197,7 @@ def _label(
         )
     selection.notes += [f"A vocabulary is left out: {reason}." for reason in reasons]
 
-    photos = pa.Table.from_pandas(
-        select.shareable(rows.reindex(columns=PHOTOS.names)), PHOTOS, preserve_index=False
-    )
+    photos = pa.Table.from_pandas(shareable(rows.reindex(columns=PHOTOS.names)), PHOTOS, preserve_index=False)
     terms, labels, summaries = {}, {}, {}
     for name, vocabulary in kept.items():
         counts = vocabulary.counts

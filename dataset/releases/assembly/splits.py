@@ -5,9 +5,9 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from ...common.errors import CutlineError
-from .manifest import SPLITS
-from .settings import PAPER_PROPORTIONS, RANDOM_PROPORTIONS, BuildSettings
+from ....common.errors import CutlineError
+from ..manifest import SPLITS
+from ..settings import PAPER_PROPORTIONS, RANDOM_PROPORTIONS, BuildSettings
 
 
 class TooLittleData(CutlineError):
