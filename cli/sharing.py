@@ -60,13 +60,9 @@ def hydrate(
 
     Run it again to resume, or to retry the photos that failed.
     """
-    from ..dataset.hydration import Hydration
+    from ..workflows import hydrating
 
-    hydration = Hydration(context.obj, folder, name)
-    if hydration.queued:
-        from ..crawler import fetch_wanted
-
-        fetch_wanted(context.obj, delay=delay, allow=allow or (), source=hydration.source)
+    hydration = hydrating.hydrate(context.obj, folder, name, delay, allow or ())
     release, coverage = hydration.release, hydration.coverage()
     counts = [(split, total, coverage.present[split]) for split, total in coverage.photos.items()]
     counts.append(("all", sum(coverage.photos.values()), sum(coverage.present.values())))

@@ -53,11 +53,6 @@ class Tallies:
         )
 
 
-def refusals(archive: Archive) -> dict[str, int]:
-    """What never entered the archive, counted by reason."""
-    return dict(archive.db.execute("SELECT reason, count(*) FROM rejections GROUP BY reason"))
-
-
 def banned_values(archive: Archive) -> list[str]:
     """The hashes, URLs and sources that were taken down."""
     return [value for (value,) in archive.db.execute("SELECT value FROM removed")]

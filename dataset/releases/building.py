@@ -11,7 +11,7 @@ import pyarrow as pa
 from ...common.errors import CutlineError
 from ...common.workspace import Workspace, WorkspaceLike, validated
 from ..archive import Archive
-from ..archive.tallies import Tallies, refusals
+from ..archive.tallies import Tallies
 from ..captions import analyser_versions
 from ..duplicates import keypoints
 from .assembly import Assembly, assemble
@@ -147,7 +147,7 @@ def _prepare(archive: Archive, settings: BuildSettings, cutoff: int) -> tuple[Ma
         notes=made.selection.notes,
     )
     files = {file: parquet_bytes(table) for file, table in tables.items()}
-    return manifest, files | card_files(manifest, made, refusals(archive))
+    return manifest, files | card_files(manifest, made, archive.rejection_counts())
 
 
 def _summary(made: Assembly, split: str) -> SplitSummary:

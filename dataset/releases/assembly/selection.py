@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ....common.errors import CutlineError
+from ...archive import ID_DIGITS
 from ..manifest import SPLITS, Kind
 from ..privacy import public_file_name, public_source, short_hash
 from ..settings import CUTS, BuildSettings
@@ -36,7 +37,6 @@ OUT_OF_SCOPE = ("other-source", "outside-period")
 FIRST_PHOTOGRAPH = pd.Timestamp("1826-01-01", tz="UTC")
 UNIX_EPOCH = pd.Timestamp(0, tz="UTC")  # what software writes when it has no date
 TIME_ZONE_SLACK = pd.Timedelta(days=1)
-ID_DIGITS = 20
 STRAY_FILES = 5  # a manifest may list this many files, or one in 20, in two splits: that is a leak to audit
 FILE = ["sha256", "file_name", "image_url"]
 
