@@ -1,5 +1,7 @@
 from .extraction import extract as extract
 from .fetching import fetch_page as fetch_page
 from .fetching import fetch_wanted as fetch_wanted
+from .items import PageItem as PageItem
+from .items import PhotoItem as PhotoItem
 from .report import CrawlReport as CrawlReport
 from .runs import crawl as crawl

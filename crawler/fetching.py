@@ -1,22 +1,25 @@
 """Polite, guarded fetching that follows no links: one page, or the photos that imports left waiting."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
+from concurrent.futures import Future
 from dataclasses import dataclass
+
+from scrapy.http import Request, Response
 
 from ..common.errors import CutlineError, Rejected
 from ..common.workspace import Workspace, WorkspaceLike
 from ..dataset.archive import Archive
+from ..dataset.archive.queue import waiting_imports
 from ..dataset.urls import web_url
-from .net.addresses import Addresses
-from .net.client import Client
-from .net.errand import Errand
-from .net.hosts import Hosts
-from .net.loop import on_own_loop
-from .net.replies import charset
+from .engine import PoliteSpider, on_own_loop, run_spider
+from .headers import charset, header_pairs
+from .middlewares.addresses import AddressPolicy
+from .middlewares.hosts import Hosts
 from .report import CrawlReport, SourceReport
+from .runs import run_session
+from .session import Plan
 from .settings import CrawlSettings
 from .sources.entries import read_entries
-from .work import not_removed, run_alone, working
 
 
 @dataclass(frozen=True)
@@ -26,20 +29,33 @@ class FetchedPage:
     encoding: str | None  # as the Content-Type header gives it
 
 
+class _PageSpider(PoliteSpider):
+    def __init__(self, options: CrawlSettings, url: str, answer: Future[Response]) -> None:
+        super().__init__(options, Hosts(options), AddressPolicy(options.allow))
+        self._url, self._answer = url, answer
+
+    async def start(self) -> AsyncIterator[Request]:
+        yield self.request(
+            self._url,
+            "article",
+            self._url,
+            callback=self._answer.set_result,
+            errback=lambda failure: self._answer.set_exception(failure.value),
+        )
+
+
 def fetch_page(url: str, workspace: WorkspaceLike = ".") -> FetchedPage:
     """The page at a URL that the user named, under the workspace's `[crawl]` settings if it has any."""
-    settings = Workspace(workspace).settings("crawl", CrawlSettings)
-
-    async def fetch() -> FetchedPage:
-        address = web_url(url)
-        async with Client(settings, Hosts(settings), Addresses(settings.allow)) as client:
-            reply = await client.fetch(address, Errand("article", int(settings.max_page_mb * 1e6), address))
-        return FetchedPage(reply.url, reply.body, charset(reply.headers))
-
+    workspace, answer = Workspace(workspace), Future[Response]()
+    settings = workspace.settings("crawl", CrawlSettings)
     try:
-        return on_own_loop(fetch)
+        on_own_loop(lambda: run_spider(_PageSpider, workspace, settings, web_url(url), answer))
+        if not answer.done():
+            raise Rejected("lost", "a middleware did not pass it on")
+        response = answer.result()
     except Rejected as error:
         raise CutlineError(f"cannot fetch {url}: {error}") from error
+    return FetchedPage(response.url, response.body, charset(header_pairs(response)))
 
 
 def fetch_wanted(
@@ -49,28 +65,39 @@ def fetch_wanted(
     allow: Iterable[str] = (),
     source: str | None = None,
 ) -> CrawlReport:
-    """Fetch the photos that imports left waiting, or only those of one `source`.
+    """Fetch the photos that imports and hydrations left waiting.
 
-    `allow` names hosts on non-public addresses that they may come from, besides the configured ones.
+    Parameters
+    ----------
+    workspace : path-like
+        The folder of the archive.
+    delay : float, optional
+        Seconds between requests to one host, in place of the setting.
+    allow : iterable of str
+        Hosts on non-public addresses that the photos may come from, besides the configured ones.
+    source : str, optional
+        Fetch only the photos that wait under this name.
+
+    Returns
+    -------
+    CrawlReport
+        Each import's photos and drops.
+
+    Examples
+    --------
+    >>> fetch_wanted("workspace", allow=["photos.intranet"]).photos  # doctest: +SKIP
+    120
     """
     workspace = Workspace(workspace)
     settings = workspace.settings("crawl", CrawlSettings, delay=delay)
-    named = [each.url for each in read_entries(workspace)]
     settings = settings.model_copy(update={"allow": (*settings.allow, *allow)})
+    plan = Plan(settings, only_photos=True, named_urls=tuple(each.url for each in read_entries(workspace)))
     with Archive(workspace) as archive:
-        query = "SELECT DISTINCT source FROM urls WHERE state = 'waiting' EXCEPT SELECT url FROM sources"
-        sources = [source] if source is not None else [name for (name,) in archive.db.execute(query)]
-    reports = [SourceReport(name) for name in sources]
-
-    async def fetch(archive: Archive) -> None:
-        async with working(
-            archive, settings, not_removed(archive, reports), follows=False, named=named
-        ) as work:
-            while job := await work.frontier.next():
-                work.photos.begin(job)
-        for name, error in work.outcomes.last_failures.items():
-            if not work.reports[name].photos:
-                work.reports[name].failure = str(error)
-
-    run_alone(workspace, "fetch", fetch)
-    return CrawlReport(reports)
+        reports = [
+            SourceReport(name) for name in ([source] if source is not None else waiting_imports(archive))
+        ]
+    session, stats = run_session(workspace, workspace, plan, reports)
+    for name, failure in session.last_failures.items():
+        if not session.reports[name].photos:
+            session.reports[name].failure = failure
+    return CrawlReport(reports, stats=stats)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass
@@ -19,8 +20,26 @@ class SourceReport:
 
 @dataclass(frozen=True)
 class CrawlReport:
+    """What a crawl or a fetch did.
+
+    Attributes
+    ----------
+    sources : list of SourceReport
+        Each has the `source`, its `articles`, `photos`, `waiting` and `drops`, and its `failure` or ''.
+    elsewhere : list of str
+        The sources that other shards crawl.
+    stats : dict
+        Scrapy's stats, with each drop under ``dropped/REASON``.
+
+    Examples
+    --------
+    >>> CrawlReport([SourceReport("https://news.example/feed", photos=3)]).photos
+    3
+    """
+
     sources: list[SourceReport]
-    elsewhere: list[str] = field(default_factory=list)  # the sources that other shards crawl
+    elsewhere: list[str] = field(default_factory=list)
+    stats: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def failed(self) -> bool:

@@ -1,24 +1,25 @@
 """One crawl from beginning to end: its sources, and what it leaves in the archive's log."""
 
-import json
 import logging
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
-from functools import partial
+from typing import Any
 
 from ..common.dates import read_date
 from ..common.errors import CutlineError, Rejected
+from ..common.locks import exclusive
+from ..common.progress import task
 from ..common.workspace import Workspace, WorkspaceLike
-from ..dataset.archive import Archive, now_text
-from .listings import Place, queue_listing
-from .net.addresses import hostname
-from .net.engine import run_spider
+from ..dataset.archive import Archive, now_text, runs
+from .engine import on_own_loop, run_spider
+from .middlewares.addresses import hostname
+from .queue.listings import Place, queue_listing
 from .report import CrawlReport, SourceReport
+from .session import CrawlSession, Plan
 from .settings import CrawlSettings
 from .sources.configuration import load_sources, source_at
 from .sources.shards import Shard, publisher_of
-from .spider import PhotoSpider, Plan
-from .work import not_removed, run_alone, working
+from .spider import PhotoSpider
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +36,33 @@ def crawl(
 ) -> CrawlReport:
     """Store the new captioned photos of these sources, else of the configured ones.
 
-    `since` takes every article from that time on, and none before it. `max_articles` limits each source.
-    `shard`, such as "2/8", takes only that share of the sources.
-    `config` is another workspace to read the settings and sources from.
+    Parameters
+    ----------
+    workspace : path-like
+        The folder of the archive, which is made if it is missing.
+    urls : iterable of str
+        Feeds, sitemaps, sections, home pages or articles.
+    since : date or str, optional
+        Take every article from this time on, and none before it.
+    delay : float, optional
+        Seconds between requests to one host, in place of the setting.
+    shard : str, optional
+        Take only this share of the sources, such as "2/8".
+    max_articles : int, optional
+        The most articles to read from each source.
+    config : path-like, optional
+        Another workspace to read the settings and sources from.
+
+    Returns
+    -------
+    CrawlReport
+        Each source's articles, photos and drops.
+
+    Examples
+    --------
+    >>> report = crawl("workspace", ["https://news.example/feed.xml"], since="2026-01-01")  # doctest: +SKIP
+    >>> report.photos, report.drops  # doctest: +SKIP
+    (41, Counter({'no-photos': 3}))
     """
     configured = Workspace(workspace if config is None else config)
     settings = configured.settings("crawl", CrawlSettings, delay=delay, shard=shard)
@@ -52,14 +77,16 @@ def crawl(
     own = {source.url: source.selectors for source in sources if share.owns(source)}
     others = [source for source in sources if source.url not in own]
     theirs = frozenset(publisher_of(source.publisher or source.url) for source in others)
-    plan = Plan(settings, dict(own), _moment(since), max_articles, theirs)
+    plan = Plan(settings, own, _moment(since), max_articles)
     with Archive(workspace, create=True) as archive:
-        is_first = not archive.db.execute("SELECT 1 FROM runs").fetchone()
-    if is_first and not settings.contact:
-        log.info("Sites cannot tell who is crawling: set contact under [crawl] in cutline.toml.")
+        if not settings.contact and not runs.has_runs(archive):
+            log.info("Sites cannot tell who is crawling: set contact under [crawl] in cutline.toml.")
     reports = [SourceReport(source) for source in own]
-    run_alone(Workspace(workspace), "crawl", partial(_crawl, plan, reports))
-    return CrawlReport(reports, [source.url for source in others])
+    session, stats = run_session(Workspace(workspace), configured, plan, reports)
+    for source, host in session.frontier.article_hosts if theirs else ():
+        if publisher_of(f"http://{host}") in theirs:
+            session.reports[source].strays.append(host)
+    return CrawlReport(reports, [source.url for source in others], stats)
 
 
 def _moment(since: date | str | None) -> datetime | None:
@@ -73,50 +100,55 @@ def _moment(since: date | str | None) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-async def _crawl(plan: Plan, reports: list[SourceReport], archive: Archive) -> None:
-    started_at = now_text()
-    active = [report for report in not_removed(archive, reports) if _queue_source(archive, report)]
-    async with working(
-        archive, plan.settings, active, follows=True, since=plan.since, max_articles=plan.max_articles
-    ) as work:
-        await run_spider(PhotoSpider, work, plan)
-    for source, host in work.frontier.article_hosts if plan.elsewhere else ():
-        if publisher_of(f"http://{host}") in plan.elsewhere:
-            work.reports[source].strays.append(host)
-    _log_run(archive, active, started_at, work.client.addresses.public)
+def run_session(
+    workspace: Workspace, configured: Workspace, plan: Plan, reports: list[SourceReport]
+) -> tuple[CrawlSession, dict[str, Any]]:
+    """Work through the queue of the sources of `reports`, and complete those. Also gives Scrapy's stats."""
+    name = "fetch" if plan.only_photos else "crawl"
+
+    async def run() -> tuple[CrawlSession, dict[str, Any]]:
+        with Archive(workspace) as archive:
+            started_at = now_text()
+            session = CrawlSession(archive, plan, [each for each in reports if _admit(archive, plan, each)])
+            waiting = session.jobs.waiting().total()
+            session.workers.expect(waiting)
+            try:
+                with task("Fetching photos", waiting) if plan.only_photos else task("Crawling") as advance:
+                    session.advance = advance
+                    stats = await run_spider(PhotoSpider, configured, plan.settings, session)
+            finally:
+                session.workers.close()
+            if session.error:
+                raise session.error
+            session.complete_reports()
+            if not plan.only_photos:
+                _log_run(session, started_at)
+        return session, stats
+
+    # Two runs at once would ask each host twice as often.
+    busy = f"Another {name} is running in this workspace; waiting for it to end."
+    with exclusive(workspace.archive / f"{name}.lock", busy, wait=True):
+        return on_own_loop(run)
 
 
-def _queue_source(archive: Archive, report: SourceReport) -> bool:
+def _admit(archive: Archive, plan: Plan, report: SourceReport) -> bool:
     """Queue the source itself, and say whether it takes part in the run."""
     try:
-        with archive.transaction():
-            queue_listing(archive, report.source, report.source, Place())
-            archive.db.execute("INSERT OR IGNORE INTO sources (url) VALUES (?)", (report.source,))
+        if archive.is_removed("source", report.source):
+            raise Rejected("removed", "it was taken down with 'cutline remove'")
+        if not plan.only_photos:
+            with archive.transaction():
+                queue_listing(archive, report.source, report.source, Place())
+                report.kind = runs.register_source(archive, report.source)
     except Rejected as error:
         report.failure = str(error)
-        return False
-    (report.kind,) = archive.db.execute("SELECT kind FROM sources WHERE url = ?", (report.source,)).fetchone()
-    return True
+    return not report.failure
 
 
-def _log_run(archive: Archive, reports: Iterable[SourceReport], started_at: str, public: set[str]) -> None:
-    with archive.transaction():
-        archive.db.execute("DELETE FROM pauses WHERE until < ?", (started_at,))
-        for r in reports:
-            archive.db.execute(
-                "UPDATE sources SET kind = ?, public = ? WHERE url = ?",
-                (r.kind, hostname(r.source) in public, r.source),
-            )
-            archive.db.execute(
-                "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (
-                    r.source,
-                    started_at,
-                    now_text(),
-                    r.failure,
-                    r.articles,
-                    r.photos,
-                    r.waiting,
-                    json.dumps(r.drops),
-                ),
-            )
+def _log_run(session: CrawlSession, started_at: str) -> None:
+    with session.archive.transaction():
+        for source, report in session.reports.items():
+            is_public = hostname(source) in session.addresses.public
+            runs.update_source(session.archive, source, kind=report.kind, public=is_public)
+            run = runs.Run(started_at, report.failure, report.articles, report.photos, report.waiting)
+            runs.log_run(session.archive, source, run, report.drops)

@@ -1,12 +1,25 @@
 """The `[crawl]` section of `cutline.toml`."""
 
 from importlib.metadata import version
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from .sources.shards import Shard
 
 ROBOT_NAME = "Cutline"
+
+# Scrapy settings that would switch off a guard or be silently overruled, each with the reason.
+_FIXED = {
+    "DOWNLOAD_HANDLERS": "Cutline's handler guards the addresses",
+    "DOWNLOAD_HANDLERS_BY_NAME": "Cutline's handler guards the addresses",
+    "DOWNLOAD_VERIFY_CERTIFICATES": "SSL_CERT_FILE in the environment adds an authority",
+    "DOWNLOAD_MAXSIZE": "set max_page_mb or max_photo_mb under [crawl]",
+    "ROBOTSTXT_OBEY": "robots.txt is always followed",
+    "SCHEDULER": "the queue is in the archive",
+    "JOBDIR": "the queue is in the archive",
+    "TWISTED_REACTOR_ENABLED": "the crawl runs on asyncio",
+}
 
 
 class CrawlSettings(BaseModel):
@@ -39,6 +52,19 @@ class CrawlSettings(BaseModel):
     shard: str = Field(
         default="1/1", description="This machine's share of the sources: 2/8 on the second of eight machines."
     )
+    scrapy: dict[str, Any] = Field(
+        default={}, description="Scrapy's own settings, such as DOWNLOADER_MIDDLEWARES, under [crawl.scrapy]."
+    )
+
+    @field_validator("scrapy")
+    @classmethod
+    def _keeps_the_guards(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        for name in settings:
+            if not name.isupper():
+                raise ValueError(f"{name!r} is no Scrapy setting; those are written in capitals")
+            if name in _FIXED or name.endswith("_BASE"):
+                raise ValueError(f"{name} cannot be changed; {_FIXED.get(name, 'leave out _BASE')}")
+        return settings
 
     @field_validator("shard", mode="before")
     @classmethod

@@ -3,9 +3,7 @@
 The site is synthetic and on loopback, in a process of its own on the same cores: articles of 300 kB, each
 with one JPEG of 1024 by 683 pixels, and no delay. Its sitemaps have no ETag. Start-up is included.
 
-The baseline is a Scrapy `SitemapSpider` with Beautiful Soup on lxml and the stock images pipeline. At the
-large size it crawls a tenth of the articles, and its time beyond that of a one-article crawl is multiplied by
-ten.
+The baseline is a Scrapy `SitemapSpider` with Cutline's own `extract` and the stock `FilesPipeline`.
 """
 
 import sys
@@ -21,15 +19,13 @@ from speed.timing import Timing, timed, timed_command, timed_cutline
 
 
 def rows(given: Given) -> Iterator[Row]:
-    count, sample = given.pick((100, 100), (5_000, 500))
+    count = given.pick(100, 3_000)
     size, workspace = f"{count:,} articles", given.scratch / "ours"
-    plain = _plain_spider(given.scratch, sample)
-    if sample < count:
-        plain = extrapolated(_plain_spider(given.scratch, 1), plain, count / sample)
+    plain = _plain_spider(given.scratch, count)
     with newswire(count) as origin:
         ours = timed_crawl(workspace, origin, count)
-        rate, target = f"{count / ours.wall:,.0f} articles a second", Target(faster=2, mb=500)
-        yield Row("`cutline crawl`", size, ours, "plain Scrapy spider", plain, given.pick(None, target), rate)
+        rate, target = f"{count / ours.wall:,.0f} articles a second", Target(faster=1.5, mb=500)
+        yield Row("`cutline crawl`", size, ours, "stock Scrapy", plain, given.pick(None, target), rate)
 
         before = served(origin)
         again = timed_crawl(workspace, origin, 0)
@@ -62,5 +58,5 @@ def _plain_spider(scratch: Path, count: int) -> Timing:
     folder = scratch / f"plain-{count}"
     with newswire(count) as origin:
         timing = timed_command(sys.executable, "-m", "speed.plain_spider", f"{origin}/sitemap.xml", folder)
-    assert len(list(folder.glob("images/*/*"))) == count
+    assert len(list(folder.glob("files/*/*"))) == count
     return timing

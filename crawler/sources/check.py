@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ... import crawler
 from ...common.errors import CutlineError
 from ...common.workspace import Workspace, WorkspaceLike
 from ...dataset.archive import Archive
+from ...dataset.archive.counts import dated_and_example
+from ...dataset.archive.runs import copy_restraints
 from ..report import SourceReport
+from ..runs import crawl
 from .configuration import load_sources
 
 REFUSALS = ("robots-disallowed", "noai", "noimageai", "noimageindex", "tdm-reserved", "http-401", "http-403")
@@ -40,28 +42,15 @@ def check_sources(
         tempfile.TemporaryDirectory(prefix="cutline-check-") as folder,
         Archive(folder, create=True) as trial,
     ):
-        _carry_restraints(workspace, trial)
-        report = crawler.crawl(
-            folder, urls, delay=delay, shard="1/1", max_articles=articles, config=workspace
-        )
+        if workspace.archive.exists():
+            with Archive(workspace) as archive:
+                copy_restraints(archive, trial)
+        report = crawl(folder, urls, delay=delay, shard="1/1", max_articles=articles, config=workspace)
         return [_check(trial, source) for source in report.sources]
 
 
-def _carry_restraints(workspace: Workspace, trial: Archive) -> None:
-    """A trial too keeps away from what was taken down, and from hosts that asked for a pause."""
-    if workspace.archive.exists():
-        with Archive(workspace) as archive, trial.transaction():
-            for table, marks in (("removed", "?, ?, ?"), ("pauses", "?, ?")):
-                trial.db.executemany(
-                    f"INSERT INTO {table} VALUES ({marks})", archive.db.execute(f"SELECT * FROM {table}")
-                )
-
-
 def _check(trial: Archive, report: SourceReport) -> Check:
-    dated, example = trial.db.execute(
-        "SELECT count(published), coalesce(min(caption), '') FROM sightings WHERE source = ?",
-        (report.source,),
-    ).fetchone()
+    dated, example = dated_and_example(trial, report.source)
     reasons = report.drops + Counter([report.failure.partition(":")[0]])
     if any(reason in reasons for reason in REFUSALS):
         permission = "partly" if report.photos else "refused"

@@ -50,5 +50,6 @@ def _settings(settings: BaseModel) -> Iterator[str]:
     values = settings.model_dump(mode="json")
     for name, field in type(settings).model_fields.items():
         about = textwrap.fill(field.description or "", 108, initial_indent="## ", subsequent_indent="## ")
-        line = f"{name} = ...\n" if values[name] is None else tomlkit.dumps({name: values[name]})
+        value = tomlkit.inline_table() if values[name] == {} else values[name]
+        line = f"{name} = ...\n" if value is None else tomlkit.dumps({name: value})
         yield f"\n{about}\n{textwrap.indent(line, '' if name in settings.model_fields_set else '# ')}"

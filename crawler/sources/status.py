@@ -1,17 +1,14 @@
 """The health of a workspace, read from the archive's indexes without loading the crawler."""
 
-import json
-import sqlite3
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
 from statistics import median
-from typing import NamedTuple
 
 from ...common.workspace import Workspace, WorkspaceLike
-from ...dataset.archive import Archive
+from ...dataset.archive import Archive, counts
+from ...dataset.archive.runs import Run, last_drops, runs_of
 from ..settings import CrawlSettings
 from .entries import read_entries
 from .shards import Shard
@@ -23,24 +20,13 @@ MIN_DAYS = 3  # longer than a weekend
 STALE_AFTER = timedelta(days=3)
 
 
-class Run(NamedTuple):
-    started_at: str
-    failure: str
-    articles: int
-    photos: int
-
-
-@dataclass
-class SourceStatus:
+@dataclass(kw_only=True)
+class SourceStatus(counts.SourceCounts):
     source: str
     name: str = ""
-    photos: int = 0  # sightings, ever
-    by_day: dict[str, int] = field(default_factory=dict)  # by the UTC day on which they were first seen
-    drops: dict[str, int] = field(default_factory=dict)  # items given up on, ever, by reason
-    waiting: dict[str, int] = field(default_factory=dict)  # URLs still to fetch, by their last failure
     last_crawl: str | None = None
     last_drops: dict[str, int] = field(default_factory=dict)  # all that the last crawl counted
-    flags: dict[str, str] = field(default_factory=dict)  # 'collapsed', 'failing' or 'stale', and why
+    flags: dict[str, str] = field(default_factory=dict)  # what is wrong with it, and why
 
 
 @dataclass
@@ -62,61 +48,26 @@ def status(workspace: WorkspaceLike, *, days: int = 7, now: datetime | None = No
     share = Shard.parse(Workspace(workspace).settings("crawl", CrawlSettings).shard)
     elsewhere = {source.url for source in entries if not share.owns(source)}
     with Archive(workspace, create=bool(configured)) as archive:
-        db = archive.db
-        db.execute("BEGIN")  # one view of the archive, even during a crawl
-        removed = [name for (name,) in db.execute("SELECT value FROM removed WHERE kind = 'source'")]
-        sources = _counts(db, edges, configured)
-        for source in sources.values():
-            _add_crawls(db, source, now if source.source in configured else None)
+        counts.freeze_view(archive)
+        removed = counts.removed_sources(archive)
+        sources = [
+            SourceStatus(source=name, name=configured.get(name, ""), **vars(counted))
+            for name, counted in counts.source_counts(archive, configured, edges).items()
+            if name not in removed
+        ]
+        for source in sources:
+            _add_crawls(archive, source, now if source.source in configured else None)
             if source.source in elsewhere:  # another machine crawls it, and knows how it fares
                 source.flags.clear()
-        photos, size = db.execute("SELECT count(*), coalesce(sum(size), 0) FROM files").fetchone()
-        photos -= db.execute("SELECT count(*) FROM withheld JOIN files USING (sha256)").fetchone()[0]
-    kept = [source for name, source in sources.items() if name not in removed]
-    return Status(photos, sum(source.photos for source in kept), size, edges[:-1], kept, removed)
+        photos, size = counts.file_totals(archive)
+    return Status(photos, sum(source.photos for source in sources), size, edges[:-1], sources, removed)
 
 
-def _counts(db: sqlite3.Connection, edges: list[str], configured: dict[str, str]) -> dict[str, SourceStatus]:
-    """The counts of every source that is configured or has left a trace, the configured ones first."""
-    totals = dict(db.execute("SELECT source, count(*) FROM sightings GROUP BY source"))
-    drops = db.execute(
-        "SELECT source, reason, count(*) FROM rejections GROUP BY 1, 2 ORDER BY 3 DESC"
-    ).fetchall()
-    waiting = db.execute(
-        "SELECT source, reason, count(*) FROM urls"
-        " WHERE state = 'waiting' AND kind != 'listing' GROUP BY 1, 2"
-    ).fetchall()
-    seen = {row[0] for row in (*drops, *waiting, *db.execute("SELECT DISTINCT source FROM runs"))}
-    names = dict.fromkeys([*configured, *sorted(seen | totals.keys())])
-    sources = {name: SourceStatus(name, configured.get(name, ""), totals.get(name, 0)) for name in names}
-
-    between = "SELECT count(*) FROM sightings WHERE source = ? AND first_seen >= ? AND first_seen < ?"
-    for name, source in sources.items():
-        source.by_day = {
-            day: db.execute(between, (name, day, end)).fetchone()[0] for day, end in pairwise(edges)
-        }
-    withheld = "SELECT source, substr(first_seen, 1, 10) FROM withheld CROSS JOIN sightings USING (sha256)"
-    for name, day in db.execute(withheld):
-        sources[name].photos -= 1
-        if day in sources[name].by_day:
-            sources[name].by_day[day] -= 1
-    for name, reason, count in drops:
-        sources[name].drops[reason] = count
-    for name, reason, count in waiting:
-        sources[name].waiting[reason or "not-tried-yet"] = count
-    return sources
-
-
-def _add_crawls(db: sqlite3.Connection, source: SourceStatus, now: datetime | None) -> None:
+def _add_crawls(archive: Archive, source: SourceStatus, now: datetime | None) -> None:
     """Add what the source's crawls show. Without `now`, it is not one that should be crawled every day."""
-    of_source = "FROM runs WHERE source = ? ORDER BY started_at"
-    runs = [
-        Run(*row) for row in db.execute(f"SELECT {', '.join(Run._fields)} {of_source}, id", (source.source,))
-    ]
-    if not runs:
+    if not (runs := runs_of(archive, source.source)):
         return
-    (drops,) = db.execute(f"SELECT drops {of_source} DESC, id DESC LIMIT 1", (source.source,)).fetchone()
-    source.last_crawl, source.last_drops = runs[-1].started_at, json.loads(drops)
+    source.last_crawl, source.last_drops = runs[-1].started_at, last_drops(archive, source.source)
     if why := collapse(runs):
         source.flags["collapsed"] = why
     if runs[-1].failure:

@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ... import crawler
 from ...common.errors import CutlineError
 from ...common.progress import task
 from ...common.workspace import WorkspaceLike
 from ...dataset.archive import Archive
-from ..pages import take_page
+from ...dataset.archive.queue import forget_articles
+from ..fetching import fetch_wanted
+from ..pipelines.pages import ingest_page
 from ..report import CrawlReport, SourceReport
 from ..settings import CrawlSettings
 from .framing import is_warc
@@ -36,26 +37,16 @@ def import_warc(
     with Archive(workspace, create=True) as archive:
         if archive.is_removed("source", report.source):
             raise CutlineError(f"{report.source} was taken down with 'cutline remove', and cannot return")
-        _reopen_if_refused(archive, report.source)
+        # Photos that were refused for their address may be allowed now.
+        forget_articles(archive, report.source, if_rejected_for="non-public-address")
         _read_pages(archive, path, report)
-    for fetched in crawler.fetch_wanted(
-        workspace, delay=delay, allow=tuple(allow), source=report.source
-    ).sources:
+    for fetched in fetch_wanted(workspace, delay=delay, allow=tuple(allow), source=report.source).sources:
         report.photos += fetched.photos
         report.waiting += fetched.waiting
         report.drops += fetched.drops
     if not report.articles:
         report.failure = "no-pages: the file holds no HTML page that can be read"
     return CrawlReport([report])
-
-
-def _reopen_if_refused(archive: Archive, source: str) -> None:
-    """Have the pages read again if their photos were refused for an address, which may now be allowed."""
-    archive.db.execute(
-        "DELETE FROM urls WHERE source = :source AND kind = 'article' AND EXISTS"
-        " (SELECT 1 FROM rejections WHERE source = :source AND reason = 'non-public-address')",
-        {"source": source},
-    )
 
 
 def _read_pages(archive: Archive, path: Path, report: SourceReport) -> None:
@@ -66,7 +57,7 @@ def _read_pages(archive: Archive, path: Path, report: SourceReport) -> None:
                 archive.reject(report.source, found.item, found.error)
                 report.drops[found.error.reason] += 1
             else:
-                report.drops += take_page(
+                report.drops += ingest_page(
                     archive, report.source, found.url, found.body, found.headers, fetched_at=found.fetched_at
                 )
                 report.articles += 1

@@ -113,13 +113,13 @@ def enqueue_listing(archive: Archive, source: str, url: str, payload: str, *, de
 
 def enqueue_article(
     archive: Archive, source: str, url: str, payload: str, *, date: float, crawled: str
-) -> None:
-    """Queue the article at a `page_url`. One that already waits gains what `payload` knows.
+) -> bool:
+    """Queue the article at a `page_url`, and say whether it now waits.
 
-    It then stays with its source, if that is in the JSON list of `crawled` ones. A drop that cost no request,
-    and whose cause can change, is tried again.
+    One that already waits gains what `payload` knows, and stays with its source if that is in the JSON list
+    of `crawled` ones. A drop that cost no request, and whose cause can change, is tried again.
     """
-    _upsert(
+    return _upsert(
         archive,
         article_key(url),
         "article",

@@ -225,8 +225,6 @@ class Archive:
         """Forget why `item` was rejected, now that it has been taken."""
         self.db.execute("DELETE FROM rejections WHERE source = ? AND item = ?", (source, item))
 
-    forgive = clear_rejection
-
     def rejection_counts(self) -> dict[str, int]:
         """How many rows, files and URLs were rejected for each reason."""
         return dict(self.db.execute("SELECT reason, count(*) FROM rejections GROUP BY reason"))

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from cutline.crawler import fetch_wanted, photo_fetcher
+from cutline.crawler import fetch_wanted, workers
 from cutline.dataset import Archive, CutlineError, export, load
 from cutline.dataset.hydration import Hydration
 from tests.crawler.site import Reply, Site
@@ -47,8 +47,8 @@ def test_a_strangers_release_reaches_no_private_address(site, published, tmp_pat
 def test_many_photos_are_written_by_other_processes_with_the_same_outcomes(
     site, published, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(photo_fetcher, "MANY_PHOTOS", 16)
-    monkeypatch.setattr("cutline.crawler.photos.Staging", None)
+    monkeypatch.setattr(workers, "MANY_JOBS", 16)
+    monkeypatch.setattr("cutline.crawler.pipelines.photos.Staging", None)
     site["/photos/0"], site["/photos/15"] = b"<html>Back soon", photo_bytes(99)
     hydration = Hydration(tmp_path, published)
     assert fetch_wanted(tmp_path, delay=0, allow=["127.0.0.1"]).waiting == 1

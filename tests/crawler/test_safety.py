@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from PIL import Image
 
 from cutline.crawler import crawl
-from cutline.crawler.net import addresses, download
+from cutline.crawler.middlewares import addresses
 from cutline.dataset import Archive
 from tests.crawler.site import Reply, Site, article, caption, feed, redirect
 from tests.crawler.support import column, configure, run, stored_files
@@ -41,8 +41,7 @@ def inner():
 @pytest.fixture
 def public(monkeypatch):
     """A server whose address counts as public."""
-    for module in (addresses, download):
-        monkeypatch.setattr(module, "is_public", lambda address: str(address) == "127.0.0.3")
+    monkeypatch.setattr(addresses, "is_public", lambda address: str(address) == "127.0.0.3")
     with site_at("127.0.0.3") as served:
         yield served
 

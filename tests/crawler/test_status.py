@@ -7,7 +7,7 @@ from cutline.common.errors import CutlineError, Rejected
 from cutline.crawler.sources.configuration import add_sources, source_at
 from cutline.crawler.sources.status import Run, collapse, status
 from cutline.dataset.archive import Archive, Sighting
-from cutline.dataset.archive.wanted import want
+from cutline.dataset.archive.queue import enqueue_photo
 from tests.support import photo_bytes
 
 NOW = datetime(2024, 3, 10, 9, tzinfo=UTC)
@@ -64,7 +64,7 @@ def test_counts_drops_and_flags(tmp_path):
         archive.db.execute("INSERT INTO withheld VALUES (?, 'placeholder', 0)", (files[1].sha256,))
         for row in ("2", "3"):
             archive.reject("mine.csv", row, Rejected("missing-file"))
-        want(archive, Sighting(source=FEED, image_url="https://quay.example/a.jpg"))
+        enqueue_photo(archive, Sighting(source=FEED, image_url="https://quay.example/a.jpg"))
         archive.db.execute(
             "INSERT INTO runs (source, started_at, finished_at, failure, articles, photos, waiting, drops)"
             " VALUES (?1, ?2, ?2, 'http-503', 0, 0, 1, ?3)",

@@ -10,10 +10,11 @@ from datetime import timedelta
 
 import pytest
 
-from cutline.crawler import crawl, fetch_wanted, following, pages
-from cutline.crawler.queue import frontier
+from cutline.crawler import crawl, fetch_wanted
+from cutline.crawler.pipelines import pages
+from cutline.crawler.queue import failures, listing_reader
 from cutline.dataset.archive import Archive, Sighting
-from cutline.dataset.archive.wanted import want
+from cutline.dataset.archive.queue import enqueue_photo
 from tests.crawler.site import Reply, caption, feed, redirect
 from tests.crawler.support import column, configure, run, stored_files
 from tests.support import COMMAND, photo_bytes
@@ -49,7 +50,7 @@ def test_a_time_out_is_retried(tmp_path, site):
 
 
 def test_a_failure_that_never_passes_is_given_up(tmp_path, site, monkeypatch):
-    monkeypatch.setattr(frontier, "RETRY_FOR", timedelta(0))
+    monkeypatch.setattr(failures, "RETRY_FOR", timedelta(0))
     url = site.stories([1])
     site["/news/1"] = Reply(status=500)
     assert [run(tmp_path, url).waiting for _ in range(6)] == [1, 1, 1, 1, 0, 0]
@@ -67,8 +68,10 @@ def test_a_page_that_breaks_extraction_does_not_stop_the_run(tmp_path, site, mon
 
 
 def test_a_listing_that_breaks_discovery_fails_only_its_source(tmp_path, site, other, monkeypatch):
-    real, urls = following.discover, [other.stories([1]), site.stories([2])]
-    monkeypatch.setattr(following, "discover", lambda body, url, **kw: {urls[1]: real}[url](body, url, **kw))
+    real, urls = listing_reader.discover, [other.stories([1]), site.stories([2])]
+    monkeypatch.setattr(
+        listing_reader, "discover", lambda body, url, **kw: {urls[1]: real}[url](body, url, **kw)
+    )
     broken, sound = crawl(tmp_path, urls, delay=0).sources
     assert broken.failure.startswith("unexpected-error: KeyError") and sound.photos == 1
 
@@ -78,7 +81,7 @@ def test_strange_photo_urls_are_counted_and_the_rest_goes_on(tmp_path, site):
     tails = ["/%", "/a b\x00", "/\u202e", "/[", "//", "/?%zz", "/" + "a" * 7000, "/photos/1.jpg"]
     with Archive(tmp_path, create=True) as archive:
         for tail in tails:
-            want(archive, Sighting(source="list", image_url=site.url(tail)), named=True)
+            enqueue_photo(archive, Sighting(source="list", image_url=site.url(tail)), named=True)
     report = fetch_wanted(tmp_path, delay=0)
     assert (report.photos, report.drops) == (1, {"http-404": 7})
 
@@ -173,7 +176,7 @@ def test_a_listing_with_the_same_bytes_is_not_read_again(tmp_path, site, monkeyp
     url = site.stories([1])
     site["/feed"] = lambda handler, body=site.routes["/feed"]: Reply(body, headers={"ETag": len(site.hits)})
     assert run(tmp_path, url).photos == 1
-    monkeypatch.delattr(following, "discover")
+    monkeypatch.delattr(listing_reader, "discover")
     assert (run(tmp_path, url).failure, site.hits[-1].status) == ("", 200)
 
 
@@ -214,7 +217,9 @@ def test_wanted_photos_need_their_hash_and_leave_for_a_private_address(tmp_path,
     def queue():
         with Archive(tmp_path, create=True) as archive:
             return [
-                want(archive, Sighting(source="list", image_url=site.url(f"/photos/{number}.jpg")), **options)
+                enqueue_photo(
+                    archive, Sighting(source="list", image_url=site.url(f"/photos/{number}.jpg")), **options
+                )
                 for number, options in enumerate([{"sha256": right}, {"sha256": right}, {"named": True}], 1)
             ]
 

@@ -7,15 +7,14 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
-from ..common.errors import Rejected
-from ..dataset.archive import Archive, now_text
-from ..dataset.archive.wanted import PHOTO_PRIORITY
-from ..dataset.urls import host_of, page_url, url_key, web_url
-from .discovery import Link
-from .discovery.urls import end_of_period
-from .pages import Listed, article_key
+from ...common.errors import Rejected
+from ...dataset.archive import Archive
+from ...dataset.archive.queue import enqueue_article, enqueue_listing
+from ...dataset.urls import host_of, page_url, web_url
+from ..discovery import Link
+from ..discovery.urls import end_of_period
+from ..extraction import Photo
 
-LISTING_PRIORITY = 2 * PHOTO_PRIORITY
 MAX_DEPTH = 200  # hops from the source: each further page of a feed or section is one
 
 # Without `since`, all that is this recent is taken, and this many of the rest.
@@ -23,9 +22,6 @@ RECENT = timedelta(days=30)
 DATED_LISTINGS = 12
 UNDATED_LISTINGS = 100
 ARTICLES_OF_A_FOUND_SITEMAP = 200
-
-# These drops cost no request, and their cause can change, so a new mention tries them again.
-_REFUSED_UNSEEN = "('robots-disallowed', 'non-public-address')"
 
 
 @dataclass(frozen=True)
@@ -80,56 +76,43 @@ class Listing:
         return cls(Place(**said.get("place", {})), Validators(**said.get("validators", {})))
 
 
+@dataclass(frozen=True)
+class Listed:
+    """The payload of an article's row: what feeds and sitemaps said about it."""
+
+    published: datetime | None = None
+    published_source: str = ""
+    photos: tuple[Photo, ...] = ()
+
+    def to_json(self) -> str:
+        """Without what is unknown, so that what several listings say can be merged."""
+        dated = self.published and {"published": self.published.isoformat(), "by": self.published_source}
+        return json.dumps((dated or {}) | ({"photos": list(map(vars, self.photos))} if self.photos else {}))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        said = json.loads(text)
+        published = datetime.fromisoformat(said["published"]) if "published" in said else None
+        return cls(published, said.get("by", ""), tuple(Photo(**photo) for photo in said.get("photos", ())))
+
+
 def queue_listing(archive: Archive, source: str, url: str, place: Place, run: int = -1) -> str:
     """Queue a listing unless `run` has tried it, and give its host. Raises `Rejected`."""
     if place.depth > MAX_DEPTH:
         raise Rejected("too-deep", f"more than {MAX_DEPTH} listings lead from one to the next")
     url = web_url(url)
-    archive.db.execute(
-        "INSERT INTO urls (key, kind, source, url, host, priority, payload, queued_at)"
-        " VALUES (?, 'listing', ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE"
-        " SET state = 'waiting', attempts = 0, payload = json_patch(payload, excluded.payload)"
-        " WHERE run != ?",
-        (
-            url_key("listing", source, url),
-            source,
-            url,
-            host_of(url),
-            LISTING_PRIORITY - place.depth,
-            json.dumps({"place": vars(place)}),
-            now_text(),
-            run,
-        ),
-    )
+    enqueue_listing(archive, source, url, json.dumps({"place": vars(place)}), depth=place.depth, run=run)
     return host_of(url)
 
 
 def queue_article(archive: Archive, source: str, link: Link, kind: str, crawled: str) -> str:
-    """Queue an article that a listing of this `kind` names, and give its host. Raises `Rejected`.
-
-    One that already waits gains what this listing knows. It stays with its source if that is among the
-    JSON list of `crawled` ones.
-    """
-    url = page_url(link.url)
-    date = link.published or link.modified
-    archive.db.execute(
-        "INSERT INTO urls (key, kind, source, url, host, priority, payload, queued_at)"
-        " VALUES (?, 'article', ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE"
-        " SET state = 'waiting', payload = json_patch(payload, excluded.payload), source = CASE WHEN"
-        " state = 'waiting' AND source IN (SELECT value FROM json_each(?)) THEN source"
-        f" ELSE excluded.source END WHERE state = 'waiting' OR reason IN {_REFUSED_UNSEEN}",
-        (
-            article_key(url),
-            source,
-            url,
-            host_of(url),
-            date.timestamp() if date else time.time() // 60 * 60 + 60,
-            Listed(link.published, kind, link.photos).to_json(),
-            now_text(),
-            crawled,
-        ),
+    """Queue an article that a listing of this `kind` names. Gives its host if it waits. Raises `Rejected`."""
+    url, date = page_url(link.url), link.published or link.modified
+    payload = Listed(link.published, kind, link.photos).to_json()
+    seconds = date.timestamp() if date else time.time() // 60 * 60 + 60
+    return (
+        host_of(url) if enqueue_article(archive, source, url, payload, date=seconds, crawled=crawled) else ""
     )
-    return host_of(url)
 
 
 def newest(links: Iterable[Link], dated: int, undated: int) -> list[Link]:

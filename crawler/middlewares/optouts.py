@@ -2,14 +2,28 @@
 
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from ..common.errors import Rejected
-from .net.replies import HeaderPairs
-from .settings import ROBOT_NAME
+from ...common.errors import Rejected
+from ..headers import HeaderPairs, header_pairs
+from ..settings import ROBOT_NAME
+
+if TYPE_CHECKING:
+    from scrapy.http import Request, Response
 
 OPT_OUTS = ("noai", "noimageai", "noimageindex", "tdm-reserved")
 
 _TAKES_A_VALUE = re.compile(r"max-[\w-]+|unavailable_after|.*\d")  # the last is a time of day in a date
+
+
+class OptOutMiddleware:
+    """Refuses an article or a photo whose headers opt out. A listing's articles each speak for themselves."""
+
+    def process_response(self, request: "Request", response: "Response") -> "Response":
+        is_content = response.status < 300 and request.meta.get("kind") in ("article", "photo")
+        if is_content and (refusal := opt_out(header_directives(header_pairs(response)))):
+            raise refusal
+        return response
 
 
 def header_directives(headers: HeaderPairs) -> frozenset[str]:

@@ -3,17 +3,19 @@
 import asyncio
 import socket
 from collections.abc import Iterable
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
 Address = IPv4Address | IPv6Address
-Reach = frozenset[Address]  # the non-public addresses that one request may use
+AllowedAddresses = frozenset[Address]  # the non-public addresses that one request may use
 
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # older Pythons call most of it global
 
 
+@lru_cache(maxsize=4096)
 def address_of(text: str) -> Address:
     """The address that packets for `text` end at: some IPv6 forms only wrap an IPv4 address."""
     address = ip_address(text.partition("%")[0])
@@ -30,19 +32,11 @@ def is_public(address: Address) -> bool:
     return address.is_global and not address.is_multicast and address not in _PROTOCOL_ASSIGNMENTS
 
 
-class NotPublic(OSError):
-    """A connection was not opened, because of where it led."""
+def is_allowed(text: str, allowed: AllowedAddresses) -> bool:
+    return (address := address_of(text)) in allowed or is_public(address)
 
 
-def guarded_socket(reach: Reach, info: tuple) -> socket.socket:
-    """A socket for one resolved address. It is judged here, so no second DNS answer can slip past."""
-    family, kind, protocol, _, (host, *_) = info
-    address = address_of(host)
-    if not is_public(address) and address not in reach:
-        raise NotPublic("its address is not public")
-    return socket.socket(family, kind, protocol)
-
-
+@lru_cache(maxsize=4096)
 def hostname(text: str) -> str:
     """The host in a URL, or in "host" or "host:port"."""
     if "//" not in text and text.count(":") > 1 and "[" not in text:
@@ -50,7 +44,7 @@ def hostname(text: str) -> str:
     return urlsplit(text if "//" in text else f"//{text}").hostname or ""
 
 
-class Addresses:
+class AddressPolicy:
     """The user's exceptions to the rule. Each name is resolved once a run.
 
     `public` holds named hosts that were once on a public address. They earn no exception, so whoever runs a
@@ -63,20 +57,20 @@ class Addresses:
         self.public = set(map(hostname, public))
         self._allow = [hostname(host) for host in allow]
         self._named = list(named)  # for every request of the run
-        self._shared: asyncio.Task[Reach] | None = None
-        self._lookups: dict[str, asyncio.Task[Reach]] = {}
+        self._shared: asyncio.Task[AllowedAddresses] | None = None
+        self._lookups: dict[str, asyncio.Task[AllowedAddresses]] = {}
 
-    async def reach(self, named: str) -> Reach:
+    async def allowed(self, named: str) -> AllowedAddresses:
         """The non-public addresses open to a request that stems from the `named` URL."""
         self._shared = self._shared or asyncio.create_task(self._open_to_all())
         shared = await asyncio.shield(self._shared)
         return shared | await self._own(named) if named else shared
 
-    async def _open_to_all(self) -> Reach:
+    async def _open_to_all(self) -> AllowedAddresses:
         found = await asyncio.gather(*map(self.resolve, self._allow), *map(self._own, self._named))
         return frozenset().union(*found)
 
-    async def _own(self, named: str) -> Reach:
+    async def _own(self, named: str) -> AllowedAddresses:
         if (host := hostname(named)) not in self.public:
             own = await self.resolve(host)
             if not any(map(is_public, own)):
@@ -84,14 +78,19 @@ class Addresses:
             self.public.add(host)
         return frozenset()
 
-    async def resolve(self, host: str) -> Reach:
+    async def looks_public(self, host: str) -> bool:
+        """Whether `host` has only public addresses, or is a full name that has none here."""
+        addresses = await self.resolve(host)
+        return all(map(is_public, addresses)) if addresses else "." in host.strip(".")
+
+    async def resolve(self, host: str) -> AllowedAddresses:
         """The addresses of `host`, or none if it has no answer."""
         if host not in self._lookups:
             self._lookups[host] = asyncio.create_task(_lookup(host))
         return await asyncio.shield(self._lookups[host])
 
 
-async def _lookup(host: str) -> Reach:
+async def _lookup(host: str) -> AllowedAddresses:
     try:
         infos = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):

@@ -1,1 +1,0 @@
-"""Polite, guarded downloads: what every request passes through."""

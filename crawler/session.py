@@ -1,0 +1,129 @@
+"""What the spider, the scheduler and the pipelines share in one run, and how a job ends."""
+
+import logging
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+
+from scrapy.statscollectors import StatsCollector
+
+from ..common.errors import Rejected
+from ..common.progress import Advance
+from ..dataset.archive import Archive, runs
+from ..dataset.archive.counts import sightings_after
+from ..dataset.archive.jobs import Job, Jobs
+from .extraction import Selectors
+from .middlewares.addresses import AddressPolicy
+from .middlewares.hosts import Hosts
+from .queue.failures import Interrupted, TransientError, is_worth_retrying
+from .queue.frontier import Frontier
+from .report import SourceReport
+from .settings import CrawlSettings
+from .workers import Workers
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What one run is to do."""
+
+    settings: CrawlSettings
+    selectors: Mapping[str, Selectors] = field(default_factory=dict)  # by source
+    since: datetime | None = None
+    max_articles: int | None = None
+    only_photos: bool = False  # the sources are not URLs to read, but the names under which photos wait
+    named_urls: tuple[str, ...] = ()  # whose own addresses every request may use
+
+
+class CrawlSession:
+    """One run over the sources of `reports`. Only the loop's thread writes rows.
+
+    A failure of storage, such as a full disk, ends the run. Any other is counted against its job.
+    """
+
+    stats: StatsCollector  # from the spider's opening on
+    advance: Advance
+
+    def __init__(self, archive: Archive, plan: Plan, reports: list[SourceReport]) -> None:
+        archive.sweep()
+        self.archive, self.plan, self._cutoff = archive, plan, archive.cutoff()
+        self.reports = {report.source: report for report in reports}
+        self.hosts = Hosts(plan.settings, runs.pauses(archive), partial(runs.keep_pause, archive))
+        self.addresses = AddressPolicy(plan.settings.allow, runs.public_sources(archive), plan.named_urls)
+        self.jobs = Jobs(archive, self.reports, since=plan.since, only_photos=plan.only_photos)
+        self.frontier = Frontier(self.jobs, self.hosts, plan.max_articles)
+        self.workers = Workers()
+        self.error: BaseException | None = None  # what ended the run
+        self.last_failures: dict[str, str] = {}  # by source
+        # Says whether a listing's failure is to be counted.
+        self.listing_failed: Callable[[Job, Rejected], bool] = lambda job, error: True
+
+    def count(self, source: str, drops: Mapping[str, int]) -> None:
+        """Add `drops` to the source's report and to Scrapy's stats."""
+        for reason, count in drops.items():
+            if count:
+                self.reports[source].drops[reason] += count
+                self.stats.inc_value(f"dropped/{reason}", count)
+
+    def done(self, job: Job, *, sha256: str = "", payload: str = "{}") -> None:
+        self.jobs.done(job, sha256=sha256, payload=payload)
+        self.archive.clear_rejection(job.source, job.url)
+
+    def release(self, job: Job) -> None:
+        """Give the job's place to the next."""
+        if self.frontier.release(job):
+            self.advance(1)
+
+    @contextmanager
+    def handling(self, job: Job) -> Iterator[None]:
+        """If the block raises, the job has failed, or with a failure of storage the run."""
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            self.abort(error)
+            self.frontier.release(job)
+        except Exception as error:
+            self.fail(job, error)
+
+    def fail(self, job: Job, error: BaseException) -> None:
+        """Count the failure, keep the job for a later run or drop it, and release it."""
+        try:
+            if isinstance(error, sqlite3.Error):
+                raise error
+            if job.id in self.frontier.begun and not isinstance(error, Interrupted):
+                self.record_failure(job, error)
+        except (OSError, sqlite3.Error) as trouble:
+            self.abort(trouble)
+        self.release(job)
+
+    def record_failure(self, job: Job, error: BaseException) -> None:
+        if not isinstance(error, Rejected):  # one strange URL must not end every crawl that meets it
+            log.warning("Cannot handle %s: %r", job.url, error)
+            error = TransientError("unexpected-error", repr(error))
+        if job.kind == "listing" and not self.listing_failed(job, error):
+            return
+        stays = is_worth_retrying(job, error)
+        with self.archive.transaction():
+            self.jobs.failed(job, error.reason, stays=stays)
+            if not stays:
+                self.archive.reject(job.source, job.url, error)
+        self.count(job.source, {error.reason: 1})
+        self.last_failures[job.source] = str(error)
+
+    def abort(self, error: BaseException) -> None:
+        self.error = self.error or error
+        self.hosts.stop()
+
+    def complete_reports(self) -> None:
+        """Photos are counted last, because a placeholder shows itself only after several sightings."""
+        for source, withheld_for, count in sightings_after(self.archive, self._cutoff):
+            if source in self.reports and withheld_for:
+                self.count(source, {withheld_for: count})
+            elif source in self.reports:
+                self.reports[source].photos = count
+        for source, count in self.jobs.waiting().items():
+            self.reports[source].waiting = count
