@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,10 +21,6 @@ EMPTY_BYTES = 1 << 16
 _LOOK_UP = """
     SELECT wanted.value, entries.value, crc, coalesce(day, 0) < ? FROM json_each(?) AS wanted
     CROSS JOIN entries ON entries.key = wanted.value LEFT JOIN uses ON uses.key = entries.key
-"""
-_ABSENT = """
-    SELECT value FROM json_each(?) AS wanted
-    WHERE NOT EXISTS (SELECT 1 FROM entries WHERE entries.key = wanted.value)
 """
 _MARK = "INSERT OR REPLACE INTO uses VALUES (?, ?)"
 
@@ -71,13 +67,6 @@ def cached(
                     writer.executemany(_MARK, [(key, today) for key, _ in entries])
                 cache = writer  # after damage, the next batch opens a new file
             yield from entries
-
-
-def uncached(path: Path, keys: Collection[str]) -> list[str]:
-    """Those of `keys` that have no entry. It is quick, since no value is read or checked."""
-    with _discard_if_corrupt(path), closing(_connect(path)) as cache:
-        return [key for (key,) in cache.execute(_ABSENT, (json.dumps(sorted(keys)),))]
-    return list(keys)
 
 
 def prune(folder: Path, unused_days: int = KEEP_DAYS) -> None:
