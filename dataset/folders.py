@@ -21,8 +21,7 @@ def photos_in(root: Path, workspace: Workspace) -> Iterator[str]:
     own = {workspace.archive, workspace.releases, workspace.results, workspace.site, workspace.cache}
     for folder, folders, files in os.walk(root, onerror=lambda error: log.warning("Left out: %s", error)):
         folders[:] = [name for name in folders if name[0] != "." and Path(folder, name).resolve() not in own]
-        below = Path(folder).relative_to(root).as_posix()
-        prefix = "" if below == "." else f"{below}/"
+        prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
         for name in files:  # as text, since a Path for each file would cost more than the walk
             if name[0] != "." and name[name.rfind(".") :].lower() in SUFFIXES:
                 yield prefix + name

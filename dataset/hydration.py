@@ -3,20 +3,16 @@
 import json
 import os
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from ..common.errors import CutlineError, Rejected
-from ..common.files import file_sha256
 from ..common.formats import check_format
-from ..common.progress import task
+from ..common.hashes import file_hashes
 from ..common.workspace import WorkspaceLike
 from .archive import Archive, Sighting
 from .archive.queue import enqueue_photo, unfetched
@@ -26,8 +22,6 @@ from .exporting.writers import RELEASE
 from .releases import Release, install
 from .releases.manifest import MANIFEST, SPLITS
 from .urls import web_url
-
-BATCH = 1_000
 
 _SAID = ("image_url", "page_url", "caption", "credit")
 
@@ -84,23 +78,19 @@ class Hydration:
 
     def _queue(self, archive: Archive) -> None:
         photos = self.release.photos.assign(taken_down=taken_down(self.release))
-        table = pa.Table.from_pandas(photos[[*_SAID, "id", "sha256", "keywords", "published", "taken_down"]])
-        with task("Checking for photos", len(photos)) as advance, ThreadPoolExecutor(os.cpu_count()) as pool:
-            for part in table.to_batches(BATCH):
-                batch = part.to_pylist()
-                held = [each for each in {row["sha256"] for row in batch} if archive.path(each).exists()]
-                intact = set(compress(held, pool.map(partial(_intact, archive), held)))
-                with archive.transaction():
-                    for row in batch:
-                        try:
-                            if row["taken_down"]:
-                                raise Rejected("removed")
-                            if not (row["sha256"] in intact and archive.stored(row["sha256"])):
-                                sighting = self._sighting(row)
-                                self.queued += enqueue_photo(archive, sighting, sha256=row["sha256"])
-                        except Rejected as error:
-                            self._refused[row["id"]] = error.reason
-                advance(len(batch))
+        paths = [archive.path(sha256) for sha256 in photos["sha256"].unique()]
+        for path, found in zip(paths, file_hashes(archive.workspace, paths), strict=True):
+            if found not in (None, path.name):  # set aside, so that it is fetched again
+                path.replace(path.with_suffix(".damaged"))
+        with archive.transaction():
+            for row in pa.Table.from_pandas(photos).to_pylist():
+                try:
+                    if row["taken_down"]:
+                        raise Rejected("removed")
+                    if not archive.stored(row["sha256"]):
+                        self.queued += enqueue_photo(archive, self._sighting(row), sha256=row["sha256"])
+                except Rejected as error:
+                    self._refused[row["id"]] = error.reason
 
     def _sighting(self, row: dict[Any, Any]) -> Sighting:
         """It has no split: that belongs to the release, and would decide the user's own later builds."""
@@ -143,11 +133,3 @@ def _release_in(folder: Path) -> Path:
         if (path / MANIFEST).is_file():
             return path
     raise CutlineError(f"{folder} is not a folder written by 'cutline export --format urls'")
-
-
-def _intact(archive: Archive, sha256: str) -> bool:
-    """Whether the file has its hash. One that does not is set aside, so that it is fetched again."""
-    path = archive.path(sha256)
-    if not (intact := file_sha256(path) == sha256):
-        path.replace(path.with_suffix(".damaged"))
-    return intact

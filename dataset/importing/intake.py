@@ -113,13 +113,6 @@ def take_in(archive: Archive, source: str, items: Iterable[ImportItem], total: i
 def _stored(archive: Archive, items: Iterator[ImportItem], size: int) -> Generator[list[tuple[str, Checked]]]:
     """Outcomes in batches of `size`. Each thread takes a batch, while earlier ones are recorded."""
 
-    def checked(data: bytes, info: PhotoInfo | None) -> StoredFile:
-        """Decoding is most of the work, and a file that an archive has needs none."""
-        sha256 = hashlib.sha256(data).hexdigest()
-        with turn:
-            known = None if info else reader.stored(sha256)
-        return known or StoredFile(sha256, len(data), info or inspect_photo(data))
-
     def store(item: ImportItem, staging: Staging) -> Checked:
         if stopped.is_set():
             raise CancelledError
@@ -130,7 +123,10 @@ def _stored(archive: Archive, items: Iterator[ImportItem], size: int) -> Generat
             check_caption(sighting)
             if data is None:
                 return sighting, None
-            file = checked(data, item.info)
+            sha256 = hashlib.sha256(data).hexdigest()
+            with turn:  # decoding is most of the work, and a file that an archive has needs none
+                known = reader.stored(sha256)
+            file = known or StoredFile(sha256, len(data), item.info or inspect_photo(data))
         except Rejected as error:
             return Rejected(error.reason, error.detail)  # its traceback would hold the bytes
         staging.write(file.sha256, data)
