@@ -82,10 +82,6 @@ _PHRASE = re.compile(
     r"|(?:^|(?<=[.!?] ))(?:Photo|PHOTO|Foto|FOTO|Beeld)(?=(?: [A-ZÀ-Þ][\w/'’-]*){1,4}\.?$)"
     r"|\b(?i:courtesy(?: of)?|cortesía(?: de)?)\b"
 )
-# Every phrase holds one of these, and most captions hold none, which is much quicker to see.
-_PHRASE_HINT = re.compile(
-    r"©|ⓒ|📷|📸|\(c\)|dok\.|copyright|credit|courtesy|cortesía|\b(?:photo|foto|beeld|by|via|von|door)\b"
-)
 # A wire service signs straight after the caption's last word.
 _SIGNATURE = re.compile(
     r"(?:Action Images via (?i:Reuters)|ACTION IMAGES VIA REUTERS|REUTERS|Reuters|AFP PHOTO|AP Photo"
@@ -182,7 +178,7 @@ def _labels(text: str) -> Iterator[tuple[int, int, bool]]:
             words.append(word[1])
         if words and words[0].casefold() in _LABELS:
             yield start, colon.end(), len(colon[0]) == 1 and not words[-1].islower()
-    for phrase in _PHRASE.finditer(text) if _PHRASE_HINT.search(text.lower()) else ():
+    for phrase in _PHRASE.finditer(text):
         yield *phrase.span(), not phrase[0][0].isalpha()
 
 

@@ -3,7 +3,7 @@
 import importlib
 import multiprocessing
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from importlib.metadata import entry_points
 from itertools import chain
@@ -73,17 +73,12 @@ def cached_analyses(
 ) -> tuple[list[str], Iterator[tuple[str, bytes]]]:
     """Each caption's key, and for each distinct key, in no set order, its analysis as bytes."""
     texts = _texts(captions)
-    keys = list(map(text_key, texts))
-    return keys, _entries(workspace, dict(zip(keys, texts, strict=True)), settings)
-
-
-def _entries(
-    workspace: WorkspaceLike, texts: Mapping[str, str], settings: CaptionSettings | None
-) -> Iterator[tuple[str, bytes]]:
-    if texts:
-        recipe = Recipe.of(settings, workspace)
-        path, work = recipe.cache_file(workspace), partial(_analyze_batch, recipe)
-        yield from cached(path, work, texts, description=_DESCRIPTION, batch_size=BATCH_SIZE)
+    if not texts:
+        return [], iter(())
+    keys, recipe = list(map(text_key, texts)), Recipe.of(settings, workspace)
+    path, work = recipe.cache_file(workspace), partial(_analyze_batch, recipe)
+    by_key = dict(zip(keys, texts, strict=True))
+    return keys, cached(path, work, by_key, description=_DESCRIPTION, batch_size=BATCH_SIZE)
 
 
 def _texts(captions: Iterable[str | None]) -> list[str]:

@@ -13,12 +13,13 @@ import urllib.request
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import platformdirs
 from filelock import FileLock
 
 from ...common.errors import CutlineError
-from ...common.files import PARTIAL, file_sha256
+from ...common.files import PARTIAL, file_sha256, new_folder
 from ...common.progress import task
 from .settings import CaptionSettings
 
@@ -108,23 +109,19 @@ def _fetched(name: str) -> Path:
 
 def _fetch(name: str, folder: Path) -> None:
     log.info("Fetching the spaCy model %s, once, into %s", name, folder.parent)
-    scratch = Path(f"{folder}{PARTIAL}")
     failures = []
     for source, unpack in (("spaCy's release", _from_release), ("conda-forge", _from_conda_forge)):
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir()
         try:
-            unpack(name, scratch / "unpacked")
-            config = next(scratch.glob(f"unpacked/**/{name}-{SERIES}.*/config.cfg"), None)
-            if config is None:
-                raise OSError("the package holds no model")
-            # Copied, because micromamba may link the files to its own cache.
-            shutil.copytree(config.parent, scratch / "model").rename(folder)
+            with TemporaryDirectory() as scratch, new_folder(folder, Path(f"{folder}{PARTIAL}")) as partial:
+                unpack(name, Path(scratch, "unpacked"))
+                config = next(Path(scratch).glob(f"unpacked/**/{name}-{SERIES}.*/config.cfg"), None)
+                if config is None:
+                    raise OSError("the package holds no model")
+                # Copied, because micromamba may link the files to its own cache.
+                shutil.copytree(config.parent, partial, dirs_exist_ok=True)
             return
         except (OSError, http.client.HTTPException, zipfile.BadZipFile, subprocess.TimeoutExpired) as error:
             failures.append(f"{source}: {error}")
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
     raise CutlineError(f"cannot fetch the spaCy model {name} ({'; '.join(failures)}); {_advice(name)}")
 
 
