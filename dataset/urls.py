@@ -11,11 +11,6 @@ from ..common.errors import Rejected
 MAX_URL_CHARACTERS = 8_000
 
 _PORTS = {"http": 80, "https": 443}
-# Most URLs have this form, which needs no change.
-_PLAIN = re.compile(
-    r"https?://(?:[a-z0-9][a-z0-9-]{0,61}\.)*[a-z0-9-]{1,62}(?::([1-9]\d{0,4}))?/[\w.~/,-]*(?:\?[\w.~/,=&-]+)?",
-    re.ASCII,
-)
 _TRACKING = re.compile(
     r"(utm_\w+|at_(medium|campaign|custom\d|link_\w+|ptr_\w+|format|bbc_team)|ns_(mchannel|source|campaign|linkname|fee)"
     r"|[fg]b?clid|dclid|msclkid|yclid|igshid|mc_[ce]id|_ga|_gl|xtor|cmpid|ocid|ncid|smid|smtyp|ito|wt[._]mc(_id)?"
@@ -28,8 +23,6 @@ def web_url(url: str) -> str:
     """`url` as it is sent: escaped, without credentials or fragment. `Rejected` unless it is http(s)."""
     if len(url) > MAX_URL_CHARACTERS:
         raise Rejected("bad-url", f"longer than {MAX_URL_CHARACTERS:,} characters")
-    if (plain := _PLAIN.fullmatch(url)) and plain[1] not in ("80", "443") and int(plain[1] or 0) < 2**16:
-        return url
     try:
         parts = urlsplit(safe_url_string(url.strip()))
         if parts.scheme not in _PORTS:

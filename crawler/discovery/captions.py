@@ -4,7 +4,6 @@ import html
 import re
 from collections.abc import Iterable
 
-from bs4 import BeautifulSoup
 from ftfy import fix_encoding
 
 from ...dataset.credits import bare_credit, split_credit
@@ -12,7 +11,7 @@ from ..extraction import Photo
 from ..extraction.photo import folded
 
 _TAG = re.compile(r"</?[a-zA-Z!][^<>]*>")
-_MARKUP = re.compile(r"</?[a-zA-Z][^<>]*>|&#?\w+;")
+_BLOCK_TAG = re.compile(r"</?(?:br|p|div|li)\b[^<>]*>", re.I)
 _FILE_NAME = re.compile(r"https?://\S+|\S+\.(?:jpe?g|png|gif|webp|avif)|[A-Za-z]{2,5}[_-]?\d{3,}", re.I)
 MAX_FIELD_CHARACTERS = 20_000  # with its markup; of a summary, only the start matters
 MIN_SHARED_LETTERS = 30  # a shortened summary is known by this long a start
@@ -20,14 +19,8 @@ MIN_SHARED_LETTERS = 30  # a shortened summary is known by this long a start
 
 def plain_text(fragment: str) -> str:
     """The words of a field, which may hold HTML or have been encoded twice."""
-    fragment = fragment[:MAX_FIELD_CHARACTERS]
-    if _MARKUP.search(fragment):
-        soup = BeautifulSoup(f"<div>{fragment}</div>", "lxml")
-        for gap in soup.find_all(("br", "p", "div", "li")):
-            gap.insert(0, " ")
-            gap.append(" ")
-        fragment = soup.get_text()
-    return " ".join(_mended(fragment).split())
+    text = html.unescape(_TAG.sub("", _BLOCK_TAG.sub(" ", fragment[:MAX_FIELD_CHARACTERS])))
+    return " ".join(fix_encoding(text).split())
 
 
 def captioned(image_url: str | None, caption: str, credit: str = "") -> Photo | None:
@@ -48,17 +41,8 @@ def without_echoes(photos: Iterable[Photo | None], *article_texts: str) -> tuple
         distinct.setdefault(photo.image_url, photo)
     if not distinct:
         return ()
-    texts = [_letters(text) for text in article_texts if text]
+    texts = [folded(plain_text(text)) for text in article_texts if text]
     return tuple(photo for photo in distinct.values() if not any(_echoes(photo, text) for text in texts))
-
-
-def _letters(fragment: str) -> str:
-    """`folded(plain_text(fragment))` without a tree, which would be most of the time that a feed takes."""
-    return folded(_mended(html.unescape(_TAG.sub("", fragment[:MAX_FIELD_CHARACTERS]))))
-
-
-def _mended(text: str) -> str:
-    return text if text.isascii() else fix_encoding(text)
 
 
 def _echoes(photo: Photo, text: str) -> bool:

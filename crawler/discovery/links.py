@@ -1,11 +1,9 @@
 """What every reader returns, and the filter by date that they share."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
-from functools import cached_property
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from ...common.dates import parse_date
@@ -15,7 +13,6 @@ from .urls import end_of_period
 
 Kind = Literal["feed", "sitemap", "index", "section", "article"]
 
-_ISO_DAY = re.compile(r"20\d\d-[01]\d-[0-3]\d")
 _REST_OF_DAY = timedelta(days=1, microseconds=-1)
 
 
@@ -96,18 +93,11 @@ class Window:
         if url is None:
             self.dropped["no-link"] += 1
             return None
-        stated = published or modified
-        if not (stated[:10] < self._surely_old and _ISO_DAY.match(stated)):
-            link = Link(
-                url,
-                kind,
-                parse_date(published, self.now) if published else None,
-                parse_date(modified, self.now) if modified else None,
-            )
-            if not self.since or not self._is_before(
-                self.since, link, published if link.published else modified
-            ):
-                return link
+        link = Link(
+            url, kind, *(parse_date(text, self.now) if text else None for text in (published, modified))
+        )
+        if not (self.since and _is_before(self.since, link, published if link.published else modified)):
+            return link
         self.dropped["before-since"] += 1
         return None
 
@@ -116,18 +106,13 @@ class Window:
         """Whether the listing's next page may still hold entries from after `since`."""
         return self.since is not None and not self.dropped["before-since"]
 
-    @cached_property
-    def _surely_old(self) -> str:
-        """The day before which an ISO date is old at any offset. Most of a large sitemap is not parsed."""
-        return date.fromordinal(max(self.since.toordinal() - 2, 1)).isoformat() if self.since else ""
 
-    @staticmethod
-    def _is_before(since: datetime, link: Link, stated: str) -> bool:
-        time = link.published or link.modified
-        if time and (time if ":" in stated else time + _REST_OF_DAY) < since:
-            return True
-        end = None if link.published else end_of_period(link.url, listing=link.kind == "listing")
-        return end is not None and end <= since
+def _is_before(since: datetime, link: Link, stated: str) -> bool:
+    time = link.published or link.modified
+    if time and (time if ":" in stated else time + _REST_OF_DAY) < since:
+        return True
+    end = None if link.published else end_of_period(link.url, listing=link.kind == "listing")
+    return end is not None and end <= since
 
 
 def resolved(text: str | None, base: str) -> str | None:

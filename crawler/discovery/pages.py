@@ -183,12 +183,8 @@ def _stories(tree: Element, url: str, base: str) -> dict[str, Element]:
     return stories
 
 
-def _text(element: Element) -> str:
-    return " ".join(element.itertext())
-
-
 def _is_headline(anchor: Element) -> bool:
-    words = _text(anchor)
+    words = " ".join(anchor.itertext())
     return (
         len(words.split()) >= MIN_HEADLINE_WORDS
         or len(_UNSPACED_SCRIPT.findall(words)) >= MIN_HEADLINE_IDEOGRAPHS
@@ -202,7 +198,9 @@ def _is_headline(anchor: Element) -> bool:
 
 def _is_numbered(anchor: Element, target: str) -> bool:
     """A small site numbers its stories, as in /news/12.html. A bare number as the text is a pager."""
-    return bool(re.search(r"\d(?:\.\w{3,5}|/)?$", target)) and not _text(anchor).strip().isdigit()
+    return (
+        bool(re.search(r"\d(?:\.\w{3,5}|/)?$", target)) and not "".join(anchor.itertext()).strip().isdigit()
+    )
 
 
 def _teaser_time(teaser: Element) -> str:

@@ -62,15 +62,8 @@ def without_repeats(photos: Iterable[Photo]) -> list[Photo]:
 
 def _are_two(first: Photo, other: Photo) -> bool:
     """A version or a size folder may be all that tells two photos apart. Their captions then differ too."""
-    if _variant(first.image_url) == _variant(other.image_url):
-        return False
     shorter, longer = sorted((folded(first.caption), folded(other.caption)), key=len)
-    return shorter not in longer
-
-
-def _variant(url: str) -> tuple[str, list[str]]:
-    """The URL's folder and version."""
-    return url.partition("?")[0].rpartition("/")[0], re.findall(r"[?&]v=([^&]*)", url)
+    return first.image_url != other.image_url and shorter not in longer
 
 
 def _merged(first: Photo, repeat: Photo) -> Photo:

@@ -1,7 +1,7 @@
 """The editorial images in a page's markup, each with its caption and credit."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ class Markup:
         self._images = [image for image in images if not traits.is_icon(image)][:MAX_IMAGES]
         self._neighbours = Neighbours(self._images, outline.spine - self._chosen, self._role)
         self._readings: dict[tuple[Block, ...], Wording] = {}
-        self._statements: dict[Element, Wording] = {}
+        self._read_attributes = cache(read_attributes)
 
     def photos(self) -> Iterator[Photo]:
         """Every image that is not plainly something else. Its caption may be empty."""
@@ -120,10 +120,7 @@ class Markup:
 
     def _stated(self, image: Element) -> Wording:
         elements = (image, *islice(image.iterancestors(), 3))
-        for element in elements:
-            if element not in self._statements:
-                self._statements[element] = read_attributes(element)
-        captions, credits = zip(*(self._statements[element] for element in elements), strict=True)
+        captions, credits = zip(*map(self._read_attributes, elements), strict=True)
         return Wording(next(filter(None, captions), ""), next(filter(None, credits), ""))
 
     def _described_by(self, image: Element) -> list[Element]:

@@ -117,11 +117,8 @@ def read_blocks(blocks: Iterable[Block], role: Role) -> Wording:
     if not caption and marked.count(" ") > 6:
         sentence, signature = split_credit(marked)
         if sentence.count(" ") > 3 and (signature or _closes(sentence)) and not is_names(sentence):
-            caption, credit, credits = (
-                sentence,
-                signature,
-                [],
-            )  # a caption in an element that is named for its credit
+            # It is a caption, in an element that is named for its credit.
+            caption, credit, credits = sentence, signature, []
     is_byline = (byline := _BYLINE.fullmatch(caption)) and is_names(byline[1])
     if is_byline or is_control_text(caption) or len(caption) > MAX_CAPTION_LENGTH:
         caption = ""

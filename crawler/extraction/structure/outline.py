@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cache
 from itertools import islice
 
 from ....dataset.photo_urls import IMAGE_FILE
@@ -19,7 +20,7 @@ class Outline:
     def __init__(self, root: Element, url: str, base: str) -> None:
         self.root, self.url, self.base = root, url, base
         self._path = _path(url)
-        self._roles: dict[Element, int] = {}
+        self.role = cache(roles.role_of)
         self._destinations: dict[Element, str] = {}
         lengths: Counter[Element] = Counter()
         for paragraph in islice(root.iter("p"), _MAX_PARAGRAPHS):
@@ -44,12 +45,6 @@ class Outline:
         self.spine = {root, *body, *head}
         self._places: dict[Element, tuple[bool, bool]] = {}  # foreign, and inside the article
 
-    def role(self, element: Element) -> int:
-        role = self._roles.get(element)
-        if role is None:
-            role = self._roles[element] = roles.role_of(element)
-        return role
-
     def is_foreign(self, element: Element) -> bool:
         """Whether `element` lies in a teaser, an advert, an author's box, a player or a margin."""
         return self._place(element)[0]
@@ -70,7 +65,10 @@ class Outline:
     def _has_teaser_link(self, element: Element) -> bool:
         links = [link for link in islice(element.iter("a"), 3) if self.destination(link)]
         if links and element.find(".//figcaption") is not None:
-            return any(link.find(".//img") is not None or _is_heading(link.getparent()) for link in links)
+            return any(
+                link.find(".//img") is not None or self.role(link.getparent()) & roles.HEADING
+                for link in links
+            )
         return bool(links)
 
     def _is_furniture(self, element: Element) -> bool:
@@ -111,10 +109,6 @@ class Outline:
                 not inside and self.article.tag == "article"
             )
         return False
-
-
-def _is_heading(element: Element) -> bool:
-    return bool(roles.role_of(element) & roles.HEADING)
 
 
 def _names_photo(element: Element) -> bool:

@@ -116,6 +116,4 @@ def _role_of_name(name: str) -> int:
 
 
 def _words_in(part: str) -> list[str]:
-    if part.isalpha() and part.islower():
-        return [part]
     return [] if _HASH.fullmatch(part) else [word.lower() for word in _WORD.findall(part)]
