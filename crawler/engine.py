@@ -19,7 +19,7 @@ from ..common.workspace import Workspace
 from .discovery import MAX_LISTING_BYTES
 from .middlewares.addresses import AddressPolicy
 from .middlewares.handler import GuardedDownloadHandler
-from .middlewares.hosts import MAX_IN_FLIGHT, UNDELAYED_REQUESTS, Hosts
+from .queue.hosts import MAX_IN_FLIGHT, UNDELAYED_REQUESTS, Hosts
 from .settings import CrawlSettings
 
 Result = TypeVar("Result")

@@ -14,12 +14,12 @@ from ..dataset.urls import web_url
 from .engine import PoliteSpider, on_own_loop, run_spider
 from .headers import charset, header_pairs
 from .middlewares.addresses import AddressPolicy
-from .middlewares.hosts import Hosts
+from .queue.hosts import Hosts
 from .report import CrawlReport, SourceReport
 from .runs import run_session
 from .session import Plan
 from .settings import CrawlSettings
-from .sources.entries import read_entries
+from .sources.configuration import load_sources
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def fetch_wanted(
     workspace = Workspace(workspace)
     settings = workspace.settings("crawl", CrawlSettings, delay=delay)
     settings = settings.model_copy(update={"allow": (*settings.allow, *allow)})
-    plan = Plan(settings, only_photos=True, named_urls=tuple(each.url for each in read_entries(workspace)))
+    plan = Plan(settings, only_photos=True, named_urls=tuple(each.url for each in load_sources(workspace)))
     with Archive(workspace) as archive:
         reports = [
             SourceReport(name) for name in ([source] if source is not None else waiting_imports(archive))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..dataset.archive.jobs import Job
+from ..dataset.archive.crawling.jobs import Job
 from .extraction import Page
 
 

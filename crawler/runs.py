@@ -10,7 +10,8 @@ from ..common.errors import CutlineError, Rejected
 from ..common.locks import exclusive
 from ..common.progress import task
 from ..common.workspace import Workspace, WorkspaceLike
-from ..dataset.archive import Archive, now_text, runs
+from ..dataset.archive import Archive, now_text
+from ..dataset.archive.crawling import runs
 from .engine import on_own_loop, run_spider
 from .middlewares.addresses import hostname
 from .queue.listings import Place, queue_listing
@@ -74,9 +75,9 @@ def crawl(
     if max_articles is not None and max_articles < 1:
         raise CutlineError("the number of articles must be at least 1")
     share = Shard.parse(settings.shard)
-    own = {source.url: source.selectors for source in sources if share.owns(source)}
+    own = {source.url: source.selectors for source in sources if share.owns(source.site)}
     others = [source for source in sources if source.url not in own]
-    theirs = frozenset(publisher_of(source.publisher or source.url) for source in others)
+    theirs = frozenset(publisher_of(source.site) for source in others)
     plan = Plan(settings, own, _moment(since), max_articles)
     with Archive(workspace, create=True) as archive:
         if not settings.contact and not runs.has_runs(archive):

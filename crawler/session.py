@@ -7,19 +7,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from typing import Any, Self
 
+from scrapy.crawler import Crawler
 from scrapy.statscollectors import StatsCollector
 
 from ..common.errors import Rejected
 from ..common.progress import Advance
-from ..dataset.archive import Archive, runs
-from ..dataset.archive.counts import sightings_after
-from ..dataset.archive.jobs import Job, Jobs
+from ..dataset.archive import Archive
+from ..dataset.archive.crawling import runs
+from ..dataset.archive.crawling.counts import sightings_after
+from ..dataset.archive.crawling.jobs import Job, Jobs
 from .extraction import Selectors
 from .middlewares.addresses import AddressPolicy
-from .middlewares.hosts import Hosts
 from .queue.failures import Interrupted, TransientError, is_worth_retrying
 from .queue.frontier import Frontier
+from .queue.hosts import Hosts
 from .report import SourceReport
 from .settings import CrawlSettings
 from .workers import Workers
@@ -127,3 +130,16 @@ class CrawlSession:
                 self.reports[source].photos = count
         for source, count in self.jobs.waiting().items():
             self.reports[source].waiting = count
+
+
+class SessionComponent:
+    """A Scrapy component that works on the session of its crawler's spider."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        spider: Any = crawler.spider
+        self.crawler, self.spider = crawler, spider
+        self.session: CrawlSession = spider.session
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)

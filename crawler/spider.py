@@ -10,7 +10,7 @@ from scrapy import Request, signals
 from scrapy.http import Response
 
 from ..common.errors import Rejected
-from ..dataset.archive.jobs import Job
+from ..dataset.archive.crawling.jobs import Job
 from ..dataset.archive.queue import PendingPhoto, article_key, is_done
 from ..dataset.urls import page_url
 from .discovery.pages import is_front_page

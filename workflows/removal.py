@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ..common.errors import CutlineError
 from ..common.workspace import Workspace, WorkspaceLike
-from ..crawler.sources.entries import read_entries
+from ..crawler.sources.configuration import load_sources
 from ..dataset import releases
 from ..dataset.archive import Archive
 from ..dataset.archive.remove import Removal, apply_removal, find_removal
@@ -31,7 +31,7 @@ def plan_removal(
     A source's photos that another source has too stay, with the other's captions, unless `everywhere` is set.
     """
     workspace = Workspace(workspace)
-    configured = [(each.name, each.url) for each in read_entries(workspace)]
+    configured = [(each.name, each.url) for each in load_sources(workspace)]
     with Archive(workspace) as archive:
         removal = find_removal(archive, targets, sources, everywhere, configured)
     for folder in release_folders(workspace) if removal.photos else ():

@@ -15,7 +15,6 @@ _GLOBAL_UNICAST = ip_network("2000::/3")
 _PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # older Pythons call most of it global
 
 
-@lru_cache(maxsize=4096)
 def address_of(text: str) -> Address:
     """The address that packets for `text` end at: some IPv6 forms only wrap an IPv4 address."""
     address = ip_address(text.partition("%")[0])

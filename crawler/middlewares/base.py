@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, Self
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
+    from ..queue.hosts import Hosts
     from .addresses import AddressPolicy
-    from .hosts import Hosts
 
 
 class Middleware:

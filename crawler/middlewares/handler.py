@@ -26,9 +26,9 @@ from scrapy.utils._ssl import _make_ssl_context
 from ...common.errors import Rejected
 from ...dataset.urls import host_of
 from ..queue.failures import TransientError
+from ..queue.hosts import MAX_IN_FLIGHT
 from .addresses import AllowedAddresses, hostname, is_allowed
 from .base import Middleware
-from .hosts import MAX_IN_FLIGHT
 
 MAX_HEADER_BYTES = 2**16  # a Content-Security-Policy often passes aiohttp's 8 kB
 MAX_ERROR_BYTES = 2**16
@@ -82,7 +82,8 @@ class GuardedDownloadHandler(stock.AiohttpDownloadHandler):
         self._proxy = crawler.settings.get("CUTLINE_PROXY")
         # A new connection opens a moment before the idle one that it replaces has closed.
         self._sockets = asyncio.Semaphore(min(MAX_IN_FLIGHT, self._pool_size_total // 2 or MAX_IN_FLIGHT))
-        self._ssl_context, self._has_certifi = _make_ssl_context(crawler.settings), False
+        self._ssl_context = _make_ssl_context(crawler.settings)
+        self._ssl_context.load_verify_locations(certifi.where())  # some Pythons come with no authorities
         self._resolver = None
         self._session = aiohttp.ClientSession(
             connector=_GuardedConnector(
@@ -101,9 +102,6 @@ class GuardedDownloadHandler(stock.AiohttpDownloadHandler):
         )
 
     async def download_request(self, request: Request) -> Response:
-        if request.url.startswith("https:") and not self._has_certifi:
-            self._ssl_context.load_verify_locations(certifi.where())  # some Pythons come with no authorities
-            self._has_certifi = True
         # A proxy connects in our place, so it gets only the hosts that look public from here.
         chosen = request.meta.pop("proxy", None)
         if (proxy := chosen or self._proxy) and await self._addresses.looks_public(hostname(request.url)):

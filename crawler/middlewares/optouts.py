@@ -17,12 +17,13 @@ _TAKES_A_VALUE = re.compile(r"max-[\w-]+|unavailable_after|.*\d")  # the last is
 
 
 class OptOutMiddleware:
-    """Refuses an article or a photo whose headers opt out. A listing's articles each speak for themselves."""
+    """Refuses an article or a photo whose headers opt out. On a listing, it notes the reason as `opt_out`."""
 
     def process_response(self, request: "Request", response: "Response") -> "Response":
-        is_content = response.status < 300 and request.meta.get("kind") in ("article", "photo")
-        if is_content and (refusal := opt_out(header_directives(header_pairs(response)))):
-            raise refusal
+        if response.status < 300 and (refusal := opt_out(header_directives(header_pairs(response)))):
+            if request.meta.get("kind") in ("article", "photo"):
+                raise refusal
+            request.meta["opt_out"] = refusal.reason
         return response
 
 

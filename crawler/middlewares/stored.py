@@ -1,13 +1,11 @@
 """Answering a request for a photo from the archive, where a fetch would give the same file."""
 
-from typing import Any
-
 from scrapy.http import Request, Response
 
-from .base import Middleware
+from ..session import SessionComponent
 
 
-class StoredPhotoMiddleware(Middleware):
+class StoredPhotoMiddleware(SessionComponent):
     """Gives a photo whose hash is known, and refuses one that was taken down.
 
     A URL is trusted to give the same bytes only within one run: sites reuse names such as lead.jpg.
@@ -16,8 +14,7 @@ class StoredPhotoMiddleware(Middleware):
     def process_request(self, request: Request) -> Response | None:
         if not (pending := request.meta.get("pending")) or "redirect_urls" in request.meta:
             return None
-        spider: Any = self.crawler.spider
-        archive, jobs = spider.session.archive, spider.session.jobs
+        archive, jobs = self.session.archive, self.session.jobs
         sha256, is_trusted = (
             (pending.sha256, True) if pending.sha256 else jobs.last_fetch(request.meta["job"])
         )

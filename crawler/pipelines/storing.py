@@ -2,9 +2,7 @@
 
 import asyncio
 from dataclasses import replace
-from typing import Any, Self
-
-from scrapy.crawler import Crawler
+from typing import Any
 
 from ...common.errors import Rejected
 from ...dataset.archive import StoredFile
@@ -12,7 +10,7 @@ from ...dataset.archive.placeholders import withhold_if_placeholder
 from ...dataset.archive.queue import PendingPhoto, is_done, mark_done
 from ...dataset.urls import page_url
 from ..items import PageItem, PhotoItem
-from ..session import CrawlSession
+from ..session import SessionComponent
 from .pages import record_page
 from .photos import Download, write_photos
 
@@ -21,17 +19,7 @@ BATCH_BYTES = 12_000_000
 LULL_SECONDS = 0.02  # with no new photo for this long, a smaller batch is stored
 
 
-class _Pipeline:
-    def __init__(self, session: CrawlSession) -> None:
-        self.session = session
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        spider: Any = crawler.spider
-        return cls(spider.session)
-
-
-class PagePipeline(_Pipeline):
+class PagePipeline(SessionComponent):
     """Queues a page's photos and marks its job as done, both or neither."""
 
     def process_item(self, item: Any) -> Any:
@@ -58,11 +46,10 @@ class PagePipeline(_Pipeline):
             mark_done(session.archive, job.source, page_url(job.url))
 
 
-class PhotoPipeline(_Pipeline):
+class PhotoPipeline(SessionComponent):
     """Checks and stores photos in batches, which share one wait for the disk and one transaction."""
 
-    def __init__(self, session: CrawlSession) -> None:
-        super().__init__(session)
+    def open_spider(self) -> None:
         self._batch: list[PhotoItem] = []
         self._bytes = 0
         self._storing: asyncio.Task[None]

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from ...common.errors import Rejected
-from ...dataset.archive.jobs import Job
+from ...dataset.archive.crawling.jobs import Job
 
 # A transient failure is given up once it has lasted both this long and this many runs.
 RETRY_FOR = timedelta(days=30)

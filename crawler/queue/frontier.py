@@ -4,8 +4,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ...dataset.archive.jobs import Job, Jobs
-from ..middlewares.hosts import MAX_IN_FLIGHT, Hosts
+from ...dataset.archive.crawling.jobs import Job, Jobs
+from .hosts import MAX_IN_FLIGHT, Hosts
 
 LARGEST_DRAW = 64
 # A photo's URL may be signed for a minute, so articles wait while their photos' host is this far behind.

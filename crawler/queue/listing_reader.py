@@ -10,11 +10,10 @@ from typing import TypeVar
 from scrapy.http import Response
 
 from ...common.errors import Rejected
-from ...dataset.archive.jobs import Job
+from ...dataset.archive.crawling.jobs import Job
 from ..discovery import Discovery, Link, discover
 from ..discovery.links import resolved
 from ..headers import charset, header, header_pairs
-from ..middlewares.optouts import header_directives, opt_out
 from ..session import CrawlSession
 from . import listings
 from .listings import Listing, Place, Validators, newest, queue_article, queue_listing
@@ -95,7 +94,7 @@ class ListingReader:
     async def _queue_articles(
         self, response: Response, found: Discovery, place: Place, children: list[Link]
     ) -> bool:
-        refusal = opt_out(header_directives(header_pairs(response)))
+        refusal = response.meta.get("opt_out")
         is_limited = place.found and found.kind == "sitemap" and not self._since
         failures: list[Rejected] = []
         links = _until_failure(found.links, failures)
@@ -107,7 +106,7 @@ class ListingReader:
             if is_limited:
                 articles = self._newest(articles, *[listings.ARTICLES_OF_A_FOUND_SITEMAP] * 2)
             if refusal:  # it covers the captions that the listing carries; each page speaks for itself
-                self._session.count(source, {refusal.reason: sum(len(link.photos) for link in articles)})
+                self._session.count(source, {refusal: sum(len(link.photos) for link in articles)})
                 articles = [Link(link.url, link.kind, link.published, link.modified) for link in articles]
             self._queue(
                 articles, lambda link: queue_article(self._session.archive, source, link, found.kind, crawled)

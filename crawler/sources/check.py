@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from ...common.errors import CutlineError
 from ...common.workspace import Workspace, WorkspaceLike
 from ...dataset.archive import Archive
-from ...dataset.archive.counts import dated_and_example
-from ...dataset.archive.runs import copy_restraints
+from ...dataset.archive.crawling.counts import dated_and_example
+from ...dataset.archive.crawling.runs import copy_restraints
 from ..report import SourceReport
 from ..runs import crawl
 from .configuration import load_sources

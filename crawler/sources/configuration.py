@@ -1,29 +1,64 @@
 """The `[[sources]]` of cutline.toml: reading them, and editing them without losing the user's comments."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from filelock import FileLock
-from pydantic import ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from ...common.errors import CutlineError
 from ...common.files import write_atomically
 from ...common.workspace import Workspace, WorkspaceLike, validated
 from ...dataset.archive import Archive
 from ..extraction import Selectors
-from .entries import SourceEntry, read_entries
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
 
+_BARE_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?]|$)")
 
-class Source(SourceEntry):
+
+class Source(BaseModel):
     """A feed, a sitemap, a section, a home page or an article. The archive knows it by its URL."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    url: str
+    name: str = ""
+    publisher: str = ""  # the site whose shard it joins, where that is not its own
     selectors: Selectors = Field(default_factory=Selectors)
+
+    @property
+    def site(self) -> str:
+        return self.publisher or self.url
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_url(cls, value: Any) -> Any:
+        return {"url": value} if isinstance(value, str) else value
+
+    @field_validator("publisher")
+    @classmethod
+    def _site(cls, site: str) -> str:
+        return site and cls._web_url(site)
+
+    @field_validator("url")
+    @classmethod
+    def _web_url(cls, url: str) -> str:
+        url = url.strip()
+        if _BARE_HOST.match(url):
+            url = f"https://{url}"
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError(f"{url!r} is not an http or https URL")
+        if not url.isprintable() or " " in parts.netloc:
+            raise ValueError(f"{url!r} holds a space or a control character")
+        if parts.password is not None:
+            raise ValueError("it holds a password, which would be published with every release")
+        return url
 
 
 def source_at(url: str, name: str = "") -> Source:
@@ -32,8 +67,16 @@ def source_at(url: str, name: str = "") -> Source:
 
 
 def load_sources(workspace: WorkspaceLike) -> list[Source]:
-    """The configured sources."""
-    return read_entries(workspace, Source)
+    """The configured sources, in the file's order. Of several with one URL, the first counts."""
+    workspace = Workspace(workspace)
+    entries = workspace.read_config().get("sources", [])
+    if not isinstance(entries, list):
+        raise CutlineError(f"{workspace.config}: start each source with [[sources]], in double brackets")
+    sources: dict[str, Source] = {}
+    for number, entry in enumerate(entries, start=1):
+        source = validated(Source, entry, f"source {number} in {workspace.config.name}")
+        sources.setdefault(source.url, source)
+    return list(sources.values())
 
 
 def add_sources(workspace: WorkspaceLike, sources: Iterable[Source]) -> list[Source]:

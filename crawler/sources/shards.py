@@ -12,8 +12,6 @@ from ...dataset.urls import host_of, web_url
 if TYPE_CHECKING:
     from tldextract import TLDExtract
 
-    from .entries import SourceEntry
-
 MAX_SHARDS = 1_000
 
 
@@ -37,9 +35,9 @@ class Shard:
     def __str__(self) -> str:
         return f"{self.number}/{self.count}"
 
-    def owns(self, source: "SourceEntry") -> bool:
-        """Whether this machine is the one to crawl `source`."""
-        return self.count == 1 or self.owner(publisher_of(source.publisher or source.url)) == self.number
+    def owns(self, url: str) -> bool:
+        """Whether this machine is the one to crawl the publisher at `url`."""
+        return self.count == 1 or self.owner(publisher_of(url)) == self.number
 
     def owner(self, publisher: str) -> int:
         """The shard with the highest hash for this publisher. A further machine then moves only its share."""

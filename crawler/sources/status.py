@@ -1,4 +1,4 @@
-"""The health of a workspace, read from the archive's indexes without loading the crawler."""
+"""The health of a workspace, read from the archive's indexes."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,10 +7,11 @@ from datetime import UTC, datetime, timedelta
 from statistics import median
 
 from ...common.workspace import Workspace, WorkspaceLike
-from ...dataset.archive import Archive, counts
-from ...dataset.archive.runs import Run, last_drops, runs_of
+from ...dataset.archive import Archive
+from ...dataset.archive.crawling import counts
+from ...dataset.archive.crawling.runs import Run, last_drops, runs_of
 from ..settings import CrawlSettings
-from .entries import read_entries
+from .configuration import load_sources
 from .shards import Shard
 
 COLLAPSED_SHARE = 0.2  # of the usual yield
@@ -43,10 +44,10 @@ def status(workspace: WorkspaceLike, *, days: int = 7, now: datetime | None = No
     """Each source's photos in the last `days` days, its drops, and what is wrong with it."""
     now = (now or datetime.now(UTC)).astimezone(UTC)
     edges = [(now - timedelta(days=back)).date().isoformat() for back in range(days - 1, -2, -1)]
-    entries = read_entries(workspace)
+    entries = load_sources(workspace)
     configured = {source.url: source.name for source in entries}
     share = Shard.parse(Workspace(workspace).settings("crawl", CrawlSettings).shard)
-    elsewhere = {source.url for source in entries if not share.owns(source)}
+    elsewhere = {source.url for source in entries if not share.owns(source.site)}
     with Archive(workspace, create=bool(configured)) as archive:
         counts.freeze_view(archive)
         removed = counts.removed_sources(archive)

@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 
 from cutline.crawler import crawl
-from cutline.crawler.sources.configuration import source_at
 from cutline.crawler.sources.shards import Shard, publisher_of
 from cutline.dataset import Archive, CutlineError, build, import_path
 from tests.crawler.site import Reply, Site, article, caption, feed
@@ -14,7 +13,7 @@ from tests.support import cutline, photo_bytes
 
 
 def owners(url, count):
-    return [number for number in range(1, count + 1) if Shard(number, count).owns(source_at(url))]
+    return [number for number in range(1, count + 1) if Shard(number, count).owns(url)]
 
 
 def sites_for(stack, shards, count):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from .store import Archive
+from ..store import Archive
 
 
 @dataclass

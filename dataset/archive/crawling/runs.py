@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from .store import Archive, now_text
+from ..store import Archive, now_text
 
 
 class Run(NamedTuple):

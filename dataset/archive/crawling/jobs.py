@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from .queue import Kind
-from .store import Archive
+from ..queue import Kind
+from ..store import Archive
 
 _IN_SCOPE = (
     "state = 'waiting' AND priority >= :since AND source IN (SELECT value FROM json_each(:sources))"

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from ..queue.failures import Interrupted, TransientError
 from ..settings import CrawlSettings
+from .failures import Interrupted, TransientError
 
 MAX_IN_FLIGHT = 128
 UNDELAYED_REQUESTS = 8  # at once, to a host with no delay; any other gets one at a time
