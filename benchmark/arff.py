@@ -20,7 +20,27 @@ class BlobData(NamedTuple):
 
 
 def read_blobs(folder: Path | str) -> BlobData:
-    """Read `*train*.arff` and `*test*.arff`. Attributes listed in `*.xml` are words, the rest blobs."""
+    """Read blob tokens and words in Mulan's format.
+
+    Parameters
+    ----------
+    folder : str or Path
+        It holds `*train*.arff`, `*test*.arff` and `*.xml`. Attributes listed in the last are words, and the
+        rest are blobs.
+
+    Returns
+    -------
+    BlobData
+        `train_blobs` and `test_blobs`, sparse (photos, blobs); `train_labels` and `test_labels`, sparse
+        (photos, words); and `words`.
+
+    Examples
+    --------
+    >>> from cutline.benchmark.arff import read_blobs
+    >>> from cutline.models import CMRM
+    >>> data = read_blobs("corel5k-blobs")  # doctest: +SKIP
+    >>> model = CMRM().fit(data.train_blobs, data.train_labels)  # doctest: +SKIP
+    """
     folder = Path(folder)
     labels = _label_names(_only(folder, "*.xml"))
     names, train = _table(_only(folder, "*train*.arff"))

@@ -14,9 +14,9 @@ from ..dataset.importing import import_path
 from ..dataset.releases import build
 from .arff import read_blobs
 from .cost import Cost
-from .fitting.registry import BUILT_IN, Entry
-from .fitting.tuning import Part, Trial, scored_models, tune
-from .metrics.aggregates import all_figures, word_table
+from .fitting.registry import BUILT_IN
+from .fitting.tuning import LabelledInputs, Trial, scored_models, tune
+from .metrics.aggregates import figures, word_table
 from .tasks.annotation.experiment import Experiment
 
 KEYWORDS = "keywords"
@@ -34,7 +34,7 @@ ON_BLOBS = {"cooccurrence": (0.03, 0.02, 19), "translation": (0.06, 0.04, 49), "
 
 
 @dataclass(frozen=True)
-class Table:
+class Comparison:
     title: str
     columns: tuple[str, ...]
     rows: list[tuple[str, ...]]
@@ -43,7 +43,7 @@ class Table:
 
 def reproduce(
     workspace: WorkspaceLike, manifest: str | os.PathLike[str], *, blobs: str | os.PathLike[str] | None = None
-) -> Iterator[Table]:
+) -> Iterator[Comparison]:
     """Yield each table as it is finished. The photos go into the workspace's cache, not into its archive."""
     tokens = read_blobs(Path(blobs)) if blobs else None
     scratch = Workspace(workspace).cache / "reproduction"
@@ -56,41 +56,36 @@ def reproduce(
         raise CutlineError(f"{manifest} has no keywords; give Corel5k's manifest, with keywords and a split")
 
     def runs(model: str) -> _Runs:
-        entry = BUILT_IN[model]
-        return _Runs(
-            experiment.known(entry, [KEYWORDS]), experiment.test(entry, [KEYWORDS]), experiment.is_dev
-        )
+        spec = BUILT_IN[model].load()
+        return _Runs(experiment.known(spec, [KEYWORDS]), experiment.test(spec, [KEYWORDS]), experiment.is_dev)
 
     grid = runs("crm")
     yield _voting(grid)
     yield _position_weights(grid)
     yield _multiple_instance(runs("pwdd"))
     if tokens:
-        known = Part(tokens.train_blobs.toarray(), {KEYWORDS: tokens.train_labels})
-        test = Part(tokens.test_blobs.toarray(), {KEYWORDS: tokens.test_labels})
+        known = LabelledInputs(tokens.train_blobs.toarray(), {KEYWORDS: tokens.train_labels})
+        test = LabelledInputs(tokens.test_blobs.toarray(), {KEYWORDS: tokens.test_labels})
         yield _on_blobs(_Runs(known, test, np.zeros(known.size, bool)))
 
 
 @dataclass(frozen=True)
 class _Runs:
-    known: Part
-    test: Part
+    known: LabelledInputs
+    test: LabelledInputs
     is_dev: np.ndarray
 
     def figures(self, name: str, **fixed: object) -> dict[str, float]:
         """Tune and score a model. 'seconds' are those of fitting and annotating, with kernels compiled."""
-        entry: Entry = replace(BUILT_IN[name], fixed={**BUILT_IN[name].fixed, **fixed})
-        parameters = tune(entry.make, entry.grid, self.known, self.is_dev, name=name)[KEYWORDS]
+        spec = replace(BUILT_IN[name], fixed={**BUILT_IN[name].fixed, **fixed}).load()
+        parameters = tune(spec, self.known, self.is_dev)[KEYWORDS]
         with Cost() as cost:
-            ((_, _, scorer),) = scored_models(
-                entry.make, [Trial(KEYWORDS, parameters)], self.known, self.test
-            )
-        words = word_table(scorer)
-        figures, _ = all_figures(words, scorer.annotations, seed=0)
-        return figures | {"seconds": cost.seconds, "words": int((words["test_photos"] > 0).sum())}
+            ((_, _, scorer),) = scored_models(spec, [Trial(KEYWORDS, parameters)], self.known, self.test)
+        words = int((word_table(scorer)["test_photos"] > 0).sum())
+        return figures(scorer) | {"seconds": cost.seconds, "words": words}
 
 
-def _voting(runs: _Runs) -> Table:
+def _voting(runs: _Runs) -> Comparison:
     def row(label: str, theirs: tuple[str, str], **fixed: object) -> tuple[str, ...]:
         ours = runs.figures("crm", **fixed)
         return (
@@ -109,7 +104,7 @@ def _voting(runs: _Runs) -> Table:
         else:
             rows.append(row("no voting", theirs, search="exact"))
     rows.append(row("Cutline's index", ("", ""), search="index"))
-    return Table(
+    return Comparison(
         "Voting (Jeon and Manmatha, Table 1)",
         ("search", "recall / precision", "theirs", "time", "theirs"),
         rows,
@@ -117,14 +112,14 @@ def _voting(runs: _Runs) -> Table:
     )
 
 
-def _position_weights(runs: _Runs) -> Table:
+def _position_weights(runs: _Runs) -> Comparison:
     ours = {name: runs.figures(name) for name in ("crm-original", "crm", "mbrm")}
     names = ("precision", "recall", "f1", "map")
     gain = {name: ours["crm"][name] / max(ours["crm-original"][name], 1e-12) for name in names}
     rows = [(model, *(f"{f[name]:.3f}" for name in names), f"{f['n_plus']:.0f}") for model, f in ours.items()]
     rows.append(("crm / crm-original", *(f"{gain[name]:.2f}x" for name in names), ""))
     rows.append(("theirs, on news photos", "2x", "2x", "", "", ""))
-    return Table(
+    return Comparison(
         "Position weights against none (Jeon and Manmatha, section 3.1)",
         ("model", "precision", "recall", "F1", "mAP", "N+"),
         rows,
@@ -132,7 +127,7 @@ def _position_weights(runs: _Runs) -> Table:
     )
 
 
-def _multiple_instance(runs: _Runs) -> Table:
+def _multiple_instance(runs: _Runs) -> Comparison:
     trained = runs.known.labels[KEYWORDS].sum(axis=0).astype(bool).sum()
     rows, tested = [], 0
     for name, (everything, best) in MULTIPLE_INSTANCE.items():
@@ -148,7 +143,7 @@ def _multiple_instance(runs: _Runs) -> Table:
                 _pair(*best, 2),
             )
         )
-    return Table(
+    return Comparison(
         "Multiple-instance learning: precision / recall (Yang, Dong and Fotouhi, Table 2)",
         ("model", f"{tested} tested words", f"all {trained} words", "theirs, 371", "best 49", "theirs"),
         rows,
@@ -156,13 +151,13 @@ def _multiple_instance(runs: _Runs) -> Table:
     )
 
 
-def _on_blobs(runs: _Runs) -> Table:
+def _on_blobs(runs: _Runs) -> Comparison:
     rows = []
     for name, (precision, recall, n_plus) in ON_BLOBS.items():
         ours = runs.figures(name)
         pair = _pair(ours["precision"], ours["recall"])
         rows.append((name, pair, _pair(precision, recall, 2), f"{ours['n_plus']:.0f}", str(n_plus)))
-    return Table(
+    return Comparison(
         "The blob models on Duygulu's own blobs",
         ("model", "precision / recall", "published", "N+", "published"),
         rows,

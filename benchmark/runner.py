@@ -13,11 +13,12 @@ from ..dataset.releases import load
 from .cost import Cost
 from .fitting.external_models import one_line_errors
 from .fitting.inputs import encoder_revision, input_version
-from .fitting.registry import Entry, choose
-from .fitting.tuning import Parameters, Part, Trial, scored_models, tune
+from .fitting.registry import choose
+from .fitting.spec import ModelSpec
+from .fitting.tuning import Trial, scored_models, tune
 from .results.records import Result, read_result, result_path
 from .settings import BenchSettings
-from .tasks.annotation.experiment import KNOWN, TEST, VISUAL, Experiment
+from .tasks.annotation.experiment import TEST, TRAIN_AND_DEV, VISUAL, Experiment
 from .tasks.annotation.outcome import KS, Outcome, words_digest
 
 log = logging.getLogger(__name__)
@@ -41,30 +42,58 @@ def bench(
     seed: int | None = None,
     force: bool = False,
 ) -> BenchReport:
-    """Score `models` on `vocabularies` of a release: by default the quick ones, on all, of the newest.
+    """Tune models on dev, score them on test, and record the results. One that fails stops no other.
 
-    Stored results are reused unless `force` is set. A model that fails does not stop the others.
+    Parameters
+    ----------
+    workspace : str, Path or Workspace
+    models : iterable of str, optional
+        Names, `module:Class` or "all". The default is the `[bench]` setting, else the quick ones.
+    vocabularies : iterable of str, optional
+        The default is the `[bench]` setting, else all of the release's.
+    release : str, optional
+        The default is the newest.
+    encoder : str, optional
+        A hub model or a folder, for each model that uses an encoder and names none with `@`.
+    categories : str or Path, optional
+        A table of words and their categories, which overrides Cutline's.
+    seed : int, optional
+        Of held-out photos, models' random numbers and intervals. The default is the setting, else 0.
+    force : bool, default=False
+        Run again what is recorded. Otherwise a result is reused until its code, words or inputs change.
+
+    Returns
+    -------
+    BenchReport
+        The `release`'s name, the `results`, and the `failures`: each failed model's error.
+
+    Examples
+    --------
+    >>> from cutline.benchmark import bench
+    >>> (result,) = bench("workspace", ["crm"], ["first-sentence"]).results  # doctest: +SKIP
+    >>> result.metrics["map"]  # doctest: +SKIP
     """
     settings = Workspace(workspace).settings("bench", BenchSettings, seed=seed)
     experiment = open_experiment(workspace, release, categories)
-    entries = choose(_listed(models) or settings.models, len(experiment.release.photos), encoder)
+    chosen = choose(_listed(models) or settings.models, len(experiment.release.photos), encoder)
     names = scorable(experiment, _listed(vocabularies) or settings.vocabularies)
     digests = {name: words_digest(experiment, name) for name in names}
     report = BenchReport(experiment.release.name)
-    for entry in entries:
+    for model in chosen:
         results: dict[str, Result] = {}
         try:
-            with one_line_errors(ours=entry.is_ours):
+            spec = model.load()
+            with one_line_errors(ours=spec.is_built_in):
                 # Read even when forced, so that a result in a newer format is refused.
-                stored = _stored(experiment, entry, digests, settings.seed)
+                stored = _stored(experiment, spec, digests, settings.seed)
                 results |= {} if force else stored
                 if todo := [name for name in names if name not in results]:
-                    log.info("Running %s on %s", entry.name, ", ".join(todo))
-                    results |= {r.vocabulary: r for r in _run(experiment, entry, todo, settings.seed)}
+                    log.info("Running %s on %s", spec.name, ", ".join(todo))
+                    results |= {r.vocabulary: r for r in _run(experiment, spec, todo, settings.seed)}
         except CutlineError as error:
             if os.environ.get("CUTLINE_DEBUG"):
                 raise
-            report.failures[entry.name] = str(error)
+            report.failures[model.name] = str(error)
         report.results += [results[name] for name in names if name in results]
     return report
 
@@ -87,7 +116,9 @@ def open_experiment(
 def scorable(experiment: Experiment, asked: Sequence[str]) -> list[str]:
     """The vocabularies asked for, or else the release's, without any that has no word in the test split."""
     names = list(dict.fromkeys(name.lower() for name in asked)) or experiment.release.vocabularies
-    empty = [v for v in names if not (experiment.labels(v, TEST).nnz and experiment.labels(v, KNOWN).nnz)]
+    empty = [
+        v for v in names if not (experiment.labels(v, TEST).nnz and experiment.labels(v, TRAIN_AND_DEV).nnz)
+    ]
     problem = f"cannot score {', '.join(empty)}: no word is in both a training photo and a test photo"
     if VISUAL in empty and not experiment.terms(VISUAL):
         problem += "; no word of this release counts as visual, but --categories can name some"
@@ -98,20 +129,15 @@ def scorable(experiment: Experiment, asked: Sequence[str]) -> list[str]:
     return [name for name in names if name not in empty]
 
 
-def choose_parameters(experiment: Experiment, entry: Entry, known: Part, seed: int) -> dict[str, Parameters]:
-    """Tune a model for each vocabulary."""
-    return tune(entry.make, entry.grid_for(known.size), known, experiment.is_dev, seed=seed, name=entry.name)
-
-
 def _listed(names: Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _stored(experiment: Experiment, entry: Entry, digests: dict[str, str], seed: int) -> dict[str, Result]:
-    release, recipe, stored = experiment.release, entry.recipe, {}
+def _stored(experiment: Experiment, spec: ModelSpec, digests: dict[str, str], seed: int) -> dict[str, Result]:
+    release, recipe, stored = experiment.release, spec.cache_key, {}
     for vocabulary, digest in digests.items():
         r = read_result(
-            result_path(release.workspace, release.name, experiment.coverage, entry.name, vocabulary)
+            result_path(release.workspace, release.name, experiment.coverage, spec.name, vocabulary)
         )
         if r and (r.fingerprint, r.words_digest, r.recipe, r.seed) == (
             release.fingerprint,
@@ -123,27 +149,27 @@ def _stored(experiment: Experiment, entry: Entry, digests: dict[str, str], seed:
     return stored
 
 
-def _run(experiment: Experiment, entry: Entry, vocabularies: Sequence[str], seed: int) -> Iterator[Result]:
-    known, test = experiment.known(entry, vocabularies), experiment.test(entry, vocabularies)
+def _run(experiment: Experiment, spec: ModelSpec, vocabularies: Sequence[str], seed: int) -> Iterator[Result]:
+    known, test = experiment.known(spec, vocabularies), experiment.test(spec, vocabularies)
     outcomes = []
     with Cost() as cost:
-        chosen = choose_parameters(experiment, entry, known, seed)
+        chosen = tune(spec, known, experiment.is_dev, seed=seed)
         trials = [Trial(name, parameters) for name, parameters in chosen.items()]
         for trial, model, scorer in scored_models(
-            entry.make, trials, known, test, KS, f"Scoring {entry.name}", seed
+            spec, trials, known, test, KS, f"Scoring {spec.name}", seed
         ):
             with cost.paused():
                 outcomes.append(Outcome(experiment, trial.vocabulary, scorer, seed))
-                outcomes[-1].explain(model, test.inputs)
+                outcomes[-1].explain(spec, model, test.inputs)
     for outcome in outcomes:
         yield outcome.save(
-            model=entry.name,
+            model=spec.name,
             parameters=json.loads(json.dumps(chosen[outcome.vocabulary], default=repr)),
-            inputs=input_version(entry.inputs),
-            encoder=entry.encoder,
-            encoder_revision=encoder_revision(entry.inputs),
-            recipe=entry.recipe,
-            training_data_ends=entry.training_data_ends,
+            inputs=input_version(spec.input_kind),
+            encoder=spec.encoder,
+            encoder_revision=encoder_revision(spec.input_kind),
+            recipe=spec.cache_key,
+            training_data_ends=spec.training_data_ends,
             seconds=round(cost.seconds / len(outcomes), 3),
             peak_memory_mb=round(cost.peak_memory_mb),
         )

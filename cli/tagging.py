@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import logging
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
@@ -11,9 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ..common.errors import CutlineError, Rejected
-from ..common.imports import import_without
-from .bench import EncoderName, ReleaseName, users_models
+from ..common.code import users_modules
+from .bench import EncoderName, ReleaseName
 from .cluster import Scheduler
 from .output import plain, say
 
@@ -21,7 +19,6 @@ if TYPE_CHECKING:
     from ..benchmark.tagging.annotating import Annotation, Word
 
 app = typer.Typer()
-log = logging.getLogger(__name__)
 
 Trained = Annotated[
     str | None, typer.Option(metavar="NAME", help="A trained model, or its file. [default: the newest]")
@@ -52,7 +49,7 @@ def train(
     from ..benchmark.tagging import training
     from ..common.cluster import use_cluster
 
-    with users_models(context.obj), use_cluster(scheduler, context.obj):
+    with users_modules(context.obj), use_cluster(scheduler, context.obj):
         saved = training.train(
             context.obj,
             name,
@@ -88,23 +85,23 @@ def annotate(
     """Tag photos with a trained model. The photos are never altered."""
     from ..benchmark.tagging import annotating
     from ..benchmark.tagging.saved import load_model
+    from ..benchmark.tagging.sidecars import write_sidecars
     from ..common.cluster import use_cluster
 
-    import_without("sklearn.base", "pandas")  # which would take an eighth of tagging a photo
     context.with_resource(use_cluster(scheduler, context.obj))
-    with users_models(context.obj):
+    with users_modules(context.obj):
         saved = load_model(context.obj, model, trust=trust)
     annotations = _quietly(annotating.annotate(context.obj, paths, model=saved, top=top, explain=explain))
-    done = _without_failures(
-        _with_sidecars(annotations, short_sidecars) if form == "xmp" else annotations, form
-    )
+    if form == "xmp":
+        annotations = write_sidecars(annotations, short=short_sidecars)
+    done = annotating.log_failures(annotations)
     if form == "jsonl":
         for annotation in done:
             print(json.dumps(dataclasses.asdict(annotation), default=str), flush=True)
     elif form == "csv":
         _print_csv(done, explain)
     else:
-        for annotation in done:
+        for annotation in (one for one in done if not one.error):
             say(f"{annotation.path}  {'  '.join(map(_word, annotation.words))}")
             for photo in annotation.nearest:
                 name = _archived(context.obj, photo.path) if photo.path else photo.sha256
@@ -129,7 +126,7 @@ def search(
     from ..benchmark.tagging.saved import open_model
     from ..common.cluster import use_cluster
 
-    with users_models(context.obj), use_cluster(scheduler, context.obj):
+    with users_modules(context.obj), use_cluster(scheduler, context.obj):
         saved = open_model(context.obj, model, trust=trust)
         hits = searching.search(context.obj, " ".join(words), folder=folder, model=saved, top=top)
     if as_json:
@@ -158,35 +155,6 @@ def _quietly(annotations: Iterator["Annotation"]) -> Iterator["Annotation"]:
         yield annotation
 
 
-def _with_sidecars(annotations: Iterable["Annotation"], short: bool) -> Iterator["Annotation"]:
-    from ..benchmark.tagging.sidecars import add_keywords, sidecar_of
-
-    for annotation in annotations:
-        try:
-            if not annotation.error:
-                add_keywords(sidecar_of(annotation.path, replace_suffix=short), annotation.keywords)
-            yield annotation
-        except Rejected as error:
-            yield dataclasses.replace(annotation, error=str(error))
-
-
-def _without_failures(annotations: Iterable["Annotation"], form: str) -> Iterator["Annotation"]:
-    """Log each file that failed. JSON Lines keeps them, with their reasons. If all fail, that is an error."""
-    good, failed, last = 0, 0, ""
-    for annotation in annotations:
-        if annotation.error:
-            if last:
-                log.warning("%s", last)
-            failed, last = failed + 1, f"{annotation.path} is not tagged: {annotation.error}"
-        good += not annotation.error
-        if form == "jsonl" or not annotation.error:
-            yield annotation
-    if not good:
-        raise CutlineError(last)
-    if failed:
-        log.warning("%s\nPhotos: %d tagged, %d not.", last, good, failed)
-
-
 def _word(word: "Word") -> str:
     return f"{word.term} {word.score:.3g}" + (f" [region {word.region} at {word.box}]" if word.box else "")
 
@@ -203,9 +171,10 @@ def _print_csv(annotations: Iterable["Annotation"], explain: bool) -> None:
             word.score,
             word.region,
             " ".join(map(str, word.box or ())),
-            " ".join(p.sha256 for p in one.nearest),
+            nearest,
         ]
         for one in annotations
+        for nearest in [" ".join(photo.sha256 for photo in one.nearest)]
         for rank, word in enumerate(one.words, 1)
     )
     write_csv(sys.stdout, columns, (row[: len(columns)] for row in rows))

@@ -16,7 +16,7 @@ RELEASE = 1
 
 RESULT = 1
 
-SAVED_MODEL = 1
+SAVED_MODEL = 2
 
 _HEAD_BYTES = 512  # every record starts with its number
 _STAMP = re.compile(rb'"format(?:_version)?"\s*:\s*(\d+)')

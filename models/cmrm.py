@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from .base import Grid
-from .features.blobs import BlobModel, normalized, size
+from .base.blobs import BlobModel, normalized, size
 
 BATCH = 64  # photos scored at once, each against every training photo
 
@@ -23,8 +23,24 @@ BATCH = 64  # photos scored at once, each against every training photo
 class CMRM(BlobModel):
     """Averages the words of the training photos, each weighted by how likely it is to give a photo's blobs.
 
-    alpha, beta: how far a photo's words, and its blobs, are smoothed toward those of the whole set.
-    n_blobs, seed: the k-means clustering, when the inputs are regions.
+    Parameters
+    ----------
+    alpha : float, default=0.1
+        How far a photo's words are smoothed toward those of the whole set.
+    beta : float, default=0.9
+        The same for its blobs.
+    n_blobs : int, default=500
+        The most k-means clusters, when the inputs are regions.
+    seed : int, default=0
+        Of that clustering.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from cutline.models import CMRM
+    >>> photos = np.array([[2, 0, 0, 1], [0, 3, 0, 1], [0, 0, 1, 1]])  # blob counts
+    >>> CMRM(beta=0.3).fit(photos, np.eye(3)).predict_scores(photos).argmax(axis=1)
+    array([0, 1, 2])
     """
 
     word_parameters: ClassVar[tuple[str, ...]] = ("alpha", "beta")
@@ -51,9 +67,7 @@ class CMRM(BlobModel):
     def scores_from(self, similarity: sparse.csr_array) -> np.ndarray:
         scores = np.empty((size(similarity, 0), len(self.background_)))
         for start in range(0, len(scores), BATCH):
-            log_likelihood = (
-                similarity[start : start + BATCH] @ self.evidence_
-            ).toarray()  # (batch, training)
+            log_likelihood = (similarity[start : start + BATCH] @ self.evidence_).toarray()
             scores[start : start + BATCH] = softmax(log_likelihood, axis=1) @ self.words_ + self.background_
         return normalized(scores, 0.0)
 

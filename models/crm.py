@@ -1,7 +1,7 @@
 """The Continuous Relevance Model.
 
 J. Jeon and R. Manmatha, "Automatic Image Annotation of News Images with Large Vocabularies and Low Quality
-Training Data", section 3. This file has its word model, equation 3; `relevance.py` has the rest.
+Training Data", section 3. This file has its word model, equation 3; `base/relevance.py` has the rest.
 """
 
 from dataclasses import dataclass
@@ -10,32 +10,43 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from .base import Grid, Limits
-from .relevance import RelevanceModel
+from .base.relevance import RelevanceModel
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class CRM(RelevanceModel):
     """Scores a word by how much the training photos that bear it look like the photo.
 
-    bandwidth: the paper's beta, the variance of the Gaussian kernel, in standardised units.
-    smoothing: the paper's lambda, the weight of a training photo's own words against the word prior.
-    normalized: divide word counts by the longest annotation's length, N*, rather than the photo's own.
-    position_weights: weigh pairs of regions by 1 / (their distance in grid cells + 1), as in equation 7.
-    standardize: scale each feature to unit variance over the training regions.
-    decorrelation: how far to remove the correlations between features: 0 is none, and 1 would be all.
-    search: "exact" scores every training photo; "index" scores those that matter and estimates the rest;
-        "voting" scores the `top` photos with most votes from sorted-list windows of `window` values.
+    Parameters
+    ----------
+    bandwidth : float, default=1.0
+        The paper's beta: the variance of the Gaussian kernel, in standardised units.
+    smoothing : float, default=1.0
+        The paper's lambda: the weight of a training photo's own words against the word prior.
+    position_weights : bool, default=True
+        Weigh pairs of regions by 1 / (their distance in grid cells + 1), as in equation 7.
+    standardize : bool, default=True
+        Scale each feature to unit variance over the training regions.
+    decorrelation : float, default=0.0
+        How far to remove the correlations between features: 0 is none, and 1 would be all.
+    search : {"index", "exact", "voting"}, default="index"
+        "exact" scores every training photo. "index" scores those that matter and estimates the rest.
+        "voting" scores only those with most votes.
+    window, top : int, default=300
+        For voting: the values around each feature that vote, and the photos that are then scored.
+    normalized : bool, default=True
+        Divide word counts by the longest annotation's length, N*, rather than the photo's own.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from cutline.models import CRM
+    >>> photos = np.random.default_rng(0).normal(size=(3, 25, 23))
+    >>> CRM().fit(photos, np.eye(3)).predict_scores(photos).argmax(axis=1)
+    array([0, 1, 2])
     """
 
     word_parameters: ClassVar[tuple[str, ...]] = ("smoothing", "normalized")
-    tuning_grid: ClassVar[Grid] = {
-        "decorrelation": (0.6,),
-        "bandwidth": (1.0, 2.0, 0.5, 4.0, 8.0),
-        "smoothing": (1.0, 0.9),
-    }
-    # The best bandwidth narrows as the training set grows, and a wide one keeps the index from saving work.
-    tuning_limits: ClassVar[Limits] = {("bandwidth", 8.0): 10_000}
 
     normalized: bool = True
 

@@ -5,24 +5,33 @@ CVPR 2004. Each word is present or absent, however often it occurs and however l
 
     P(w | J) = (mu * [w is in J] + N_w) / (mu + N)
 
-for N training photos, of which N_w have the word. `relevance.py` has the image side.
+for N training photos, of which N_w have the word. `base/relevance.py` has the image side.
 """
-
-from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from .base import Grid, Limits
-from .crm import CRM
-from .relevance import RelevanceModel
+from .base.relevance import RelevanceModel
 
 
 class MBRM(RelevanceModel):
-    """The parameters are those of `CRM`. `smoothing` is mu / (mu + N), which means the same at any N."""
+    """The CRM with words that are present or absent, rather than counted.
 
-    tuning_grid: ClassVar[Grid] = CRM.tuning_grid
-    tuning_limits: ClassVar[Limits] = CRM.tuning_limits
+    Parameters
+    ----------
+    smoothing : float, default=1.0
+        mu / (mu + N), which means the same at any number N of training photos.
+    bandwidth, position_weights, standardize, decorrelation, search, window, top
+        As in `CRM`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from cutline.models import MBRM
+    >>> photos = np.random.default_rng(0).normal(size=(3, 25, 23))
+    >>> MBRM().fit(photos, np.eye(3)).predict_scores(photos).argmax(axis=1)
+    array([0, 1, 2])
+    """
 
     def _word_model(self, counts: sparse.csr_array) -> tuple[sparse.csr_array, np.ndarray]:
         counts.data[:] = 1

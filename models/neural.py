@@ -22,14 +22,36 @@ import numpy as np
 from scipy import linalg, sparse
 
 from .base import Grid, Labels
-from .embedded import EmbeddingModel
+from .base.embedding import EmbeddingModel
 
 ROWS_AT_ONCE = 2000
 JITTER = 1e-4  # keeps the system solvable when two landmarks are the same photo
 
 
 class Neural(EmbeddingModel):
-    """`ridge`: larger for noisier labels. `text_weight` has no effect without `term_embeddings`."""
+    """Kernel ridge regression from embeddings to words, with a prior from each word's text.
+
+    Parameters
+    ----------
+    ridge : float, default=0.1
+        The penalty: larger for noisier labels.
+    text_weight : float, default=0.2
+        The weight of the text prior. It has no effect without `term_embeddings`.
+    balance : float, default=1.0
+        How far rare words are stretched and common ones lifted. It changes no word's ranking of photos.
+    sharpness : float, default=1.5
+        How fast the kernel fades with cosine distance.
+    landmarks : int, default=6000
+        The most training photos that a photo is compared with.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from cutline.models import Neural
+    >>> photos = np.random.default_rng(0).normal(size=(3, 16))
+    >>> Neural().fit(photos, np.eye(3)).predict_scores(photos).argmax(axis=1)
+    array([0, 1, 2])
+    """
 
     word_parameters: ClassVar[tuple[str, ...]] = ("text_weight", "balance")
     tuning_grid: ClassVar[Grid] = {
@@ -54,7 +76,20 @@ class Neural(EmbeddingModel):
         self.landmarks = landmarks
 
     def fit(self, embeddings: np.ndarray, labels: Labels, term_embeddings: np.ndarray | None = None) -> Self:
-        """`term_embeddings`: (terms, width), in the space of the last `width` columns of `embeddings`."""
+        """Learn from the training photos.
+
+        Parameters
+        ----------
+        embeddings : ndarray of shape (photos, width)
+        labels : array or sparse matrix of shape (photos, terms)
+            How often each term occurs in each photo's annotation.
+        term_embeddings : ndarray of shape (terms, text width), optional
+            In the space of the last columns of `embeddings`.
+
+        Returns
+        -------
+        self
+        """
         return super().fit(embeddings, labels)._fit_text(term_embeddings)
 
     def with_words(

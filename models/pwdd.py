@@ -32,17 +32,36 @@ log = logging.getLogger(__name__)
 class PWDD(BaseEstimator):
     """Learns one region for each word, and scores a photo by its region nearest to that one.
 
-    weighted: False leaves out steps 3 and 4, which is the paper's "without feature selection".
-    weight: the equal feature weight of step 2, on features of unit variance.
-    steps: the most iterations of the gradient search.
-    reach: the factor by which that search may raise or lower a weight.
-    prior_power: P(w) is proportional to the word's number of photos to this power: 0 is uniform.
+    Parameters
+    ----------
+    weighted : bool, default=True
+        False leaves out steps 3 and 4, which is the paper's "without feature selection".
+    weight : float, default=0.35
+        The equal feature weight of step 2, on features of unit variance.
+    steps : int, default=20
+        The most iterations of the gradient search.
+    reach : float, default=30.0
+        The factor by which that search may raise or lower a weight.
+    prior_power : float, default=0.0
+        P(word) is proportional to the word's number of photos to this power: 0 is uniform.
 
-    After `fit`, with a row for each term:
-    representatives_: (terms, 2) training photo and region, or -1 for a word that no photo has.
-    centres_, weights_: (terms, features) r* and a*, for features standardised by `mean_` and `scale_`.
+    Attributes
+    ----------
+    representatives_ : ndarray of shape (terms, 2)
+        Each word's training photo and region, or -1 for a word that no photo has.
+    centres_, weights_ : ndarray of shape (terms, features)
+        r* and a*, for features standardised by `mean_` and `scale_`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from cutline.models import PWDD
+    >>> photos = np.random.default_rng(0).normal(size=(3, 10, 30))
+    >>> PWDD().fit(photos, np.eye(3)).predict_scores(photos).argmax(axis=1)
+    array([0, 1, 2])
     """
 
+    inputs = "segments"
     query_parameters: ClassVar[tuple[str, ...]] = ("prior_power",)
     tuning_grid: ClassVar[Grid] = {"prior_power": (0.0, 0.5, 1.0)}
 
@@ -62,7 +81,19 @@ class PWDD(BaseEstimator):
         self.prior_power = prior_power
 
     def fit(self, regions: np.ndarray, labels: Labels) -> Self:
-        """`regions`: (photos, slots, features), NaN in empty slots. `labels`: (photos, terms) counts."""
+        """Learn from the training photos.
+
+        Parameters
+        ----------
+        regions : ndarray of shape (photos, slots, features)
+            As `segment_features` gives them, with NaN in empty slots.
+        labels : array or sparse matrix of shape (photos, terms)
+            How often each term occurs in each photo's annotation.
+
+        Returns
+        -------
+        self
+        """
         self._check_parameters()
         points, present = unpack(regions)
         counts = as_counts(labels, len(present))
@@ -95,30 +126,61 @@ class PWDD(BaseEstimator):
         return self
 
     def predict_scores(self, regions: np.ndarray) -> np.ndarray:
-        """(photos, terms): P(word | photo), which may round to 0 or 1. `predict_ranking` does not."""
+        """Score every term for each photo.
+
+        Parameters
+        ----------
+        regions : ndarray of shape (photos, slots, features)
+            As `segment_features` gives them, with NaN in empty slots.
+
+        Returns
+        -------
+        ndarray of shape (photos, terms)
+            P(word | photo), which may round to 0 or 1. `predict_ranking` does not.
+        """
         scores = self._table(regions)
         for batch, joint in self._log_joints(regions):
             scores[batch] = softmax(joint.max(axis=1), axis=1)
         return scores
 
     def predict_ranking(self, regions: np.ndarray) -> np.ndarray:
-        """(photos, terms): the log-odds of `predict_scores`, in the same order along both axes."""
+        """Score every term for each photo, with no ties from rounding.
+
+        Parameters
+        ----------
+        regions : ndarray of shape (photos, slots, features)
+            As `segment_features` gives them, with NaN in empty slots.
+
+        Returns
+        -------
+        ndarray of shape (photos, terms)
+            The log-odds of `predict_scores`, in the same order along both axes.
+        """
         odds = self._table(regions)
         for batch, joint in self._log_joints(regions):
             logs = joint.max(axis=1)
             top = np.arange(len(logs)), logs.argmax(axis=1)
             best, logs[top] = logs[top], NEVER
             others = np.asarray(logsumexp(logs, axis=1))
-            logs -= np.logaddexp(best, others)[
-                :, None
-            ]  # log P, which only for the top word can exceed log 1/2
+            logs -= np.logaddexp(best, others)[:, None]  # log P: only the top word's can exceed log 1/2
             logs -= np.log1p(-np.exp(logs))
             logs[top] = best - others
             odds[batch] = logs
         return odds
 
     def best_regions(self, regions: np.ndarray) -> np.ndarray:
-        """(photos, terms): the region that earns each word its score."""
+        """Find the region that earns each word its score.
+
+        Parameters
+        ----------
+        regions : ndarray of shape (photos, slots, features)
+            As `segment_features` gives them, with NaN in empty slots.
+
+        Returns
+        -------
+        ndarray of shape (photos, terms)
+            Each region's slot, which is its number in `segment`.
+        """
         slots = self._table(regions, np.intp)
         for batch, joint in self._log_joints(regions):
             slots[batch] = joint.argmax(axis=1)

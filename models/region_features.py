@@ -27,7 +27,25 @@ OUTLINE = (255, 214, 0)
 
 
 def segment_features(image: np.ndarray) -> np.ndarray:
-    """uint8 RGB (height, width, 3) as float32 (10, 30). Row i is region i of `segment`, or NaN."""
+    """Describe each region of a photo by its colour, texture, place and shape.
+
+    Parameters
+    ----------
+    image : ndarray of shape (height, width, 3)
+        uint8 RGB.
+
+    Returns
+    -------
+    ndarray of shape (10, 30)
+        float32. Row i is region i of `segment`, or NaN where there is none.
+
+    Examples
+    --------
+    >>> from skimage import data
+    >>> from cutline.models import segment_features
+    >>> segment_features(data.chelsea()).shape
+    (10, 30)
+    """
     double, small = resized(image)
     return describe(double, small, partition(small))
 
@@ -76,9 +94,26 @@ def _hull_area(mask: np.ndarray) -> float:
 
 
 def draw_region(image: np.ndarray, region: int) -> np.ndarray:
-    """uint8 RGB: the photo with one region outlined and the rest faded, at most 1,024 pixels long.
+    """Outline one region of a photo, and fade the rest.
 
-    Give it the array that `segment_features` got: a photo decoded at another size has other regions.
+    Parameters
+    ----------
+    image : ndarray of shape (height, width, 3)
+        uint8 RGB. Give the array that `segment_features` got: at another size a photo has other regions.
+    region : int
+        Its number in `segment`.
+
+    Returns
+    -------
+    ndarray of shape (rows, columns, 3)
+        uint8 RGB, at most 1,024 pixels long.
+
+    Examples
+    --------
+    >>> from skimage import data
+    >>> from cutline.models.region_features import draw_region
+    >>> draw_region(data.chelsea(), 0).shape
+    (300, 451, 3)
     """
     labels = segment(image)
     if not 0 <= region <= labels.max():

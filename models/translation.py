@@ -14,14 +14,28 @@ import numpy as np
 from scipy import sparse
 
 from .base import Grid
-from .features.blobs import LexiconModel, normalized, size
+from .base.blobs import LexiconModel, normalized, size
 
 
 class Translation(LexiconModel):
     """Learns a table of blob-to-word translations by EM, from a uniform start.
 
-    iterations: rounds of EM. More rounds give a sharper table.
-    n_blobs, seed: the k-means clustering, when the inputs are regions.
+    Parameters
+    ----------
+    iterations : int, default=30
+        Rounds of EM. More rounds give a sharper table.
+    n_blobs : int, default=500
+        The most k-means clusters, when the inputs are regions.
+    seed : int, default=0
+        Of that clustering.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from cutline.models import Translation
+    >>> photos = np.array([[2, 0, 0, 1], [0, 3, 0, 1], [0, 0, 1, 1]])  # blob counts
+    >>> Translation().fit(photos, np.eye(3)).predict_scores(photos).argmax(axis=1)
+    array([0, 1, 2])
     """
 
     word_parameters: ClassVar[tuple[str, ...]] = ("iterations",)

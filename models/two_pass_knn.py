@@ -11,15 +11,31 @@ D is the cosine distance of embeddings, which stands in for the paper's learned 
 from typing import ClassVar
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from .base import Grid
-from .embedded import EmbeddingModel
+from .base.embedding import EmbeddingModel
+from .kernels import kernel
 
 
 class TwoPassKNN(EmbeddingModel):
-    """`neighbours`: the paper's K1, photos taken for each word. `sharpness`: how fast votes fade."""
+    """Lets each word's nearest training photos vote.
+
+    Parameters
+    ----------
+    neighbours : int, default=5
+        The paper's K1: photos taken for each word.
+    sharpness : float, default=12.0
+        How fast votes fade with cosine distance.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from cutline.models import TwoPassKNN
+    >>> photos = np.random.default_rng(0).normal(size=(3, 16))
+    >>> TwoPassKNN().fit(photos, np.eye(3)).predict_scores(photos).argmax(axis=1)
+    array([0, 1, 2])
+    """
 
     word_parameters: ClassVar[tuple[str, ...]] = ("neighbours", "sharpness")
     tuning_grid: ClassVar[Grid] = {"neighbours": (2, 5), "sharpness": (6.0, 12.0, 24.0)}
@@ -36,12 +52,9 @@ class TwoPassKNN(EmbeddingModel):
         """float64 (photos, terms): P(word | photo)."""
         near = _neighbourhoods(similarity, self.labels_.indptr, self.labels_.indices, self.neighbours)
         rows, photos = np.nonzero(near)
-        votes = np.exp(
-            self.sharpness * (similarity[rows, photos] - similarity.max(axis=1)[rows]), dtype=np.float64
-        )
-        scores = sparse.csr_array(
-            sparse.csr_array((votes, (rows, photos)), shape=near.shape) @ self.labels_
-        ).toarray()
+        gaps = similarity[rows, photos] - similarity.max(axis=1)[rows]
+        votes = sparse.csr_array((np.exp(self.sharpness * gaps, dtype=float), (rows, photos)), near.shape)
+        scores = sparse.csr_array(votes @ self.labels_).toarray()
         return scores / np.maximum(scores.sum(axis=1, keepdims=True), np.finfo(float).tiny)
 
     def _fit_words(self, labels: sparse.csr_array) -> None:
@@ -50,7 +63,7 @@ class TwoPassKNN(EmbeddingModel):
         self.labels_ = labels.tocsc()
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _neighbourhoods(cosines: np.ndarray, starts: np.ndarray, photos: np.ndarray, k: int) -> np.ndarray:
     """bool (photos, training photos): whether each is among the k nearest that have some word."""
     near = np.zeros(cosines.shape, np.bool_)

@@ -16,8 +16,8 @@ from PIL import Image
 from transformers import AutoImageProcessor, AutoModel
 
 from cutline.benchmark.fitting.inputs import EMBEDDINGS, load_inputs
-from cutline.benchmark.fitting.registry import DINOV2, SIGLIP
 from cutline.common.workspace import Workspace
+from cutline.models.features.encoder import DINOV2, SIGLIP
 from speed.harness import Given, Row, Target
 from speed.timing import timed
 

@@ -8,12 +8,12 @@ import tempfile
 import numpy as np
 
 from cutline.benchmark.fitting.inputs import EMBEDDINGS, EXACT_EMBEDDINGS, load_inputs
-from cutline.benchmark.fitting.registry import DINOV2, SIGLIP
 from cutline.benchmark.metrics.aggregates import word_table
 from cutline.benchmark.results.statistics import intervals
 from cutline.common.hashes import file_hashes
 from cutline.common.workspace import Workspace
 from cutline.models import Neural
+from cutline.models.features.encoder import DINOV2, SIGLIP
 from speed.folds import cross_validated, training_sample
 
 

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cutline.benchmark.fitting.tuning import Part, Trial, scored_models, tune
+from cutline.benchmark.fitting.spec import ModelSpec
+from cutline.benchmark.fitting.tuning import LabelledInputs, Trial, scored_models, tune
 from cutline.models import CMRM, PWDD, Cooccurrence, Translation, segment_features
 from cutline.models.region_features import VERSION
 from speed.estimators import model_row
@@ -28,9 +29,10 @@ def synthetic_regions(given: Given, count: int, seed: int) -> np.ndarray:
     return drawn + 0.3 * np.nanstd(real, axis=(0, 1)) * random.standard_normal(drawn.shape, np.float32)
 
 
-def bench_pwdd(known: Part, test: Part) -> None:
-    parameters = tune(PWDD, PWDD.tuning_grid, known, np.zeros(known.size, bool))[WORDS]
-    list(scored_models(PWDD, [Trial(WORDS, parameters)], known, test))
+def bench_pwdd(known: LabelledInputs, test: LabelledInputs) -> None:
+    spec = ModelSpec.of(PWDD)
+    parameters = tune(spec, known, np.zeros(known.size, bool))[WORDS]
+    list(scored_models(spec, [Trial(WORDS, parameters)], known, test))
 
 
 def rows(given: Given) -> Iterator[Row]:
@@ -41,7 +43,10 @@ def rows(given: Given) -> Iterator[Row]:
         yield model_row(model.__name__, model(), train, words, test)
     if not given.large:
         yield model_row("PWDD(weighted=False)", PWDD(weighted=False), train, words, test)
-        known, asked = Part(train, {WORDS: words}), Part(test, {WORDS: labels(tests, terms, each)})
+        known, asked = (
+            LabelledInputs(train, {WORDS: words}),
+            LabelledInputs(test, {WORDS: labels(tests, terms, each)}),
+        )
         size = f"{count:,} by {tests:,} photos, {terms} words"
         tuned = timed(lambda: bench_pwdd(known, asked))
         yield Row("`PWDD`: tuned, fitted and scored", size, tuned, target=Target(seconds=180))

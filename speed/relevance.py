@@ -16,11 +16,11 @@ import numpy as np
 from scipy import sparse
 
 from cutline.models import CRM, MBRM, Frequency, grid_features
+from cutline.models.base.relevance import position_weights
 from cutline.models.features.grid import VERSION
 from cutline.models.features.scaling import apply
 from cutline.models.kernels import index as crm_index
 from cutline.models.kernels.density import lay_out
-from cutline.models.relevance import position_weights
 from speed.estimators import model_row
 from speed.harness import Given, Row, Target
 from speed.stand_ins import PAPER_PHOTOS, PAPER_WORDS, labels, variations

@@ -27,14 +27,14 @@ def one_line_errors(prefix: str = "", *, ours: bool = False) -> Iterator[None]:
         ) from error
 
 
-def is_guest(model: object) -> bool:
-    return not type(model).__module__.startswith("cutline.")
+def is_built_in(cls: type) -> bool:
+    return cls.__module__.startswith("cutline.")
 
 
-def lent(model: object, data: Any) -> Any:
-    """Inputs or labels for `model`. A guest gets a copy, as it may well standardize them in place."""
+def copy_if_external(model: object, data: Any) -> Any:
+    """Inputs or labels for `model`. Another's model gets a copy, as it may well standardize them in place."""
     is_array = isinstance(data, np.ndarray) or sparse.issparse(data)
-    return data.copy() if is_array and is_guest(model) else data
+    return data.copy() if is_array and not is_built_in(type(model)) else data
 
 
 def seed_globally(seed: int) -> None:

@@ -126,11 +126,10 @@ def load_inputs(kind: str, workspace: Workspace, hashes: Sequence[str], paths: S
         return _stacked(hashes, found).reshape(-1, *features.shape)
     parts = []
     for encoder in encoders_of(kind):
-        path, description = (
-            workspace.cache / f"{_version(encoder)}.sqlite",
-            f"Embedding photos ({encoder.name})",
+        path = workspace.cache / f"{_version(encoder)}.sqlite"
+        parts.append(
+            _embedded(path, encoder, _embed_files, hashes, files, f"Embedding photos ({encoder.name})")
         )
-        parts.append(_embedded(path, encoder, _embed_files, hashes, files, description))
     return np.hstack(parts) / np.float32(len(parts) ** 0.5) if parts else Photos(paths)
 
 

@@ -3,7 +3,7 @@
 import copy
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -14,10 +14,11 @@ from scipy import sparse
 
 from ...common.progress import task
 from ...common.workers import run_batches
-from ...models.base import Grid, Model, SimilarityModel
+from ...models.base import Model
 from ..metrics.aggregates import headline
 from ..metrics.annotation import WORDS_A_PHOTO, Scorer, Tally, tally
-from .external_models import as_scores, lent, seed_globally
+from .external_models import as_scores, copy_if_external, seed_globally
+from .spec import ModelSpec, Parameters
 
 BATCH_PHOTOS = 1000
 BATCH_PAIRS = 64_000_000  # of a photo and a training photo; with more training photos, batches shrink
@@ -25,11 +26,9 @@ FEWEST_BATCH_PHOTOS = 64
 HELD_OUT_SHARE = 0.2
 MOST_DEV_PHOTOS = 2000
 
-Parameters = dict[str, Any]
-
 
 @dataclass(frozen=True)
-class Part:
+class LabelledInputs:
     """Some photos: a model's input for each, and their labels in each vocabulary."""
 
     inputs: Any  # indexed like an array, along its first axis
@@ -41,7 +40,7 @@ class Part:
     def size(self) -> int:
         return len(self.inputs)
 
-    def take(self, rows: np.ndarray | slice) -> "Part":
+    def take(self, rows: np.ndarray | slice) -> "LabelledInputs":
         labels = {name: matrix[rows] for name, matrix in self.labels.items()}
         return replace(self, inputs=self.inputs[rows], labels=labels)
 
@@ -62,18 +61,13 @@ def dev_rows(is_dev: np.ndarray, seed: int) -> np.ndarray:
 
 
 def tune(
-    make: Callable[..., Model],
-    grid: Grid,
-    known: Part,
-    is_dev: np.ndarray,
-    *,
-    seed: int = 0,
-    name: str = "model",
+    spec: ModelSpec, known: LabelledInputs, is_dev: np.ndarray, *, seed: int = 0
 ) -> dict[str, Parameters]:
-    """For each vocabulary, the values in `grid` with the best mAP + F1 on photos held out of `known`.
+    """For each vocabulary, the grid's values with the best mAP + F1 on photos held out of `known`.
 
     A vocabulary with no word among those photos, or none among the rest, keeps the model's defaults.
     """
+    grid = spec.grid_for(known.size)
     candidates = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     if len(candidates) == 1:
         return dict.fromkeys(known.labels, candidates[0])
@@ -83,34 +77,36 @@ def tune(
     trials = [Trial(vocabulary, parameters) for vocabulary in tunable for parameters in candidates]
     chosen: dict[str, Parameters] = {vocabulary: {} for vocabulary in known.labels}
     best = dict.fromkeys(tunable, -np.inf)
-    for trial, _, scorer in scored_models(make, trials, train, dev, description=f"Tuning {name}", seed=seed):
+    for trial, _, scorer in scored_models(
+        spec, trials, train, dev, description=f"Tuning {spec.name}", seed=seed
+    ):
         figures = headline(scorer)
-        merit = round(figures["map"] + figures["f1"], 9)  # so that rounding cannot decide between equals
-        if merit > best[trial.vocabulary]:
-            best[trial.vocabulary], chosen[trial.vocabulary] = merit, trial.parameters
+        quality = round(figures["map"] + figures["f1"], 9)  # so that rounding cannot decide between equals
+        if quality > best[trial.vocabulary]:
+            best[trial.vocabulary], chosen[trial.vocabulary] = quality, trial.parameters
     return chosen
 
 
 def scored_models(
-    make: Callable[..., Model],
+    spec: ModelSpec,
     trials: Sequence[Trial],
-    train: Part,
-    test: Part,
+    train: LabelledInputs,
+    test: LabelledInputs,
     ks: Sequence[int] = (WORDS_A_PHOTO,),
     description: str = "Scoring",
     seed: int = 0,
 ) -> Iterator[tuple[Trial, Model, Scorer]]:
     """Fit on `train` and score on `test`, doing only once whatever several trials share."""
     step = min(BATCH_PHOTOS, max(BATCH_PAIRS // train.size // FEWEST_BATCH_PHOTOS, 1) * FEWEST_BATCH_PHOTOS)
-    photos = Part(test.inputs, test.labels)
+    photos = LabelledInputs(test.inputs, test.labels)
     with task(description, len(trials) * test.size) as advance:
-        for model, group in fitted_models(make, trials, train, seed):
+        for model, group in fitted_models(spec, trials, train, seed):
             scorers = [Scorer(test.labels[trial.vocabulary], ks, test.scratch) for trial, _ in group]
             batches = (
                 ((seed + start) % 2**32, photos.take(slice(start, start + step)))
                 for start in range(0, test.size, step)
             )
-            for tallies in run_batches(partial(_tallies, model, group, ks), batches, "caller"):
+            for tallies in run_batches(partial(_tallies, spec, model, group, ks), batches, "caller"):
                 for scorer, batch in zip(scorers, tallies, strict=True):
                     scorer.take(batch)
                     advance(len(batch.top_words))
@@ -119,79 +115,72 @@ def scored_models(
 
 
 def _tallies(
-    model: Model, group: Sequence[tuple[Trial, Model]], ks: Sequence[int], batch: tuple[int, Part]
+    spec: ModelSpec,
+    model: Model,
+    group: Sequence[tuple[Trial, Model]],
+    ks: Sequence[int],
+    batch: tuple[int, LabelledInputs],
 ) -> list[Tally]:
     """One batch under each variant of a model. It has its own seed, so it may run anywhere, in any order."""
     seed, photos = batch
     seed_globally(seed)
-    inputs, tallies = photos.inputs, []
-    shared = model.similarity(lent(model, inputs)) if isinstance(model, SimilarityModel) else inputs
+    shared, tallies = shared_step(spec, model, photos.inputs), []
     for trial, variant in group:
         truth = photos.labels[trial.vocabulary]
-        tallies.append(tally(truth, ks, *predict(variant, shared, truth.shape or (0, 0))))
+        tallies.append(tally(truth, ks, *predict(spec, variant, shared, truth.shape or (0, 0))))
     return tallies
 
 
-def fit(make: Callable[..., Model], trial: Trial, train: Part, seed: int) -> Model:
+def fit(spec: ModelSpec, trial: Trial, train: LabelledInputs, seed: int) -> Model:
     """A new model with the trial's parameters, fitted on its vocabulary."""
     seed_globally(seed)
-    model, words = make(**trial.parameters), trial.vocabulary
-    model.fit(
-        lent(model, train.inputs), lent(model, train.labels[words]), **train.fit_arguments.get(words, {})
-    )
+    model, words = spec.make(**trial.parameters), trial.vocabulary
+    inputs, labels = (copy_if_external(model, data) for data in (train.inputs, train.labels[words]))
+    model.fit(inputs, labels, **train.fit_arguments.get(words, {}))
     return model
 
 
-def predict(model: Model, shared: Any, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray | None]:
-    """Scores that choose words and, if the model has others, those that rank photos.
+def shared_step(spec: ModelSpec, model: Any, inputs: Any) -> Any:
+    """What `predict` takes: the model's `similarity` of the inputs, or the inputs if it has no such step."""
+    return model.similarity(copy_if_external(model, inputs)) if spec.shares_similarity else inputs
 
-    `shared` is the model's `similarity` of the inputs, or the inputs themselves if it has no such step.
-    """
-    if isinstance(model, SimilarityModel):
+
+def predict(spec: ModelSpec, model: Any, shared: Any, shape: tuple[int, int]) -> tuple[np.ndarray, Any]:
+    """Scores that choose words, and those that rank photos, or None if the model has no others."""
+    if spec.shares_similarity:
         scores, ranking = model.scores_and_ranking(shared)
     else:
-        scores, rank = model.predict_scores(lent(model, shared)), getattr(model, "predict_ranking", None)
-        ranking = rank(lent(model, shared)) if rank else None
+        scores = model.predict_scores(copy_if_external(model, shared))
+        ranking = model.predict_ranking(copy_if_external(model, shared)) if spec.has_ranking else None
     return as_scores(scores, shape), None if ranking is None else as_scores(ranking, shape)
 
 
 def fitted_models(
-    make: Callable[..., Model], trials: Sequence[Trial], train: Part, seed: int
+    spec: ModelSpec, trials: Sequence[Trial], train: LabelledInputs, seed: int
 ) -> Iterator[tuple[Model, list[tuple[Trial, Model]]]]:
     """Yield each distinct way of comparing photos, with the trials that share it and the model of each."""
-    sample = make()
-    shares = isinstance(sample, SimilarityModel)
-    for_words = sample.word_parameters if isinstance(sample, SimilarityModel) else ()
-    for_queries = getattr(sample, "query_parameters", ())
+    for_words, for_queries, defaults = spec.word_parameters, spec.query_parameters, spec.make()
 
-    def only(trial: Trial, names: Sequence[str]) -> Parameters:
-        return {name: value for name, value in trial.parameters.items() if name in names}
+    def values(trial: Trial, names: Sequence[str]) -> Parameters:
+        return {name: trial.parameters.get(name, getattr(defaults, name, None)) for name in names}
+
+    def variant(model: Any, trial: Trial) -> Model:
+        arguments = {**values(trial, for_words), **train.fit_arguments.get(trial.vocabulary, {})}
+        return model.with_words(train.labels[trial.vocabulary], **arguments)
 
     fits: dict[str, dict[str, list[Trial]]] = defaultdict(lambda: defaultdict(list))
     for trial in trials:
         for_fit = [name for name in trial.parameters if name not in (*for_words, *for_queries)]
-        key = repr((only(trial, for_fit), None if shares else trial.vocabulary))
-        fits[key][repr(only(trial, for_queries))].append(trial)
+        key = repr((values(trial, for_fit), None if spec.shares_similarity else trial.vocabulary))
+        fits[key][repr(values(trial, for_queries))].append(trial)
 
     for groups in fits.values():
-        fitted = fit(make, next(iter(groups.values()))[0], train, seed)
+        fitted = fit(spec, next(iter(groups.values()))[0], train, seed)
         for group in groups.values():
             model = copy.copy(fitted) if for_queries else fitted
-            for name in for_queries:
-                setattr(model, name, group[0].parameters.get(name, getattr(sample, name)))
-            if isinstance(model, SimilarityModel):
-                defaults = {name: getattr(sample, name) for name in for_words}
-                variants = [
-                    model.with_words(
-                        train.labels[trial.vocabulary],
-                        **{
-                            **defaults,
-                            **only(trial, for_words),
-                            **train.fit_arguments.get(trial.vocabulary, {}),
-                        },
-                    )
-                    for trial in group
-                ]
-            else:
-                variants = [model] * len(group)
-            yield model, list(zip(group, variants, strict=True))
+            for name, value in values(group[0], for_queries).items():
+                setattr(model, name, value)
+            yield (
+                model,
+                [(trial, variant(model, trial) if spec.shares_similarity else model) for trial in group],
+            )

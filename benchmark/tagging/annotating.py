@@ -1,8 +1,9 @@
 """`annotate`: the likeliest words for users' own photos. A photo is only ever read."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from ...common.progress import task
 from ...common.workspace import Workspace, WorkspaceLike
 from ...dataset.archive import photo_path
 from ...dataset.folders import photos_in
-from ..fitting.external_models import as_scores, lent, one_line_errors
+from ..fitting.external_models import as_scores, copy_if_external, one_line_errors
 from ..fitting.inputs import readable_inputs
 from .saved import SavedModel, load_model
 
@@ -22,6 +23,8 @@ NEIGHBOURS = 3
 NEGLIGIBLE = 1e-3  # of a photo's best score
 
 PathLike = str | os.PathLike[str]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,32 @@ def annotate(
     top: int = 5,
     explain: bool = False,
 ) -> Iterator[Annotation]:
-    """Yield the `top` words of each photo in `paths`, which may be files or folders."""
+    """Give photos their likeliest words. The photos are only read.
+
+    Parameters
+    ----------
+    workspace : str, Path or Workspace
+    paths : str, Path or iterable of them
+        Photos, or folders of them.
+    model : str, Path or SavedModel, optional
+        A trained model's name or file. The default is the newest.
+    top : int, default=5
+        Words a photo.
+    explain : bool, default=False
+        Also give the nearest training photos, or the region that earned each word.
+
+    Returns
+    -------
+    iterator of Annotation
+        One for each file: its `path`, `words` best first, `nearest`, and an `error` if it cannot be read.
+
+    Examples
+    --------
+    >>> from cutline.benchmark import annotate
+    >>> (photo,) = annotate("workspace", "harbour.jpg", top=2)  # doctest: +SKIP
+    >>> [word.term for word in photo.words]  # doctest: +SKIP
+    ['boat', 'water']
+    """
     space = Workspace(workspace)
     files = list(
         dict.fromkeys(photo_files(space, [paths] if isinstance(paths, str | os.PathLike) else paths))
@@ -68,9 +96,25 @@ def annotate(
     saved = model if isinstance(model, SavedModel) else load_model(space, model)
     if top < 1:
         raise CutlineError("ask for at least one word a photo")
-    if explain and not any(hasattr(saved.estimator, way) for way in ("nearest", "best_regions")):
+    if explain and not (saved.spec.has_nearest or saved.spec.has_regions):
         raise CutlineError(f"the model {saved.name} cannot explain its words")
     return _annotations(space, files, saved, top, explain)
+
+
+def log_failures(annotations: Iterable[Annotation]) -> Iterator[Annotation]:
+    """Pass each annotation on, and log each file that failed. If all fail, the last failure is an error."""
+    good, failed, last = 0, 0, ""
+    for annotation in annotations:
+        if annotation.error:
+            if last:
+                log.warning("%s", last)
+            failed, last = failed + 1, f"{annotation.path} is not tagged: {annotation.error}"
+        good += not annotation.error
+        yield annotation
+    if not good:
+        raise CutlineError(last)
+    if failed:
+        log.warning("%s\nPhotos: %d tagged, %d not.", last, good, failed)
 
 
 def photo_files(workspace: Workspace, paths: Iterable[PathLike]) -> Iterator[Path]:
@@ -92,11 +136,8 @@ def _annotations(
             batch = files[start : start + BATCH_PHOTOS]
             inputs, errors = readable_inputs(saved.inputs, workspace, batch)
             good = [path for path in batch if path not in errors]
-            found = (
-                dict(zip(good, _annotate(workspace, good, inputs, saved, top, explain), strict=True))
-                if good
-                else {}
-            )
+            tagged = _annotate(workspace, good, inputs, saved, top, explain) if good else ()
+            found = {annotation.path: annotation for annotation in tagged}
             yield from (found.get(path) or Annotation(path, error=errors[path]) for path in batch)
             advance(len(batch))
 
@@ -106,17 +147,16 @@ def _annotate(
 ) -> Iterator[Annotation]:
     estimator: Any = saved.estimator
     with one_line_errors(f"{saved.name} failed: "):
-        scores = as_scores(estimator.predict_scores(lent(estimator, inputs)), (len(paths), len(saved.terms)))
-        nearest = estimator.nearest(inputs, NEIGHBOURS) if explain and hasattr(estimator, "nearest") else None
+        scores = as_scores(
+            estimator.predict_scores(copy_if_external(estimator, inputs)), (len(paths), len(saved.terms))
+        )
+        nearest = estimator.nearest(inputs, NEIGHBOURS) if explain and saved.spec.has_nearest else None
     for row, path in enumerate(paths):
         best = np.argsort(-scores[row], kind="stable")[:top]
         words = [Word(saved.terms[term], float(scores[row, term])) for term in best]
-        if explain and hasattr(estimator, "best_regions"):
+        if explain and saved.spec.has_regions:
             places = _places(path, estimator.best_regions(inputs[row : row + 1])[0, best])
-            words = [
-                replace(word, region=region, box=box)
-                for word, (region, box) in zip(words, places, strict=True)
-            ]
+            words = [Word(word.term, word.score, *place) for word, place in zip(words, places, strict=True)]
         neighbours = []
         for photo, weight in zip(nearest[0][row], nearest[1][row], strict=True) if nearest else ():
             sha256 = saved.training_photos[int(photo)]

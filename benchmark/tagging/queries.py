@@ -11,7 +11,7 @@ from ...dataset.captions import CaptionSettings, fold, stems
 MAX_QUERY_WORDS = 32
 
 
-class Terms:
+class TermMatcher:
     """A vocabulary that can be asked for the columns of a query's words."""
 
     def __init__(

@@ -12,7 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,15 +21,19 @@ import numpy as np
 
 from ...common.errors import CutlineError
 from ...common.files import write_atomically
-from ...common.formats import SAVED_MODEL as FORMAT_VERSION
+from ...common.formats import SAVED_MODEL, check_format
 from ...common.workspace import Workspace, WorkspaceLike
 from ..fitting.inputs import input_version
 
 if TYPE_CHECKING:
     from ...models.base import Model
+    from ..fitting.spec import ModelSpec
 
 SUFFIX = ".cutline"
 MAX_BYTES = 16 << 30
+
+_BAD_FILE = (EOFError, zipfile.BadZipFile, zlib.error)
+_BAD_CONTENT = (ValueError, LookupError, TypeError, AttributeError, ImportError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,12 @@ class SavedModel:
         return self.get_estimator()
 
     @cached_property
+    def spec(self) -> "ModelSpec":
+        from ..fitting.spec import ModelSpec
+
+        return ModelSpec.of(type(self.estimator), self.name)
+
+    @cached_property
     def digest(self) -> str:
         """Of the file's content, from the checksums that a zip keeps of its members."""
         with _opened(self.path) as (digest, _, _):
@@ -61,25 +71,20 @@ class SavedModel:
 
     def predict(self, inputs: Any) -> tuple[np.ndarray, np.ndarray]:
         """(photos, terms) twice: scores that choose a photo's words, and scores that rank a word's photos."""
-        from ...models.base import SimilarityModel
         from ..fitting.external_models import one_line_errors
-        from ..fitting.tuning import predict
+        from ..fitting.tuning import predict, shared_step
 
-        model = self.estimator
+        spec, model = self.spec, self.estimator
         with one_line_errors(f"{self.name} failed: "):
-            shared = model.similarity(inputs) if isinstance(model, SimilarityModel) else inputs
-            scores, ranking = predict(model, shared, (len(inputs), len(self.terms)))
+            shared = shared_step(spec, model, inputs)
+            scores, ranking = predict(spec, model, shared, (len(inputs), len(self.terms)))
         return scores, scores if ranking is None else ranking
 
     def save(self) -> None:
-        from .state import flatten
+        from .state import flatten, stored_name
 
         cls, arrays = type(self.estimator), {"training_photos": np.array(self.training_photos, "S64")}
-        about = {
-            name: value
-            for name, value in vars(self).items()
-            if name not in ("path", "get_estimator", "estimator", "digest", *arrays)
-        }
+        names = [field.name for field in fields(self) if field.name not in ("path", "get_estimator", *arrays)]
         try:
             state = flatten(self.estimator, arrays, cls)
         except TypeError as error:
@@ -88,10 +93,10 @@ class SavedModel:
                 " numbers, text, lists and dicts, or give it __getstate__ and __setstate__ that do"
             ) from error
         header = {
-            "format_version": FORMAT_VERSION,
-            "class": f"{cls.__module__}:{cls.__qualname__}",
+            "format_version": SAVED_MODEL,
+            "class": stored_name(cls),
             "inputs_version": input_version(self.inputs),
-            "about": about,
+            "about": {name: getattr(self, name) for name in names},
             "state": state,
         }
         arrays["header"] = np.frombuffer(json.dumps(header, default=str).encode(), np.uint8)
@@ -110,9 +115,25 @@ def model_path(workspace: WorkspaceLike, name: str | os.PathLike[str]) -> Path:
 def load_model(
     workspace: WorkspaceLike = ".", model: str | os.PathLike[str] | None = None, *, trust: str | None = None
 ) -> SavedModel:
-    """The model with this name or path, or else the newest.
+    """Open a model that `train` saved. No code of the file's choosing is run.
 
-    A class that is neither ours nor an installed entry point is imported only if `trust` names it.
+    Parameters
+    ----------
+    workspace : str, Path or Workspace, default="."
+    model : str or Path, optional
+        A trained model's name or file. The default is the newest.
+    trust : str, optional
+        A `module:Class` that may be imported, besides Cutline's own and installed entry points.
+
+    Returns
+    -------
+    SavedModel
+        With its `terms` and fitted `estimator`.
+
+    Examples
+    --------
+    >>> from cutline.benchmark import load_model
+    >>> model = load_model("workspace", "crm.keywords")  # doctest: +SKIP
     """
     saved = open_model(workspace, model, trust=trust)
     _ = saved.estimator
@@ -149,20 +170,9 @@ def _opened(path: Path) -> Iterator[tuple[str, dict[str, Any], Any]]:
             if sum(size for _, size, _ in members) > MAX_BYTES:
                 raise ValueError(f"it holds over {MAX_BYTES >> 30} GiB")
             header = json.loads(arrays["header"].tobytes())
-            if header["format_version"] > FORMAT_VERSION:
-                raise CutlineError(f"{path} was written by a newer Cutline; upgrade Cutline")
+            check_format(path, header["format_version"], SAVED_MODEL)
             yield hashlib.sha256(repr(members).encode()).hexdigest(), header, arrays
-    except (
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-        ImportError,
-        EOFError,
-        RecursionError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except (*_BAD_FILE, *_BAD_CONTENT) as error:
         raise CutlineError(f"{path} is damaged, or is not a Cutline model: {error}") from error
 
 
@@ -175,20 +185,23 @@ def _estimator(path: Path, expected: str, trust: str | None) -> "Model":
         if digest != expected:
             raise CutlineError(f"{path} was trained again while it was in use; try once more")
         target = header["class"]
-        cls = _trusted_class(target, trust, path)
+        cls = _model_class(target, trust, path)
         if (now := input_version(header["about"]["inputs"])) != header["inputs_version"]:
             raise CutlineError(f"{path} learned from {header['inputs_version']}, not {now}; train it again")
-        if target.startswith("cutline."):  # our models keep no state of scikit-learn's
+        if target.startswith("cutline"):  # our models keep no state of scikit-learn's
             warnings.simplefilter("ignore", InconsistentVersionWarning)
         return restore(header["state"], arrays, cls)
 
 
-def _trusted_class(target: str, trust: str | None, path: Path) -> type:
-    from ..fitting.registry import Entry, installed
+def _model_class(target: str, trust: str | None, path: Path) -> type:
+    from ..fitting.registry import BUILT_IN, NamedModel, installed
+    from .state import trusted_class
 
-    if target.startswith("cutline.models.") or target == trust:
-        return Entry(target, target).cls
-    for entry in installed().values():
-        if not entry.is_ours and entry.target.rpartition(":")[2] == target.rpartition(":")[2]:
-            return entry.cls
+    if (cls := trusted_class(target)) and hasattr(cls, "predict_scores"):
+        return cls
+    if target == trust:
+        return NamedModel(target, target).load().cls
+    for name, model in installed().items():
+        if name not in BUILT_IN and model.target.rpartition(":")[2] == target.rpartition(":")[2]:
+            return model.load().cls
     raise CutlineError(f"{path} needs the class {target}; to let Cutline import it, pass --trust {target}")

@@ -15,11 +15,12 @@ from ...common.hashes import file_stamp
 from ...common.progress import task
 from ...common.workspace import Workspace, WorkspaceLike
 from ...dataset.archive import Archive, photo_path
+from ...dataset.archive.holdings import available_hashes
 from ...dataset.folders import photos_in
 from ..fitting.inputs import readable_inputs
-from .queries import Terms
+from .queries import TermMatcher
 from .saved import SavedModel, load_model, open_model
-from .shards import DamagedShard, Shard, open_shards, write_shard
+from .shards import ScoreShard, open_shards, write_shard
 
 SHARD_PHOTOS = 2000
 
@@ -40,7 +41,30 @@ def search(
     model: str | os.PathLike[str] | SavedModel | None = None,
     top: int = 10,
 ) -> list[Hit]:
-    """The best photos for `words`, in `folder` or else in the archive."""
+    """Rank photos by how well they show some words.
+
+    Parameters
+    ----------
+    workspace : str, Path or Workspace
+    words : str
+        Up to 32, which are read as captions are.
+    folder : str or Path, optional
+        The photos in and below it. The default is the archive.
+    model : str, Path or SavedModel, optional
+        A trained model's name or file. The default is the newest.
+    top : int, default=10
+        Photos to give.
+
+    Returns
+    -------
+    list of Hit
+        Best first, each with a `path` and a `score` from 0 to 1.
+
+    Examples
+    --------
+    >>> from cutline.benchmark import search
+    >>> best = search("workspace", "snow mountains", folder="photos/")  # doctest: +SKIP
+    """
     saved = model if isinstance(model, SavedModel) else open_model(workspace, model)
     index = SearchIndex(workspace, folder=folder, model=saved)
     index.terms.columns(words)  # a bad query fails before any photo is read
@@ -48,7 +72,27 @@ def search(
 
 
 class SearchIndex:
-    """One model's scores for a folder's photos, or the archive's. Keep it for many queries."""
+    """One model's scores for a folder's photos, or the archive's. Keep it for many queries.
+
+    Parameters
+    ----------
+    workspace : str, Path or Workspace
+    folder : str or Path, optional
+        The photos in and below it. The default is the archive.
+    model : str, Path or SavedModel, optional
+        A trained model's name or file. The default is the newest.
+
+    Attributes
+    ----------
+    skipped : dict of Path to str
+        The files that could not be read, and why.
+
+    Examples
+    --------
+    >>> from cutline.benchmark import SearchIndex
+    >>> index = SearchIndex("workspace", folder="photos/").update()  # doctest: +SKIP
+    >>> hits = index.query("harbour", top=20)  # doctest: +SKIP
+    """
 
     def __init__(
         self,
@@ -62,7 +106,7 @@ class SearchIndex:
         if self.folder and not self.folder.is_dir():
             raise CutlineError(f"{self.folder} is not a folder")
         self.model = saved = model if isinstance(model, SavedModel) else load_model(workspace, model)
-        self.terms = Terms(
+        self.terms = TermMatcher(
             saved.terms,
             saved.keys,
             stemmed=saved.stemmed,
@@ -72,21 +116,26 @@ class SearchIndex:
         scope = f"{saved.digest}\n{self.folder.resolve() if self.folder else ''}".encode(
             errors="surrogateescape"
         )
-        self._home = self.workspace.cache / f"search-2-{hashlib.sha256(scope).hexdigest()[:16]}"
+        self._home = self.workspace.cache / f"search-3-{hashlib.sha256(scope).hexdigest()[:16]}"
         self.skipped: dict[Path, str] = {}  # files that could not be read, and why
-        self._shards: list[Shard] = []
+        self._shards: list[ScoreShard] = []
         self._names: list[str] = []
         self._places = np.empty(0, np.intp)  # of each photo among the columns of all shards
 
     def update(self) -> "SearchIndex":
-        """Score the photos that are new or changed, and forget those that are gone."""
+        """Score the photos that are new or changed, and forget those that are gone.
+
+        Returns
+        -------
+        self
+        """
         photos = self._photos()
         self._home.mkdir(parents=True, exist_ok=True)
         with FileLock(self._home / "lock"):
-            self._shards = open_shards(self._home, len(self.model.terms), photos)
+            self._shards = open_shards(self._home, photos)
             if new := sorted(set(photos).difference(*(shard.keys for shard in self._shards))):
                 self._add({key: self._path(photos[key]) for key in new})
-                self._shards = open_shards(self._home, len(self.model.terms), photos)
+                self._shards = open_shards(self._home, photos)
             self._home.touch()
         keys = (key for shard in self._shards for key in shard.keys)
         places = {key: place for place, key in enumerate(keys) if key in photos}
@@ -96,17 +145,23 @@ class SearchIndex:
         return self
 
     def query(self, words: str, top: int = 10) -> list[Hit]:
-        """A photo has to rank well for every word. Ranks, unlike scores, compare across words."""
+        """Rank the photos. One has to rank well for every word: ranks, unlike scores, compare across words.
+
+        Parameters
+        ----------
+        words : str
+        top : int, default=10
+            Photos to give.
+
+        Returns
+        -------
+        list of Hit
+            Best first.
+        """
         if not self._names:
             self.update()
         columns = self.terms.columns(words)
-        try:
-            logs = self._log_shares(columns)
-        except DamagedShard:
-            log.warning("A part of the search index is damaged, and is made again.")
-            for shard in self._shards:
-                shard.discard_if_damaged()
-            logs = self.update()._log_shares(columns)
+        logs = self._log_shares(columns)
         rows = np.argpartition(-logs, min(top, len(logs)) - 1)[:top]
         hits = [Hit(self._path(self._names[row]), float(np.exp(logs[row] / len(columns)))) for row in rows]
         return sorted(hits, key=lambda hit: (-hit.score, hit.path))
@@ -114,7 +169,7 @@ class SearchIndex:
     def _log_shares(self, columns: list[int]) -> np.ndarray:
         logs = np.zeros(len(self._names))
         for column in columns:
-            scores = np.concatenate([shard.scores(column) for shard in self._shards])[self._places]
+            scores = np.concatenate([shard.scores[column] for shard in self._shards])[self._places]
             _, level, sizes = np.unique(scores, return_inverse=True, return_counts=True)
             logs += np.log(np.cumsum(sizes) / len(scores))[level]
         return logs
@@ -125,8 +180,7 @@ class SearchIndex:
             names, folder = photos_in(self.folder, self.workspace), f"{self.folder}/"
             return {f"{file_stamp(folder + name)}:{name.rpartition('/')[2]!a}": name for name in names}
         with Archive(self.workspace) as archive:
-            query = "SELECT sha256 FROM files WHERE sha256 NOT IN (SELECT sha256 FROM withheld)"
-            return {sha256: sha256 for (sha256,) in archive.db.execute(query)}
+            return {sha256: sha256 for sha256 in available_hashes(archive)}
 
     def _path(self, name: str) -> Path:
         return self.folder / name if self.folder else photo_path(self.workspace, name)

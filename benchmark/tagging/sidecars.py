@@ -4,19 +4,32 @@ import errno
 import glob
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 
 from ...common.errors import Rejected
 from ...common.files import write_atomically
+from .annotating import Annotation
 
 MAX_BYTES = 50 << 20
 
 _NAMES = {"rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "dc": "http://purl.org/dc/elements/1.1/"}
 _RDF, _DC = (f"{{{_NAMES[prefix]}}}" for prefix in ("rdf", "dc"))
 _EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_NAMES["rdf"]}"/></x:xmpmeta>'.encode()
+
+
+def write_sidecars(annotations: Iterable[Annotation], *, short: bool = False) -> Iterator[Annotation]:
+    """Add each photo's keywords to its sidecar, and pass it on: with an `error` if that cannot be done."""
+    for annotation in annotations:
+        try:
+            if not annotation.error:
+                add_keywords(sidecar_of(annotation.path, replace_suffix=short), annotation.keywords)
+            yield annotation
+        except Rejected as error:
+            yield replace(annotation, error=str(error))
 
 
 def sidecar_of(photo: Path, *, replace_suffix: bool = False) -> Path:

@@ -2,10 +2,12 @@
 
 Objects are rebuilt by setting attributes, and only of these classes: Cutline's models and their named tuples,
 scikit-learn's estimators, and the class of the model itself, which the caller has already decided to trust.
+A file names ours as `cutline:Name`, and scikit-learn's by their public packages, so modules may move.
 """
 
 import pkgutil
 import re
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +15,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-_TRUSTED = re.compile(r"(cutline\.models|sklearn)(\.(?!__|tests|conftest|externals)\w+)*:[A-Za-z]\w*")
+from ... import models
+
+_PARTS = {"Index": "index:Index", "SortedLists": "voting:SortedLists", "Words": "words:WordShares"}
+_SKLEARN = re.compile(r"sklearn(\.(?!__|tests|conftest|externals)\w+)*:[A-Za-z]\w*")
 _SPARSE = {
     cls.__name__: cls for cls in (sparse.csr_array, sparse.csc_array, sparse.csr_matrix, sparse.csc_matrix)
 }
@@ -40,13 +45,11 @@ def flatten(value: Any, arrays: dict[str, np.ndarray], own: type) -> Any:
         return {kind.__name__: each(value)}
     if kind is dict:
         return {"dict": each(value), "values": each(value.values())}
-    name = "" if kind is own else f"{kind.__module__}:{kind.__qualname__}"
-    if name and not _is_trusted(name):
+    name = "" if kind is own else stored_name(kind)
+    if name and trusted_class(name) is not kind:
         raise TypeError(f"it holds a {kind.__module__}.{kind.__qualname__}")
-    return {
-        "object": name,
-        "state": flatten(tuple(value) if isinstance(value, tuple) else value.__getstate__(), arrays, own),
-    }
+    state = tuple(value) if isinstance(value, tuple) else value.__getstate__()
+    return {"object": name, "state": flatten(state, arrays, own)}
 
 
 def restore(node: Any, arrays: Mapping[str, np.ndarray], own: type) -> Any:
@@ -73,15 +76,31 @@ def restore(node: Any, arrays: Mapping[str, np.ndarray], own: type) -> Any:
             return tuple(each(items))
         case {"dict": keys, "values": values}:
             return dict(zip(each(keys), each(values), strict=True))
-        case {"object": name, "state": state} if not name or _is_trusted(name):
-            return _rebuilt(pkgutil.resolve_name(name) if name else own, restore(state, arrays, own))
+        case {"object": name, "state": state} if cls := trusted_class(name) if name else own:
+            return _rebuilt(cls, restore(state, arrays, own))
     raise ValueError(f"it holds something that a model may not: {str(node)[:80]}")
 
 
-def _is_trusted(name: str) -> bool:
-    cls = pkgutil.resolve_name(name) if _TRUSTED.fullmatch(name) else None
-    named_tuple = name.startswith("cutline.") and hasattr(cls, "_fields")
-    return isinstance(cls, type) and (issubclass(cls, BaseEstimator) or named_tuple)
+def stored_name(cls: type) -> str:
+    """What a file calls a class."""
+    module, name = cls.__module__, cls.__qualname__
+    if module.startswith("cutline.models."):
+        return "cutline:" + next((key for key, part in _PARTS.items() if part.endswith(f":{name}")), name)
+    public = module.partition("._")[0]
+    is_public = module.startswith("sklearn.") and hasattr(sys.modules[public], name)
+    return f"{public if is_public else module}:{name}"
+
+
+def trusted_class(stored: str) -> type | None:
+    """The class with this stored name, if any file may use it. Format 1 put our modules before the colon."""
+    module, _, name = stored.partition(":")
+    if module == "cutline" or module.startswith("cutline.models."):
+        if name in _PARTS:
+            return pkgutil.resolve_name(f"cutline.models.kernels.{_PARTS[name]}")
+        cls = getattr(models, name, None)
+    else:
+        cls = pkgutil.resolve_name(stored) if _SKLEARN.fullmatch(stored) else None
+    return cls if isinstance(cls, type) and issubclass(cls, BaseEstimator) else None
 
 
 def _rebuilt(cls: Any, state: Any) -> Any:

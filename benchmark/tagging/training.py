@@ -8,11 +8,11 @@ from ...dataset.captions.analyser import stop_words
 from ...dataset.releases import Release
 from ..fitting.external_models import one_line_errors
 from ..fitting.registry import choose
-from ..fitting.tuning import Trial, fit
+from ..fitting.tuning import Trial, fit, tune
 from ..results.records import slug
-from ..runner import choose_parameters, open_experiment
+from ..runner import open_experiment
 from ..tasks.annotation.categories import caption_settings
-from ..tasks.annotation.experiment import KNOWN, stored_as
+from ..tasks.annotation.experiment import TRAIN_AND_DEV, stored_as
 from .saved import SavedModel, model_path
 
 USUAL_VOCABULARIES = ("keywords", "first-sentence", "entire-caption", "named-entity")
@@ -28,27 +28,54 @@ def train(
     encoder: str | None = None,
     all_photos: bool = False,
 ) -> SavedModel:
-    """Fit `model` on train and dev, or with `all_photos` on every split, and save it as `name`."""
+    """Tune and fit one model as `bench` does, and save it.
+
+    Parameters
+    ----------
+    workspace : str, Path or Workspace
+    name : str or Path, optional
+        A name in `trained/`, or a path that ends in `.cutline`. The default is MODEL.VOCABULARY.
+    model : str, default="crm"
+        Any model that `bench` takes.
+    vocabulary : str, optional
+        The default is `keywords` if enough photos have them, else `first-sentence`.
+    release : str, optional
+        The release to learn from. The default is the newest.
+    encoder : str, optional
+        A hub model or a folder, in place of the model's own encoder.
+    all_photos : bool, default=False
+        Learn from the gap and test splits too, besides train and dev.
+
+    Returns
+    -------
+    SavedModel
+        With its `path`, `terms` and fitted `estimator`.
+
+    Examples
+    --------
+    >>> from cutline.benchmark import train
+    >>> train("workspace", model="crm").path.name  # doctest: +SKIP
+    'crm.first-sentence.cutline'
+    """
     experiment = open_experiment(workspace, release)
-    entries = choose([model], 0, encoder)
-    if len(entries) != 1:
+    models = choose([model], 0, encoder)
+    if len(models) != 1:
         raise CutlineError("name one model to train")
-    (entry,) = entries
+    spec = models[0].load()
     vocabulary = (vocabulary or _usual_vocabulary(experiment.release)).lower()
     if not experiment.terms(vocabulary):
         raise CutlineError(f"the vocabulary {vocabulary} has no words in this release")
-    splits = (*KNOWN, "gap", "test") if all_photos else KNOWN
-    with one_line_errors(f"{entry.name} failed: ", ours=entry.is_ours):
-        chosen = choose_parameters(experiment, entry, experiment.known(entry, [vocabulary]), seed=0)
-        parameters = chosen[vocabulary]
-        known = experiment.known(entry, [vocabulary], splits)
-        estimator = fit(entry.make, Trial(vocabulary, parameters), known, seed=0)
+    splits = (*TRAIN_AND_DEV, "gap", "test") if all_photos else TRAIN_AND_DEV
+    with one_line_errors(f"{spec.name} failed: ", ours=spec.is_built_in):
+        parameters = tune(spec, experiment.known(spec, [vocabulary]), experiment.is_dev)[vocabulary]
+        known = experiment.known(spec, [vocabulary], splits)
+        estimator = fit(spec, Trial(vocabulary, parameters), known, seed=0)
     settings = caption_settings(experiment.release)
     saved = SavedModel(
-        path=model_path(workspace, name or f"{slug(entry.name)}.{vocabulary}"),
-        name=entry.name,
+        path=model_path(workspace, name or f"{slug(spec.name)}.{vocabulary}"),
+        name=spec.name,
         get_estimator=lambda: estimator,
-        inputs=entry.inputs,
+        inputs=spec.input_kind,
         vocabulary=vocabulary,
         terms=experiment.terms(vocabulary),
         keys=experiment.keys(vocabulary),

@@ -12,6 +12,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+DINOV2 = "facebook/dinov2-small"
+SIGLIP = "google/siglip-base-patch16-224"
+
 VERSION = 1  # of the preprocessing; it names the cache
 MIN_SIDE = 256
 PROMPT = "a photo of {}."

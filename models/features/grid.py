@@ -34,10 +34,26 @@ _LIMITING = threading.Lock()  # the limit on BLAS threads is the whole process's
 
 
 def grid_features(image: np.ndarray) -> np.ndarray:
-    """uint8 RGB (height, width, 3) as float32 (25, 23), the cells row by row.
+    """Describe each cell of a photo's 5x5 grid by its colour and texture.
 
-    Columns 0-2: mean RGB. 3-5: mean CIELAB. 6-17: log Gabor energy, four angles at each scale, finest first.
-    18-21: log edge energy at the same angles. 22: the log of the ratio of edge to non-edge pixels.
+    Parameters
+    ----------
+    image : ndarray of shape (height, width, 3)
+        uint8 RGB.
+
+    Returns
+    -------
+    ndarray of shape (25, 23)
+        float32, the cells row by row. Columns 0-2: mean RGB. 3-5: mean CIELAB. 6-17: log Gabor energy, four
+        angles at each scale, finest first. 18-21: log edge energy at the same angles. 22: the log of the
+        ratio of edge to non-edge pixels.
+
+    Examples
+    --------
+    >>> from skimage import data
+    >>> from cutline.models import grid_features
+    >>> grid_features(data.chelsea()).shape
+    (25, 23)
     """
     small = _resized(as_rgb(image))
     with _LIMITING, _blas().limit(limits=1):  # on matrices this small, threads only spin and alter rounding

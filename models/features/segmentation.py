@@ -30,9 +30,24 @@ class Cut(NamedTuple):
 
 
 def segment(image: np.ndarray) -> np.ndarray:
-    """uint8 RGB (height, width, 3) as a uint8 map of 5 to 10 regions, numbered from the largest.
+    """Cut a photo into 5 to 10 regions.
 
-    The map covers the whole photo with about 6,000 pixels, whatever the photo's size.
+    Parameters
+    ----------
+    image : ndarray of shape (height, width, 3)
+        uint8 RGB.
+
+    Returns
+    -------
+    ndarray of shape (rows, columns)
+        A uint8 map of regions, numbered from the largest. It covers the whole photo with about 6,000 pixels.
+
+    Examples
+    --------
+    >>> from skimage import data
+    >>> from cutline.models import segment
+    >>> segment(data.chelsea()).shape
+    (64, 96)
     """
     return partition(resized(image)[1])
 

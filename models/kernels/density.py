@@ -10,9 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.core import config
 
+from . import kernel
 from .simd import LANES, exp2, full, item, load, log2, maximum, prefetch, store, total
 
 LN2 = math.log(2)
@@ -82,7 +82,7 @@ def normalise(logs: np.ndarray) -> None:
     _divide_by_sums(logs)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _divide_by_sums(logs: np.ndarray) -> None:
     whole = logs.shape[1] // LANES * LANES
     for row in logs:
@@ -96,7 +96,7 @@ def _divide_by_sums(logs: np.ndarray) -> None:
             row[photo] -= shift
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def log2_densities(
     slopes: np.ndarray, log_weights: np.ndarray, training: np.ndarray, photos: np.ndarray, out: np.ndarray
 ) -> None:
@@ -125,7 +125,7 @@ def log2_densities(
         store(out, position * LANES, log2(summed) + best)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def score(queries: Queries, group: int, training: np.ndarray, photos: np.ndarray, out: np.ndarray) -> None:
     """Set `out[q, photos]` to log P(the group's photo q | each such training photo), up to a constant."""
     regions = training.shape[1]

@@ -9,9 +9,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ..features import kmeans
+from . import kernel
 from .density import Queries, in_threads, lay_out, log2_densities, pack, score
 from .simd import LANES, full, greater, item, load, maximum, store
 
@@ -115,7 +115,7 @@ def search(queries: Queries, training: np.ndarray, index: Index, out: np.ndarray
     return scored
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _guess(slopes: np.ndarray, regions: int, index: Index, guesses: np.ndarray) -> np.ndarray:
     """Add to each query's guess the table's rows for its codewords. Returns each one's misfit."""
     words, misfits = np.empty((len(slopes), regions, _PICKS), np.intp), np.empty(len(slopes))
@@ -136,7 +136,7 @@ def _guess(slopes: np.ndarray, regions: int, index: Index, guesses: np.ndarray) 
     return misfits
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _pick(slopes: np.ndarray, index: Index, words: np.ndarray) -> float:
     """Set `words` (regions, _PICKS) to some codewords whose mean is near each region.
 
@@ -173,7 +173,7 @@ def _pick(slopes: np.ndarray, index: Index, words: np.ndarray) -> float:
     return float(misfit)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _sort_roughly(guess: np.ndarray, highest: float, mean: float, order: np.ndarray) -> None:
     """A counting sort, highest first."""
     scale = np.float32(_BINS / 4 / max(highest - mean, 1e-6))
@@ -189,7 +189,7 @@ def _sort_roughly(guess: np.ndarray, highest: float, mean: float, order: np.ndar
         ends[bins[photo]] += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _refine(
     queries: Queries,
     query: int,
@@ -239,7 +239,7 @@ def _refine(
             return done
 
 
-@njit(cache=True)
+@kernel()
 def _mean(values: np.ndarray, photos: np.ndarray) -> float:
     summed = 0.0
     for photo in photos:
@@ -247,7 +247,7 @@ def _mean(values: np.ndarray, photos: np.ndarray) -> float:
     return float(summed / len(photos))
 
 
-@njit(cache=True)
+@kernel()
 def _share(
     guess: np.ndarray, order: np.ndarray, start: int, slope: float, offset: float, variance: float
 ) -> float:

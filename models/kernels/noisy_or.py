@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from . import kernel
 from .simd import LANES, exp2, full, item, load, log2, maximum, store, total
 
 MARGIN = 1e-4  # added to each distance: log DD stays finite where a negative bag holds a copy of the point
@@ -34,7 +35,7 @@ def _distances(blocks: Any, block: int, points: Any, point: int) -> Any:
     return low + high
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def add_misses(
     candidates: np.ndarray,
     roots: np.ndarray,
@@ -67,7 +68,7 @@ def add_misses(
             return
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def bag_logs(
     blocks: np.ndarray, block: int, points: np.ndarray, bounds: np.ndarray, odds: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -101,7 +102,7 @@ def bag_logs(
             sums[lane] += item(logs, lane)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def add_rows(
     table: np.ndarray, starts: np.ndarray, rows: np.ndarray, lists: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -113,7 +114,7 @@ def add_rows(
                 own[lane] += item(table, row * LANES + lane)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def misses_with_gradient(
     centre: np.ndarray, rates: np.ndarray, blocks: np.ndarray, mask: np.ndarray, gradient: np.ndarray
 ) -> float:

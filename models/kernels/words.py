@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from . import kernel
 from .density import in_threads
 from .simd import LANES, full, item, load, prefetch, store, wide_exp
 
@@ -16,7 +16,7 @@ _AHEAD = 8  # words, whose entries lie far apart in memory
 _FLOOR = -1e30  # the log-odds of the impossible
 
 
-class Words(NamedTuple):
+class WordShares(NamedTuple):
     """A word's unsmoothed share of each training photo's annotation: a (terms, photos) CSR matrix."""
 
     starts: np.ndarray
@@ -25,33 +25,31 @@ class Words(NamedTuple):
     ceilings: np.ndarray  # (terms,): each word's largest share
 
 
-def by_word(shares: sparse.csr_array) -> Words:
+def by_word(shares: sparse.csr_array) -> WordShares:
     """`shares`: (photos, terms)."""
     columns = shares.tocsc().sorted_indices()
     ceilings = columns.max(axis=0).toarray().ravel()
     relative = columns.data / np.repeat(ceilings, np.diff(columns.indptr))
-    return Words(columns.indptr.astype(np.intp), columns.indices.astype(np.int32), relative, ceilings)
+    return WordShares(columns.indptr.astype(np.intp), columns.indices.astype(np.int32), relative, ceilings)
 
 
-def expected_shares(log_posterior: np.ndarray, words: Words) -> np.ndarray:
+def expected_shares(log_posterior: np.ndarray, words: WordShares) -> np.ndarray:
     """float64 (photos, terms): each word's expected share, as a fraction p of its ceiling."""
-    logs, out = (
-        np.ascontiguousarray(log_posterior, np.float32),
-        np.empty((len(log_posterior), len(words.ceilings))),
-    )
+    logs = np.ascontiguousarray(log_posterior, np.float32)
+    out = np.empty((len(logs), len(words.ceilings)))
     in_threads(lambda part: _expect(logs[part], words, out[part]), len(out), LANES)
     return out
 
 
-def log_odds(shares: np.ndarray, log_posterior: np.ndarray, words: Words) -> np.ndarray:
+def log_odds(shares: np.ndarray, log_posterior: np.ndarray, words: WordShares) -> np.ndarray:
     """log(p / (1 - p)) of `expected_shares`, which keeps its digits however near p is to 0 or to 1."""
     logs, out = np.ascontiguousarray(log_posterior, np.float32), shares.copy()
     in_threads(lambda part: _to_log_odds(logs[part], words, out[part]), len(out), LANES)
     return out
 
 
-@njit(cache=True, nogil=True)
-def _expect(logs: np.ndarray, words: Words, out: np.ndarray) -> None:
+@kernel()
+def _expect(logs: np.ndarray, words: WordShares, out: np.ndarray) -> None:
     """For up to LANES photos, one in each lane."""
     photos, terms = logs.shape[1], out.shape[1]
     turned = np.zeros((_TURN, LANES), np.float32)
@@ -89,8 +87,8 @@ def _expect(logs: np.ndarray, words: Words, out: np.ndarray) -> None:
             out[lane, word] = sums[word, lane] / sums[terms, lane]
 
 
-@njit(cache=True, nogil=True)
-def _to_log_odds(log_posterior: np.ndarray, words: Words, out: np.ndarray) -> None:
+@kernel()
+def _to_log_odds(log_posterior: np.ndarray, words: WordShares, out: np.ndarray) -> None:
     """In place. Where p or 1 - p is too small to have kept its digits, sum it again in log space."""
     everyone = np.empty(log_posterior.shape[1], np.int32)
     rest = np.empty(len(everyone))
@@ -114,7 +112,7 @@ def _to_log_odds(log_posterior: np.ndarray, words: Words, out: np.ndarray) -> No
                 rest[photo] = 1.0
 
 
-@njit(cache=True)
+@kernel()
 def _log_sum(logs: np.ndarray, photos: np.ndarray, weights: np.ndarray) -> float:
     """log(sum(weights * exp(logs[photos])))"""
     best, summed = _FLOOR, 0.0

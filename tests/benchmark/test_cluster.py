@@ -13,11 +13,10 @@ import pytest
 
 from cutline.benchmark import bench
 from cutline.benchmark.fitting import inputs
-from cutline.benchmark.fitting.registry import DINOV2
 from cutline.common import cluster
 from cutline.common.workers import run_batches
 from cutline.dataset import Archive, CutlineError, load, use_cluster
-from cutline.models.features.encoder import Encoder, EncoderError
+from cutline.models.features.encoder import DINOV2, Encoder, EncoderError
 from cutline.workflows.newsroom import serve, synthetic_stories
 from speed.local_cluster import local_cluster
 from tests.support import COMMAND, cutline, photo_bytes

@@ -8,11 +8,10 @@ import pytest
 
 from cutline.benchmark import annotate, bench, train
 from cutline.benchmark.fitting import inputs
-from cutline.benchmark.fitting.registry import DINOV2, SIGLIP
 from cutline.dataset import load, open_photo
 from cutline.models import ZeroShot
 from cutline.models.features import encoder
-from cutline.models.features.encoder import Encoder, EncoderError
+from cutline.models.features.encoder import DINOV2, SIGLIP, Encoder, EncoderError
 from cutline.workflows.newsroom import synthetic_stories
 
 

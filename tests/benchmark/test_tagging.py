@@ -12,7 +12,7 @@ from lxml import etree
 from cutline.benchmark import SearchIndex, annotate, load_model, search, train
 from cutline.benchmark.fitting.inputs import readable_inputs
 from cutline.benchmark.fitting.registry import BUILT_IN
-from cutline.benchmark.tagging.queries import Terms
+from cutline.benchmark.tagging.queries import TermMatcher
 from cutline.benchmark.tagging.saved import open_model
 from cutline.benchmark.tagging.sidecars import add_keywords, sidecar_of
 from cutline.common.errors import Rejected
@@ -39,7 +39,7 @@ def folder(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("name", [name for name, entry in BUILT_IN.items() if not entry.encoder])
+@pytest.mark.parametrize("name", [name for name, model in BUILT_IN.items() if not model.load().encoder])
 def test_every_model_scores_the_same_once_saved_and_loaded(workspace, newsroom_folder, name):
     fitted = train(workspace, model=name, vocabulary="named-entity")
     inputs, _ = readable_inputs(fitted.inputs, load(workspace).workspace, [newsroom_folder / "279.jpg"])
@@ -60,7 +60,7 @@ def rewritten(path, target, change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda h, a: h.update(format_version=99), "newer Cutline"),
+        (lambda h, a: h.update(format_version=99), "upgrade Cutline"),
         (lambda h, a: h.update({"class": "this:Model"}), "pass --trust this:Model"),
         (lambda h, a: h.update(state={"object": "subprocess:Popen", "state": None}), "may not"),
         (lambda h, a: h.update(state={"object": "cutline.models.crm:np", "state": None}), "may not"),
@@ -194,7 +194,7 @@ def test_several_words_search_the_archive(trained):
 
 
 def test_queries_are_read_as_captions_are():
-    words = Terms(
+    words = TermMatcher(
         ["covered", "snow", "running"],
         ["cover", "snow", "run"],
         stemmed=True,
@@ -203,7 +203,7 @@ def test_queries_are_read_as_captions_are():
     )
     assert words.columns("Runs on the snow-covered, Tuesday") == [2, 1, 0]
     names = ["José Ruiz", "Ana Lee", "Bo Lee"]
-    people = Terms(names, names, stemmed=False, settings={}, stop_words=["on", "the", "and"])
+    people = TermMatcher(names, names, stemmed=False, settings={}, stop_words=["on", "the", "and"])
     assert people.columns("ana lee and JOSE RUIZ") == [1, 0]
     assert people.columns("Ruiz") == [0]
     with pytest.raises(CutlineError, match="Ana Lee, Bo Lee"):

@@ -1,11 +1,10 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from scipy import sparse
 
 from cutline.benchmark.fitting.registry import BUILT_IN
-from cutline.benchmark.fitting.tuning import Part, Trial, scored_models, tune
+from cutline.benchmark.fitting.spec import ModelSpec
+from cutline.benchmark.fitting.tuning import LabelledInputs, Trial, scored_models, tune
 from cutline.benchmark.metrics.aggregates import headline
 from cutline.benchmark.metrics.annotation import Scorer
 from cutline.models import CRM
@@ -16,7 +15,7 @@ def part(photos, seed):
     kind = random.integers(12, size=photos)
     regions = random.normal(size=(photos, 25, 23)) + np.eye(12, 23)[kind][:, None]
     labels = {"fine": np.eye(12)[kind], "coarse": np.eye(6)[kind // 2]}
-    return Part(regions, {name: sparse.csr_array(matrix) for name, matrix in labels.items()})
+    return LabelledInputs(regions, {name: sparse.csr_array(matrix) for name, matrix in labels.items()})
 
 
 def test_shared_work_gives_what_separate_fits_give(monkeypatch):
@@ -28,7 +27,10 @@ def test_shared_work_gives_what_separate_fits_give(monkeypatch):
     monkeypatch.setattr(
         CRM, "similarity", lambda self, x: calls.append(self.bandwidth) or similarity(self, x)
     )
-    shared = [(trial, headline(scorer)) for trial, _, scorer in scored_models(CRM, trials, train, test)]
+    shared = [
+        (trial, headline(scorer))
+        for trial, _, scorer in scored_models(ModelSpec.of(CRM), trials, train, test)
+    ]
     assert (calls, len(shared)) == ([1, 8], 8)
     for trial, figures in shared:
         model = CRM(**trial.parameters).fit(train.inputs, train.labels[trial.vocabulary])
@@ -38,6 +40,8 @@ def test_shared_work_gives_what_separate_fits_give(monkeypatch):
 
 
 class Signed:
+    tuning_grid = {"sign": (-1, 1, 0)}  # noqa: RUF012
+
     def __init__(self, log, sign=1):
         self.log, self.sign = log, sign
 
@@ -54,12 +58,12 @@ class Signed:
 @pytest.mark.parametrize(("dev_photos", "fitted_on"), [(0, 80), (30, 70)])
 def test_tuning_scores_only_photos_that_the_fit_did_not_see(dev_photos, fitted_on):
     log = []
-    chosen = tune(partial(Signed, log), {"sign": (-1, 1, 0)}, part(100, 0), np.arange(100) < dev_photos)
+    chosen = tune(ModelSpec.of(Signed, fixed={"log": log}), part(100, 0), np.arange(100) < dev_photos)
     assert chosen == {"fine": {"sign": 1}, "coarse": {"sign": 1}}
     assert {len(seen) for seen in log} == {fitted_on}
 
 
 def test_the_widest_bandwidth_is_tried_only_on_smaller_training_sets():
-    small, large = (BUILT_IN["crm"].grid_for(photos) for photos in (10_000, 10_001))
-    assert small == BUILT_IN["crm"].grid
+    small, large = (BUILT_IN["crm"].load().grid_for(photos) for photos in (10_000, 10_001))
+    assert small == BUILT_IN["crm"].load().tuning_grid
     assert large == {**small, "bandwidth": [1, 2, 0.5, 4]}

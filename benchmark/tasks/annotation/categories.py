@@ -81,7 +81,7 @@ def read_categories(path: Path) -> dict[str, str]:
 
 
 def _assign(experiment: "Experiment") -> pd.DataFrame:
-    from .experiment import KNOWN
+    from .experiment import TRAIN_AND_DEV
     from .visualness import visualness
 
     release, train = experiment.release, ("train",)
@@ -92,7 +92,9 @@ def _assign(experiment: "Experiment") -> pd.DataFrame:
         return pd.DataFrame(columns=["vocabulary", "term", "key", "visualness", "category"], dtype=str)
     names = _names(release, photos["caption"].tolist()) if labels.keys() - {"keywords"} else set()
     tables = []
-    regions = experiment.inputs(KNOWN, "grid")[: len(photos)]  # train comes first, and most models need both
+    regions = experiment.inputs(TRAIN_AND_DEV, "grid")[
+        : len(photos)
+    ]  # train comes first, and most models need both
     for vocabulary, scores in visualness(regions, labels, photos).items():
         keys = release.keys(vocabulary)
         is_name = np.array([vocabulary != "keywords" and key in names for key in keys])

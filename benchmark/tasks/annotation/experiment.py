@@ -1,7 +1,6 @@
 """The photos, labels and words of one release that a benchmark can use."""
 
 import hashlib
-import inspect
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,13 +15,13 @@ from ....common.hashes import file_hashes
 from ....dataset.archive import photo_path
 from ....dataset.releases import Release
 from ....dataset.releases.manifest import SPLITS
-from ...fitting.inputs import load_inputs, reads_text, term_embeddings
-from ...fitting.registry import Entry
-from ...fitting.tuning import Part
+from ...fitting.inputs import load_inputs, term_embeddings
+from ...fitting.spec import ModelSpec
+from ...fitting.tuning import LabelledInputs
 from ...results.records import PhotoSet
 from .categories import word_categories
 
-KNOWN = ("train", "dev")  # the splits whose labels a model may see
+TRAIN_AND_DEV = ("train", "dev")  # the splits whose labels a model may see
 TEST = ("test",)
 VISUAL = "visual"
 
@@ -95,23 +94,23 @@ class Experiment:
         words = words[words["category"] == VISUAL] if vocabulary == VISUAL else words
         return words[["term", "visualness", "category"]].reset_index(drop=True)
 
-    def known(self, entry: Entry, vocabularies: Sequence[str], splits: tuple[str, ...] = KNOWN) -> Part:
+    def known(
+        self, spec: ModelSpec, vocabularies: Sequence[str], splits: tuple[str, ...] = TRAIN_AND_DEV
+    ) -> LabelledInputs:
         """All that this model may learn from."""
-        labels = {name: self.labels(name, splits, counts=entry.word_counts) for name in vocabularies}
-        arguments = {name: self._fit_arguments(entry, name) for name in vocabularies}
-        looks = getattr(entry.cls, "learns_from_photos", True)
-        return Part(
-            self.inputs(splits, entry.inputs if looks else "photos"), labels, arguments, self.workspace.cache
-        )
+        labels = {name: self.labels(name, splits, counts=spec.word_counts) for name in vocabularies}
+        arguments = {name: self._fit_arguments(spec, self.terms(name)) for name in vocabularies}
+        inputs = self.inputs(splits, spec.input_kind if spec.learns_from_photos else "photos")
+        return LabelledInputs(inputs, labels, arguments, self.workspace.cache)
 
-    def test(self, entry: Entry, vocabularies: Sequence[str]) -> Part:
+    def test(self, spec: ModelSpec, vocabularies: Sequence[str]) -> LabelledInputs:
         labels = {name: self.labels(name, TEST) for name in vocabularies}
-        return Part(self.inputs(TEST, entry.inputs), labels, scratch=self.workspace.cache)
+        return LabelledInputs(self.inputs(TEST, spec.input_kind), labels, scratch=self.workspace.cache)
 
     @cached_property
     def is_dev(self) -> np.ndarray:
-        """Which of the KNOWN photos are in the dev split."""
-        return (self.photos(KNOWN)["split"] == "dev").to_numpy()
+        """Which of the TRAIN_AND_DEV photos are in the dev split."""
+        return (self.photos(TRAIN_AND_DEV)["split"] == "dev").to_numpy()
 
     @cached_property
     def _words(self) -> pd.DataFrame:
@@ -123,17 +122,11 @@ class Experiment:
             return stored, slice(None)
         return stored, np.flatnonzero(self.categories(stored)["category"] == VISUAL)
 
-    def _fit_arguments(self, entry: Entry, vocabulary: str) -> dict[str, Any]:
+    def _fit_arguments(self, spec: ModelSpec, terms: list[str]) -> dict[str, Any]:
         """What `fit` asks for by the names of its parameters, beyond inputs and labels."""
-        asked, arguments = inspect.signature(entry.cls.fit).parameters, {}
-        if "terms" in asked:
-            arguments["terms"] = self.terms(vocabulary)
-        if (wish := asked.get("term_embeddings")) and (
-            wish.default is wish.empty or reads_text(entry.inputs)
-        ):
-            arguments["term_embeddings"] = term_embeddings(
-                entry.inputs, self.workspace, self.terms(vocabulary)
-            )
+        arguments: dict[str, Any] = {"terms": terms} if spec.wants_terms else {}
+        if spec.text_prior:
+            arguments["term_embeddings"] = term_embeddings(spec.input_kind, self.workspace, terms)
         return arguments
 
     def _inputs(self, splits: tuple[str, ...], kind: str) -> Any:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...fitting.spec import ModelSpec
 from ...metrics.aggregates import all_figures, word_table
 from ...metrics.annotation import WORDS_A_PHOTO, Scorer
 from ...results.records import Day, Result
-from .experiment import KNOWN, TEST, Experiment
+from .experiment import TEST, TRAIN_AND_DEV, Experiment
 
 KS = (WORDS_A_PHOTO, 30)  # words a photo
 EXAMPLES = 12  # of each: the best photos, the worst, and a spread of them all
@@ -48,15 +49,15 @@ class Outcome:
         spread = ranked[:: max(len(ranked) // EXAMPLES, 1)][:EXAMPLES]
         self.photos.loc[ranked[:EXAMPLES].union(ranked[-EXAMPLES:]).union(spread), "example"] = True
 
-    def explain(self, model: Any, test_inputs: Any) -> None:
+    def explain(self, spec: ModelSpec, model: Any, test_inputs: Any) -> None:
         """Keep what a model can tell of its reasons: nearest training photos, or representative regions."""
-        known = self.experiment.photos(KNOWN)["id"].to_numpy(object)
-        if hasattr(model, "nearest"):
+        known = self.experiment.photos(TRAIN_AND_DEV)["id"].to_numpy(object)
+        if spec.has_nearest:
             rows = np.flatnonzero(self.photos["example"])
             found = known[model.nearest(test_inputs[rows], NEIGHBOURS)[0]]
             nearest = dict(zip(rows.tolist(), found.tolist(), strict=True))
             self.photos["nearest"] = [nearest.get(row, []) for row in range(len(self.photos))]
-        if hasattr(model, "representatives_"):
+        if spec.has_regions and hasattr(model, "representatives_"):
             photos, self.words["region"] = model.representatives_.T
             self.words["region_photo"] = np.where(photos >= 0, known[photos], "")
 
@@ -72,7 +73,7 @@ class Outcome:
             fingerprint=release.fingerprint,
             coverage=self.experiment.coverage,
             words_digest=words_digest(self.experiment, self.vocabulary),
-            train_photos=len(self.experiment.photos(KNOWN)),
+            train_photos=len(self.experiment.photos(TRAIN_AND_DEV)),
             test_photos=len(self.photos),
             words=len(scored),
             words_left_out=len(self.words) - len(scored),
@@ -88,7 +89,9 @@ class Outcome:
     def _by_day(self) -> list[Day]:
         if self.experiment.release.manifest.split != "time":
             return []
-        known, test = (self.experiment.photos(splits)["published"].dt.floor("D") for splits in (KNOWN, TEST))
+        known, test = (
+            self.experiment.photos(splits)["published"].dt.floor("D") for splits in (TRAIN_AND_DEV, TEST)
+        )
         photos = self.photos.assign(days=(test - known.max()).dt.days).query("true_words > 0")
         by_day = photos.groupby("days")["correct"].agg(["size", "mean"]).reset_index().to_numpy().tolist()
         return [Day(days=days, photos=n, precision=mean / self.annotation.k) for days, n, mean in by_day]

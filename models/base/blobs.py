@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils.validation import check_is_fitted
 
-from ..base import Labels, as_counts
-from . import kmeans
-from .bags import spread, unpack
+from ..features import kmeans
+from ..features.bags import spread, unpack
+from . import Labels, as_counts
 
 Inputs = np.ndarray | sparse.sparray | sparse.spmatrix
 """Regions, (photos, slots, features) with NaN in empty slots, or blob counts, (photos, blobs)."""
@@ -24,6 +24,8 @@ MIN_BLOB_SIZE = 10  # regions, on average: a small training set gets fewer blobs
 class BlobModel(BaseEstimator, ABC):
     """A model that knows a photo by its blob counts. The clustering serves every vocabulary."""
 
+    inputs = "segments"
+    word_counts = True
     word_parameters: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, *, n_blobs: int = 500, seed: int = 0) -> None:
@@ -31,7 +33,19 @@ class BlobModel(BaseEstimator, ABC):
         self.seed = seed
 
     def fit(self, inputs: Inputs, labels: Labels) -> Self:
-        """`inputs`: regions, which are clustered, or ready blob counts. `labels`: (photos, terms) counts."""
+        """Learn from the training photos.
+
+        Parameters
+        ----------
+        inputs : ndarray of shape (photos, slots, features), or matrix of shape (photos, blobs)
+            Regions with NaN in empty slots, which are clustered into blobs, or ready blob counts.
+        labels : array or sparse matrix of shape (photos, terms)
+            How often each term occurs in each photo's annotation.
+
+        Returns
+        -------
+        self
+        """
         if _are_regions(inputs):
             points, _ = unpack(np.asarray(inputs))
             self.mean_, self.scale_ = spread(points)
@@ -44,7 +58,18 @@ class BlobModel(BaseEstimator, ABC):
         return self
 
     def predict_scores(self, inputs: Inputs) -> np.ndarray:
-        """(photos, terms): P(word | photo)."""
+        """Score every term for each photo.
+
+        Parameters
+        ----------
+        inputs : ndarray of shape (photos, slots, features), or matrix of shape (photos, blobs)
+            Regions with NaN in empty slots, which are clustered into blobs, or ready blob counts.
+
+        Returns
+        -------
+        ndarray of shape (photos, terms)
+            P(word | photo).
+        """
         return self.scores_from(self.similarity(inputs))
 
     def with_words(self, labels: Labels, **word_parameters: Any) -> Self:

@@ -9,16 +9,29 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from .base import Labels, as_counts
+from ..features.encoder import DINOV2, SIGLIP
+from . import Labels, as_counts
 
 BATCH_PHOTOS = 500
 
 
 class EmbeddingModel(BaseEstimator, ABC):
+    inputs = f"embeddings:{DINOV2}+{SIGLIP}"
     word_parameters: ClassVar[tuple[str, ...]] = ()
 
     def fit(self, embeddings: np.ndarray, labels: Labels) -> Self:
-        """`embeddings`: (photos, width). `labels`: (photos, terms); a term counts once a photo."""
+        """Learn from the training photos.
+
+        Parameters
+        ----------
+        embeddings : ndarray of shape (photos, width)
+        labels : array or sparse matrix of shape (photos, terms)
+            How often each term occurs in each photo's annotation. A term counts once a photo.
+
+        Returns
+        -------
+        self
+        """
         embeddings = check_array(embeddings, dtype="float32")
         spread = embeddings.std(axis=0)
         self.mean_, self.scale_ = embeddings.mean(axis=0), np.maximum(spread, max(0.1 * spread.mean(), 1e-12))
@@ -34,11 +47,35 @@ class EmbeddingModel(BaseEstimator, ABC):
         return other
 
     def predict_scores(self, embeddings: np.ndarray) -> np.ndarray:
-        """(photos, width) -> (photos, terms)."""
+        """Score every term for each photo.
+
+        Parameters
+        ----------
+        embeddings : ndarray of shape (photos, width)
+
+        Returns
+        -------
+        ndarray of shape (photos, terms)
+            Higher where a term is likelier.
+        """
         return np.vstack([self.scores_from(self.similarity(batch)) for batch in _batches(embeddings)])
 
     def nearest(self, embeddings: np.ndarray, k: int = 5) -> tuple[np.ndarray, np.ndarray]:
-        """Each photo's nearest training photos, best first, and their cosines: both (photos, k)."""
+        """Find the training photos behind each photo's scores.
+
+        Parameters
+        ----------
+        embeddings : ndarray of shape (photos, width)
+        k : int, default=5
+            How many to find for each photo.
+
+        Returns
+        -------
+        photos : ndarray of shape (photos, k)
+            Their rows in the training set, best first.
+        weights : ndarray of shape (photos, k)
+            Their cosines with the photo, after standardising.
+        """
         photos, cosines = [], []
         for batch in map(self._cosines, _batches(embeddings)):
             photos.append(np.argsort(-batch, axis=1, kind="stable")[:, :k].copy())

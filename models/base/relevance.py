@@ -15,10 +15,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .base import Labels, as_counts
-from .features import scaling
-from .kernels import density, index, voting
-from .kernels.words import by_word, expected_shares, log_odds
+from ..features import scaling
+from ..kernels import density, index, voting
+from ..kernels.words import by_word, expected_shares, log_odds
+from . import Grid, Labels, Limits, as_counts
 
 Search = Literal["index", "exact", "voting"]
 
@@ -30,9 +30,18 @@ _QUERIES_A_TASK = 32  # they share their reading of the index
 class RelevanceModel(BaseEstimator, ABC):
     """The parameters are described in `CRM`."""
 
+    inputs = "grid"
+    word_counts = True
     word_parameters: ClassVar[tuple[str, ...]] = ("smoothing",)
     query_parameters: ClassVar[tuple[str, ...]] = ("bandwidth", "position_weights", "window", "top")
     """The parameters of `similarity` that may be changed without fitting again."""
+    tuning_grid: ClassVar[Grid] = {
+        "decorrelation": (0.6,),
+        "bandwidth": (1.0, 2.0, 0.5, 4.0, 8.0),
+        "smoothing": (1.0, 0.9),
+    }
+    # The best bandwidth narrows as the training set grows, and a wide one keeps the index from saving work.
+    tuning_limits: ClassVar[Limits] = {("bandwidth", 8.0): 10_000}
 
     bandwidth: float = 1.0
     smoothing: float = 1.0
@@ -48,7 +57,19 @@ class RelevanceModel(BaseEstimator, ABC):
         """The two parts that `smoothing` mixes: each photo's own (photos, terms), and the prior (terms,)."""
 
     def fit(self, regions: np.ndarray, labels: Labels) -> Self:
-        """`regions`: (photos, regions, features), grid cells row by row. `labels`: (photos, terms) counts."""
+        """Learn from the training photos.
+
+        Parameters
+        ----------
+        regions : ndarray of shape (photos, regions, features)
+            Grid cells row by row, as `grid_features` gives them.
+        labels : array or sparse matrix of shape (photos, terms)
+            How often each term occurs in each photo's annotation.
+
+        Returns
+        -------
+        self
+        """
         self._check_parameters()
         regions = _as_regions(regions)
         position_weights(regions.shape[1], self.position_weights)  # refuse now what `similarity` would
@@ -63,7 +84,18 @@ class RelevanceModel(BaseEstimator, ABC):
         return self
 
     def with_words(self, labels: Labels, **word_parameters: Any) -> Self:
-        """A fitted copy that shares this model's photos, with other labels for them."""
+        """Make a fitted copy that shares this model's photos, with other labels for them.
+
+        Parameters
+        ----------
+        labels : array or sparse matrix of shape (training photos, terms)
+        **word_parameters
+            New values of `smoothing` or, for the CRM, `normalized`.
+
+        Returns
+        -------
+        RelevanceModel
+        """
         check_is_fitted(self, "training_")
         other = copy.copy(self).set_params(**word_parameters)
         other._check_parameters()
@@ -71,7 +103,18 @@ class RelevanceModel(BaseEstimator, ABC):
         return other
 
     def predict_scores(self, regions: np.ndarray) -> np.ndarray:
-        """float64 (photos, terms): P(word | photo)."""
+        """Score every term for each photo.
+
+        Parameters
+        ----------
+        regions : ndarray of shape (photos, regions, features)
+            Grid cells row by row, as `grid_features` gives them.
+
+        Returns
+        -------
+        ndarray of shape (photos, terms)
+            P(word | photo), in float64.
+        """
         batches = self._batches(regions)
         scores = np.empty((len(regions), len(self.prior_)))
         for batch in batches:
@@ -79,7 +122,22 @@ class RelevanceModel(BaseEstimator, ABC):
         return scores
 
     def nearest(self, regions: np.ndarray, k: int = 5) -> tuple[np.ndarray, np.ndarray]:
-        """Each photo's likeliest training photos, best first, and their posteriors: both (photos, k)."""
+        """Find the training photos behind each photo's scores.
+
+        Parameters
+        ----------
+        regions : ndarray of shape (photos, regions, features)
+            Grid cells row by row, as `grid_features` gives them.
+        k : int, default=5
+            How many to find for each photo.
+
+        Returns
+        -------
+        photos : ndarray of shape (photos, k)
+            Their rows in the training set, best first.
+        weights : ndarray of shape (photos, k)
+            Their posteriors, P(J | photo).
+        """
         batches = self._batches(regions)
         if k < 1:
             raise ValueError(f"k must be 1 or more, not {k}")
@@ -93,7 +151,18 @@ class RelevanceModel(BaseEstimator, ABC):
         return photos, posteriors
 
     def similarity(self, regions: np.ndarray) -> np.ndarray:
-        """float32 (photos, training photos): log P(J | photo)."""
+        """Compare photos with the training photos: the costly step, which does not depend on words.
+
+        Parameters
+        ----------
+        regions : ndarray of shape (photos, regions, features)
+            Grid cells row by row, as `grid_features` gives them.
+
+        Returns
+        -------
+        ndarray of shape (photos, training photos)
+            log P(J | photo), in float32.
+        """
         check_is_fitted(self, "training_")
         self._check_parameters()
         count, cells, width = self.training_.shape
@@ -109,11 +178,31 @@ class RelevanceModel(BaseEstimator, ABC):
         return out
 
     def scores_from(self, similarity: np.ndarray) -> np.ndarray:
-        """float64 (photos, terms): P(word | photo)."""
+        """Turn a `similarity` into what `predict_scores` gives.
+
+        Parameters
+        ----------
+        similarity : ndarray of shape (photos, training photos)
+
+        Returns
+        -------
+        ndarray of shape (photos, terms)
+            P(word | photo), in float64.
+        """
         return self._smoothed(expected_shares(self._checked(similarity), self.words_))
 
     def ranking_from(self, similarity: np.ndarray) -> np.ndarray:
-        """float64 (photos, terms): log-odds before smoothing, each column ordered as in `scores_from`."""
+        """Turn a `similarity` into scores that rank a word's photos with no ties from rounding.
+
+        Parameters
+        ----------
+        similarity : ndarray of shape (photos, training photos)
+
+        Returns
+        -------
+        ndarray of shape (photos, terms)
+            Log-odds before smoothing, each column ordered as in `scores_from`.
+        """
         return self.scores_and_ranking(similarity)[1]
 
     def scores_and_ranking(self, similarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

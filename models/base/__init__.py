@@ -1,4 +1,4 @@
-"""What the benchmark asks of a model."""
+"""What the benchmark asks of a model. The other files here hold what each family of estimators shares."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self, runtime_checkable
