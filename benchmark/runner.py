@@ -30,6 +30,10 @@ class BenchReport:
     results: list[Result] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)  # each failed model's error
 
+    def raise_failures(self) -> None:
+        if self.failures:
+            raise CutlineError("; ".join(f"{name} failed: {cause}" for name, cause in self.failures.items()))
+
 
 def bench(
     workspace: WorkspaceLike,
@@ -134,19 +138,15 @@ def _listed(names: Iterable[str]) -> list[str]:
 
 
 def _stored(experiment: Experiment, spec: ModelSpec, digests: dict[str, str], seed: int) -> dict[str, Result]:
-    release, recipe, stored = experiment.release, spec.cache_key, {}
-    for vocabulary, digest in digests.items():
-        r = read_result(
-            result_path(release.workspace, release.name, experiment.coverage, spec.name, vocabulary)
-        )
-        if r and (r.fingerprint, r.words_digest, r.recipe, r.seed) == (
-            release.fingerprint,
-            digest,
-            recipe,
-            seed,
-        ):
-            stored[vocabulary] = r
-    return stored
+    release = experiment.release
+    paths = (result_path(release.workspace, release.name, experiment.coverage, spec.name, v) for v in digests)
+    current = {(release.fingerprint, spec.cache_key, seed, *words) for words in digests.items()}
+    stored = filter(None, map(read_result, paths))
+    return {
+        r.vocabulary: r
+        for r in stored
+        if (r.fingerprint, r.recipe, r.seed, r.vocabulary, r.words_digest) in current
+    }
 
 
 def _run(experiment: Experiment, spec: ModelSpec, vocabularies: Sequence[str], seed: int) -> Iterator[Result]:

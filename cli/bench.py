@@ -1,6 +1,5 @@
 """`cutline bench`, `submit` and `report`."""
 
-import json
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
@@ -9,17 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..common.code import users_modules
-from ..common.errors import CutlineError
 from .cluster import Scheduler
 from .output import print_table, say
+from .reports import print_json
 
 if TYPE_CHECKING:
     from ..benchmark.results.leaderboard import Board
-    from ..benchmark.results.records import Result
-    from ..benchmark.runner import BenchReport
 
 app = typer.Typer()
-users_models = users_modules
 
 ReleaseName = Annotated[str | None, typer.Option(metavar="NAME", help="The release. [default: the newest]")]
 EncoderName = Annotated[
@@ -65,10 +61,10 @@ def bench(
             force=force,
         )
     if as_json:
-        _print_json(done.results)
+        print_json([result.model_dump(mode="json") for result in done.results])
     else:
         print_boards(done.release, leaderboards(load(context.obj, done.release), done.results))
-    raise_failures(done)
+    done.raise_failures()
 
 
 @app.command()
@@ -106,7 +102,7 @@ def submit(
         allow_missing=allow_missing,
     )
     if as_json:
-        return _print_json([result])
+        return print_json([result.model_dump(mode="json")])
     print_boards(result.release, boards_with(load(context.obj, result.release), result))
 
 
@@ -135,12 +131,3 @@ def print_boards(release: str, boards: Iterable["Board"]) -> None:
         print_table(title, COLUMNS, rows, left=(1, 4), spare=("seconds", "precision", "recall", "N+", "F1"))
         for note in board.notes:
             say(note)
-
-
-def raise_failures(done: "BenchReport") -> None:
-    if done.failures:
-        raise CutlineError("; ".join(f"{name} failed: {cause}" for name, cause in done.failures.items()))
-
-
-def _print_json(results: Iterable["Result"]) -> None:
-    print(json.dumps([result.model_dump(mode="json") for result in results], indent=1))

@@ -8,7 +8,7 @@ import numpy as np
 from ...dataset.releases import Release, release_names
 from ...dataset.releases.manifest import read_manifest
 from ...dataset.releases.retention import thinned_manifests
-from .records import Result, read_results, read_thinned_results
+from .records import Result, read_results
 
 MOST_POINTS = 30  # on a line of days; longer spans are put in wider bins
 
@@ -63,7 +63,7 @@ def history(release: Release) -> History:
     workspace, editions = release.workspace, []
     whole = {name: read_manifest(workspace.releases / name) for name in release_names(workspace)}
     for name, manifest in (thinned_manifests(workspace) | whole).items():
-        results = read_thinned_results(workspace, name) + read_results(workspace, name)
+        results = read_results(workspace, name, thinned=True) + read_results(workspace, name)
         results.sort(key=lambda result: -result.coverage.missing)
         fullest = {(r.vocabulary, r.model): r for r in results if r.fingerprint == manifest.fingerprint}
         if fullest and manifest.created <= release.manifest.created:

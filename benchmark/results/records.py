@@ -156,16 +156,10 @@ def read_result(path: Path, *, with_tables: bool = True) -> Result | None:
         return None
 
 
-def read_results(workspace: Workspace, release: str) -> list[Result]:
-    """Every result stored for the release with this name."""
-    paths = sorted((workspace.results / release).rglob("*.json"))
-    return [result for result in map(read_result, paths) if result]
-
-
-def read_thinned_results(workspace: Workspace, release: str) -> list[Result]:
-    """The records that are left of a thinned release, without their tables."""
-    paths = sorted(thinned_results(workspace, release).rglob("*.json"))
-    return [result for path in paths if (result := read_result(path, with_tables=False))]
+def read_results(workspace: Workspace, release: str, *, thinned: bool = False) -> list[Result]:
+    """Every result of the release with this name or, if `thinned`, those left without their tables."""
+    paths = (thinned_results(workspace, release) if thinned else workspace.results / release).rglob("*.json")
+    return [result for path in sorted(paths) if (result := read_result(path, with_tables=not thinned))]
 
 
 def thinned_results(workspace: Workspace, release: str) -> Path:

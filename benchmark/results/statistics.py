@@ -18,26 +18,18 @@ def intervals(
     `aggregate` takes (resamples, size) counts of each unit, and gives each figure's value in each resample.
     """
     random = np.random.default_rng(seed)
-    chunks = []
-    for _ in range(RESAMPLES // _AT_ONCE):
-        drawn = random.integers(size, size=(_AT_ONCE, size)) + size * np.arange(_AT_ONCE)[:, None]
-        counts = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
-        chunks.append(aggregate(counts.astype(float)))
-    names = list(chunks[0])
-    replicates = np.array([np.concatenate([chunk[name] for chunk in chunks]) for name in names])
-    low, high = np.percentile(replicates, (2.5, 97.5), axis=1).tolist()
-    return dict(zip(names, zip(low, high, strict=True), strict=True))
+    draws = (
+        random.multinomial(size, np.full(size, 1 / size), _AT_ONCE) for _ in range(RESAMPLES // _AT_ONCE)
+    )
+    chunks = [aggregate(counts.astype(float)) for counts in draws]
+    replicates = {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
+    return {name: tuple(np.percentile(values, (2.5, 97.5)).tolist()) for name, values in replicates.items()}
 
 
 def paired_p_value(first: np.ndarray, second: np.ndarray, seed: int = 0) -> float:
     """Two-sided randomization test that paired values have the same mean: each pair may be swapped."""
-    differences = first - second
-    observed = abs(differences.sum()) - 1e-9
-    random = np.random.default_rng(seed)
-    as_extreme = 0
-    for _ in range(PERMUTATIONS // _AT_ONCE):
-        swapped = random.integers(2, size=(_AT_ONCE, len(differences)), dtype=bool)
-        as_extreme += np.count_nonzero(abs(differences.sum() - 2 * (swapped @ differences)) >= observed)
+    signs = np.random.default_rng(seed).choice(np.int8([-1, 1]), (PERMUTATIONS, len(first)))
+    as_extreme = np.count_nonzero(abs(signs @ (first - second)) >= abs((first - second).sum()) - 1e-9)
     return float(as_extreme + 1) / (PERMUTATIONS + 1)
 
 

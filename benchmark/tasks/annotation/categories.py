@@ -1,28 +1,23 @@
 """The four kinds of word in Jeon and Manmatha's Table 2, assigned from the training split or by the user."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ....common.errors import CutlineError
-from ....common.files import write_atomically
+from ....common.tables import open_table, position
 from ....common.text import as_text
 from ....dataset.captions import Analysis, CaptionSettings, fold, stems
 from ....dataset.captions.analysis import cached_analyses
 from ....dataset.releases import Release
-from ...results.records import results_folder
-from ...tables import open_table, position
-
-if TYPE_CHECKING:
-    from .experiment import Experiment
 
 CATEGORIES = ("visual", "mixture", "person", "non-visual")
+OF_WORDS = ("keywords", "first-sentence", "entire-caption")  # the other vocabularies are of names
 VISUAL_FROM, MIXTURE_FROM = 0.3, 0.1
-FILE = "visualness-1.parquet"  # the number is the format's version
 
 _WORD_COLUMNS, _CATEGORY_COLUMNS = ("word", "term", "keyword"), ("category", "class", "type", "kind")
 _SPELLINGS = {fold(name).replace(" ", ""): name for name in CATEGORIES} | dict.fromkeys(
@@ -36,18 +31,8 @@ def caption_settings(release: Release) -> CaptionSettings:
     return CaptionSettings(**{k: v for k, v in settings.items() if k in CaptionSettings.model_fields})
 
 
-def word_categories(experiment: "Experiment", overrides: Path | None) -> pd.DataFrame:
-    """A row for each term of each vocabulary of words, in its order: vocabulary, term, visualness, category.
-
-    Ours are worked out once and kept with the results, so that every model is scored on the same words.
-    """
-    release = experiment.release
-    theirs = read_categories(overrides) if overrides else {}
-    folder = results_folder(release.workspace, release.name, experiment.coverage)
-    path = folder / f"{release.fingerprint[:12]}.{FILE}"
-    if not path.exists():
-        write_atomically(path, _assign(experiment).to_parquet(index=False))
-    words = pd.read_parquet(path)
+def overridden(words: pd.DataFrame, release: Release, theirs: Mapping[str, str]) -> pd.DataFrame:
+    """The table of `assign_categories`, with a user's categories in place of ours."""
     settings = caption_settings(release)
     by_stem = {" ".join(stems(word, settings)): category for word, category in theirs.items()}
     chosen = [
@@ -80,22 +65,24 @@ def read_categories(path: Path) -> dict[str, str]:
     return found
 
 
-def _assign(experiment: "Experiment") -> pd.DataFrame:
-    from .experiment import TRAIN_AND_DEV
+def assign_categories(
+    release: Release,
+    photos: pd.DataFrame,
+    labels: Mapping[str, sparse.csr_array],
+    regions: Callable[[], np.ndarray],
+) -> pd.DataFrame:
+    """A row for each term of each vocabulary, in its order: vocabulary, term, key, visualness, category.
+
+    `photos`, `labels` and the grid features that `regions` gives are those of the training split.
+    """
     from .visualness import visualness
 
-    release, train = experiment.release, ("train",)
-    photos = experiment.photos(train)
-    labels = {name: experiment.labels(name, train) for name in release.vocabularies if name != "named-entity"}
     labels = {name: matrix for name, matrix in labels.items() if matrix.nnz}
     if not labels:
         return pd.DataFrame(columns=["vocabulary", "term", "key", "visualness", "category"], dtype=str)
     names = _names(release, photos["caption"].tolist()) if labels.keys() - {"keywords"} else set()
     tables = []
-    regions = experiment.inputs(TRAIN_AND_DEV, "grid")[
-        : len(photos)
-    ]  # train comes first, and most models need both
-    for vocabulary, scores in visualness(regions, labels, photos).items():
+    for vocabulary, scores in visualness(regions(), labels, photos).items():
         keys = release.keys(vocabulary)
         is_name = np.array([vocabulary != "keywords" and key in names for key in keys])
         tests = [is_name, scores >= VISUAL_FROM, scores >= MIXTURE_FROM]

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from ....common.errors import CutlineError
+from ....common.files import write_atomically
 from ....common.hashes import file_hashes
 from ....dataset.archive import photo_path
 from ....dataset.releases import Release
@@ -18,8 +19,8 @@ from ....dataset.releases.manifest import SPLITS
 from ...fitting.inputs import load_inputs, term_embeddings
 from ...fitting.spec import ModelSpec
 from ...fitting.tuning import LabelledInputs
-from ...results.records import PhotoSet
-from .categories import word_categories
+from ...results.records import PhotoSet, results_folder
+from .categories import OF_WORDS, assign_categories, overridden, read_categories
 
 TRAIN_AND_DEV = ("train", "dev")  # the splits whose labels a model may see
 TEST = ("test",)
@@ -49,13 +50,13 @@ class Experiment:
         photos = release.photos
         paths = [photo_path(self.workspace, sha256) for sha256 in photos["sha256"]]
         present = np.array(file_hashes(self.workspace, paths), object) == photos["sha256"].to_numpy(object)
-        photos = photos.assign(path=pd.Series(paths, photos.index, object), present=present)
-        self._photos = photos[["id", "split", "present"]]
+        photos = photos.assign(path=pd.Series(paths, photos.index, object))
+        self._rows = {split: np.flatnonzero(present[photos["split"] == split]) for split in SPLITS}
         self._present = {split: photos[present & (photos["split"] == split)] for split in SPLITS}
-        wanted = self._photos.query("split != 'gap'")
-        ids = sorted(wanted.query("present")["id"])
+        wanted = photos["split"] != "gap"
+        ids = sorted(photos["id"][wanted & present])
         digest = hashlib.sha256("\n".join(ids).encode()).hexdigest()[:12]
-        self.coverage = PhotoSet(digest=digest, used=len(ids), missing=len(wanted) - len(ids))
+        self.coverage = PhotoSet(digest=digest, used=len(ids), missing=int(wanted.sum()) - len(ids))
         for split in ("train", "test"):
             if self.photos([split]).empty:
                 raise CutlineError(
@@ -72,10 +73,7 @@ class Experiment:
     def labels(self, vocabulary: str, splits: Sequence[str], *, counts: bool = False) -> sparse.csr_array:
         """(photos, terms), in the order of `photos(splits)`."""
         stored, columns = self._columns(vocabulary)
-        parts = []
-        for split in splits:
-            present = self._photos.loc[self._photos["split"] == split, "present"]
-            parts.append(self._split_labels(stored, split, counts)[np.flatnonzero(present)][:, columns])
+        parts = [self._split_labels(stored, split, counts)[self._rows[split]][:, columns] for split in splits]
         return sparse.csr_array(sparse.vstack(parts))
 
     def terms(self, vocabulary: str) -> list[str]:
@@ -87,8 +85,8 @@ class Experiment:
         return np.array(self.release.keys(stored), object)[columns].tolist()
 
     def categories(self, vocabulary: str) -> pd.DataFrame:
-        """Each term's visualness and category. It has no rows for people's names, which need neither."""
-        if vocabulary == "named-entity":
+        """Each term's visualness and category. It has no rows for names, which need neither."""
+        if stored_as(self.release, vocabulary) not in OF_WORDS:
             return pd.DataFrame()
         words = self._words[self._words["vocabulary"] == stored_as(self.release, vocabulary)]
         words = words[words["category"] == VISUAL] if vocabulary == VISUAL else words
@@ -114,7 +112,18 @@ class Experiment:
 
     @cached_property
     def _words(self) -> pd.DataFrame:
-        return word_categories(self, self._overrides)
+        """Our categories are kept with the results, so that every model is scored on the same words."""
+        release, theirs = self.release, read_categories(self._overrides) if self._overrides else {}
+        folder = results_folder(self.workspace, release.name, self.coverage)
+        if not (path := folder / f"{release.fingerprint[:12]}.visualness-1.parquet").exists():
+            train = self.photos(["train"])
+            labels = {name: self.labels(name, ["train"]) for name in release.vocabularies if name in OF_WORDS}
+            # Train comes first, and most models need the features of both.
+            ours = assign_categories(
+                release, train, labels, lambda: self.inputs(TRAIN_AND_DEV, "grid")[: len(train)]
+            )
+            write_atomically(path, ours.to_parquet(index=False))
+        return overridden(pd.read_parquet(path), release, theirs)
 
     def _columns(self, vocabulary: str) -> tuple[str, Any]:
         stored = stored_as(self.release, vocabulary)

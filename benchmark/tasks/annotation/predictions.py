@@ -11,10 +11,10 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from ....common.errors import CutlineError
+from ....common.tables import open_table, position
 from ....common.text import as_text, encoding_of
 from ....dataset.exporting import query_id
 from ...fitting.tuning import BATCH_PHOTOS
-from ...tables import open_table, position
 from .experiment import TEST, Experiment
 
 CHUNK_SCORES = 1_000_000
