@@ -23,7 +23,7 @@ class ZeroShot(BaseEstimator):
     array([1])
     """
 
-    inputs = f"exact-embeddings:{SIGLIP}"
+    inputs = f"embeddings:{SIGLIP}"
     learns_from_photos = False  # so that they need not be embedded
 
     def fit(self, inputs: Sized, labels: Labels, term_embeddings: np.ndarray) -> Self:

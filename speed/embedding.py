@@ -1,8 +1,7 @@
 """Embedding photos.
 
 From file to vector on all cores, with the weights loaded, beside the stock transformers processor and model
-in batches of 8. The stock path is timed on 32 photos at most, and scaled. [What the quick path
-changes](neural-models.md#the-quick-path) is measured apart.
+in batches of 8. The stock path is timed on 32 photos at most, and scaled.
 """
 
 import tempfile

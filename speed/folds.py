@@ -1,4 +1,4 @@
-"""Cross-validation on training photos, for the scripts that measure what a quick path costs in accuracy."""
+"""Cross-validation on training photos, for the scripts that measure what a shortcut costs in accuracy."""
 
 import argparse
 from collections.abc import Callable

@@ -1,10 +1,10 @@
 """What models are given for each photo: cached features or embeddings, or the photos themselves.
 
 A kind of input is named by a string: 'grid', 'segments', 'photos', or 'embeddings:ENCODER'. Encoders
-joined by '+' give their vectors side by side, and 'exact-embeddings:' takes none of `Encoder`'s quick paths.
+joined by '+' give their vectors side by side.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -20,7 +20,7 @@ from ...common.workspace import Workspace
 from ...dataset.images import inspect_photo, open_photo
 from ...models.features import encoder as encoders
 
-EMBEDDINGS, EXACT_EMBEDDINGS = "embeddings:", "exact-embeddings:"
+EMBEDDINGS = "embeddings:"
 ENCODER_BATCH = 16
 
 
@@ -74,25 +74,22 @@ REGION_FEATURES = {
 @cache
 def encoders_of(kind: str) -> list[encoders.Encoder]:
     """The encoders that make inputs of this kind, if any do."""
-    if not kind.startswith((EMBEDDINGS, EXACT_EMBEDDINGS)):
+    if not kind.startswith(EMBEDDINGS):
         return []
-    names = kind.partition(":")[2]
-    return [
-        _encoder(name, kind.startswith(EMBEDDINGS))
-        for name in ([names] if Path(names).is_dir() else names.split("+"))
-    ]
+    names = kind.removeprefix(EMBEDDINGS)
+    return [_encoder(name, None) for name in ([names] if Path(names).is_dir() else names.split("+"))]
 
 
 @cache
-def _encoder(name: str, quick: bool, revision: str | None = None) -> encoders.Encoder:
+def _encoder(name: str, revision: str | None) -> encoders.Encoder:
     try:
-        return encoders.Encoder(name, quick=quick, revision=revision)
+        return encoders.Encoder(name, revision=revision)
     except encoders.EncoderError as error:
         raise CutlineError(str(error)) from error
 
 
 def _version(encoder: encoders.Encoder) -> str:
-    return f"{'quick' if encoder.quick else 'exact'}-embeddings-{encoders.VERSION}-{encoder.revision}"
+    return f"embeddings-{encoders.VERSION}-{encoder.revision}"
 
 
 def reads_text(kind: str) -> bool:
@@ -124,19 +121,8 @@ def load_inputs(kind: str, workspace: Workspace, hashes: Sequence[str], paths: S
         path = workspace.cache / f"{input_version(kind)}.sqlite"
         found = cached(path, features.compute, files, description=f"Features ({kind})", batch_size=200)
         return _stacked(hashes, found).reshape(-1, *features.shape)
-    parts = []
-    for encoder in encoders_of(kind):
-        path = workspace.cache / f"{_version(encoder)}.sqlite"
-        parts.append(
-            _embedded(path, encoder, _embed_files, hashes, files, f"Embedding photos ({encoder.name})")
-        )
+    parts = [_embedded(workspace, encoder, "photos", hashes, files) for encoder in encoders_of(kind)]
     return np.hstack(parts) / np.float32(len(parts) ** 0.5) if parts else Photos(paths)
-
-
-def _embed_files(encoder: encoders.Encoder, paths: Sequence[Path]) -> np.ndarray:
-    return encoder.embed(
-        [open_photo(path, min_side=encoders.MIN_SIDE if encoder.quick else None) for path in paths]
-    )
 
 
 def readable_inputs(kind: str, workspace: Workspace, paths: Sequence[Path]) -> tuple[Any, dict[Path, str]]:
@@ -172,43 +158,32 @@ def term_embeddings(kind: str, workspace: Workspace, terms: Sequence[str]) -> np
     """(terms, width), in the space of the embeddings of the last encoder."""
     if not encoders_of(kind):
         raise CutlineError("a model that asks for term_embeddings must have embeddings as its inputs")
-    encoder = encoders_of(kind)[-1]
-    path = workspace.cache / f"terms-{encoders.VERSION}-{encoder.revision}.sqlite"
-    return _embedded(
-        path, encoder, encoders.Encoder.embed_terms, terms, {t: t for t in terms}, "Embedding words"
-    )
+    return _embedded(workspace, encoders_of(kind)[-1], "words", terms, {term: term for term in terms})
 
 
 def _embedded(
-    path: Path,
-    encoder: encoders.Encoder,
-    embed: Callable[[encoders.Encoder, Any], np.ndarray],
-    keys: Sequence[str],
-    items: Mapping[str, Any],
-    description: str,
+    workspace: Workspace, encoder: encoders.Encoder, what: str, keys: Sequence[str], items: dict[str, Any]
 ) -> np.ndarray:
-    work, options = _Embedding(encoder, embed), {"prefer": "threads", "setup": encoders.one_thread_each}
+    path, work = workspace.cache / f"{what}-{_version(encoder)}.sqlite", _Embedding(encoder, what)
+    options = {"batch_size": ENCODER_BATCH, "prefer": "threads", "setup": encoders.one_thread_each}
     return _stacked(
-        keys, cached(path, work, items, description=description, batch_size=ENCODER_BATCH, **options)
+        keys, cached(path, work, items, description=f"Embedding {what} ({encoder.name})", **options)
     )
 
 
-@dataclass(frozen=True)
 class _Embedding:
     """Work for the cache. It pickles as its encoder's name and revision, which a worker loads once."""
 
-    encoder: encoders.Encoder
-    embed: Callable[[encoders.Encoder, Any], np.ndarray]
+    def __init__(self, encoder: encoders.Encoder | tuple[str, str], what: str) -> None:
+        self.encoder, self.what = _encoder(*encoder) if isinstance(encoder, tuple) else encoder, what
 
     def __call__(self, batch: Sequence[Any]) -> list[bytes]:
-        return [vector.tobytes() for vector in self.embed(self.encoder, batch)]
+        if self.what == "words":
+            return [vector.tobytes() for vector in self.encoder.embed_terms(batch)]
+        return [vector.tobytes() for vector in self.encoder.embed(list(map(open_photo, batch)))]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _embedding, (self.embed, self.encoder.name, self.encoder.quick, self.encoder.revision)
-
-
-def _embedding(embed: Callable[[encoders.Encoder, Any], np.ndarray], *encoder: Any) -> _Embedding:
-    return _Embedding(_encoder(*encoder), embed)
+        return _Embedding, ((self.encoder.name, self.encoder.revision), self.what)
 
 
 def _stacked(keys: Sequence[str], found: Iterator[tuple[str, bytes]]) -> np.ndarray:

@@ -14,6 +14,7 @@ from typing import Any
 from ...common.errors import CutlineError
 from ...models.features.encoder import has_torch
 from .external_models import one_line_errors
+from .inputs import EMBEDDINGS
 from .spec import ModelSpec
 
 ENTRY_POINTS = "cutline.models"
@@ -44,8 +45,7 @@ class NamedModel:
             return self
         folder = Path(encoder).expanduser()
         shown, source = (folder.resolve().name, folder.resolve()) if folder.is_dir() else (encoder, encoder)
-        prefix = spec.input_kind.partition(":")[0]
-        return replace(self, name=f"{self.name}@{shown}", input_kind=f"{prefix}:{source}")
+        return replace(self, name=f"{self.name}@{shown}", input_kind=f"{EMBEDDINGS}{source}")
 
     def is_quick(self, photos: int) -> bool:
         """Whether it runs without being named, on a release of this size."""

@@ -7,6 +7,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import warnings
 import zipfile
 import zlib
@@ -171,6 +172,11 @@ def _opened(path: Path) -> Iterator[tuple[str, dict[str, Any], Any]]:
                 raise ValueError(f"it holds over {MAX_BYTES >> 30} GiB")
             header = json.loads(arrays["header"].tobytes())
             check_format(path, header["format_version"], SAVED_MODEL)
+            if header["format_version"] == 1:  # it had two kinds of embeddings, near enough to today's one
+                header["about"]["inputs"] = header["about"]["inputs"].removeprefix("exact-")
+                header["inputs_version"] = re.sub(
+                    r"\w+-embeddings-1", "embeddings-2", header["inputs_version"]
+                )
             yield hashlib.sha256(repr(members).encode()).hexdigest(), header, arrays
     except (*_BAD_FILE, *_BAD_CONTENT) as error:
         raise CutlineError(f"{path} is damaged, or is not a Cutline model: {error}") from error

@@ -15,12 +15,8 @@ from PIL import Image
 DINOV2 = "facebook/dinov2-small"
 SIGLIP = "google/siglip-base-patch16-224"
 
-VERSION = 1  # of the preprocessing; it names the cache
-MIN_SIDE = 256
+VERSION = 2  # of the preprocessing; it names the cache
 PROMPT = "a photo of {}."
-SIDE_SHARE = 6 / 7  # of its usual side that an encoder sees on the quick path
-QUICK_FAMILIES = ("dinov2", "siglip")
-CPU_BATCH = 4  # photos whose activations fit the processor's cache
 
 _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 
@@ -37,14 +33,13 @@ def has_torch() -> bool:
 class Encoder:
     """Turns photos, and with a CLIP-like model also words, into unit vectors.
 
-    With `quick`, the QUICK_FAMILIES see a smaller square, with 8-bit products.
-    Otherwise a model sees what its own processor gives it, so its scores are those its authors would get.
+    A model sees what its own processor gives it, so its scores are those that its authors would get.
     """
 
-    def __init__(self, name: str, *, quick: bool = True, revision: str | None = None) -> None:
+    def __init__(self, name: str, *, revision: str | None = None) -> None:
         if not has_torch():
             raise EncoderError("this model needs PyTorch: run pip install '.[neural]' in Cutline's folder")
-        self.name, self.quick = name, quick
+        self.name = name
         self.folder, self.revision = _locate(name, revision)
         if revision not in (None, self.revision):
             raise EncoderError(f"the encoder {name} is at revision {self.revision}, not {revision}")
@@ -58,8 +53,6 @@ class Encoder:
         model, processor = self._part("AutoModel"), self._part("AutoImageProcessor")
         family = model.config.model_type
         with torch.inference_mode():
-            if self.quick and family in QUICK_FAMILIES:
-                return self._embed_quickly(images)
             pixels = processor(images=[Image.fromarray(image) for image in images], return_tensors="pt")
             return _vectors(family, getattr(model, "get_image_features", model)(**pixels.to(model.device)))
 
@@ -84,25 +77,6 @@ class Encoder:
     def reads_text(self) -> bool:
         return '"text_config"' in (self.folder / "config.json").read_text(encoding="utf-8")
 
-    def _embed_quickly(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        import torch
-
-        model, processor = self._part("AutoModel"), self._part("AutoImageProcessor")
-        tower, family = getattr(model, "vision_model", model), model.config.model_type
-        usual = (processor.crop_size if family == "dinov2" else processor.size)["height"]
-        crop = usual / processor.size["shortest_edge"] if family == "dinov2" else None
-        side = round(usual * SIDE_SHARE / tower.config.patch_size) * tower.config.patch_size
-        options = {"interpolate_pos_encoding": True} if family == "siglip" else {}
-        mean, spread = (
-            torch.tensor(v, device=model.device) for v in (processor.image_mean, processor.image_std)
-        )
-        squares = torch.from_numpy(np.array([_square(image, side, crop) for image in images])).to(
-            model.device
-        )
-        pixels = ((squares / 255 - mean) / spread).permute(0, 3, 1, 2)
-        parts = pixels.split(CPU_BATCH if model.device.type == "cpu" else len(images))
-        return np.vstack([_vectors(family, tower(pixel_values=part, **options)) for part in parts])
-
     def _part(self, loader: str) -> Any:
         import torch
         import transformers
@@ -121,10 +95,6 @@ class Encoder:
                 if loader == "AutoModel":
                     device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
                     part = part.to(device, torch.float32).eval()
-                    if self.quick and part.config.model_type in QUICK_FAMILIES:
-                        from .eight_bit import convert
-
-                        convert(getattr(part, "vision_model", part).encoder)
                 self._parts[loader] = part
             return self._parts[loader]
 
@@ -176,14 +146,6 @@ def _locate(name: str, revision: str | None) -> tuple[Path, str]:
 
 def _has_weights(folder: Path) -> bool:
     return any(folder.glob("model*.safetensors")) or any(folder.glob("pytorch_model*.bin"))
-
-
-def _square(image: np.ndarray, side: int, crop: float | None) -> Image.Image:
-    """The whole photo squeezed or, with `crop`, the central square that has this share of its short side."""
-    height, width = image.shape[:2]
-    half = (crop or 0) * min(width, height) / 2
-    box = (width / 2 - half, height / 2 - half, width / 2 + half, height / 2 + half) if crop else None
-    return Image.fromarray(image).resize((side, side), Image.Resampling.BICUBIC, box)
 
 
 def _vectors(family: str, output: Any) -> np.ndarray:

@@ -48,21 +48,15 @@ def test_supervised_models_beat_the_crm_and_embed_each_photo_once(workspace, new
 
 
 def test_zero_shot_names_what_a_photo_shows(photos):
-    siglip = inputs.encoders_of(inputs.EXACT_EMBEDDINGS + SIGLIP)[0]
+    siglip = inputs.encoders_of(inputs.EMBEDDINGS + SIGLIP)[0]
     model = ZeroShot().fit([], np.zeros((0, 4)), siglip.embed_terms(list(photos)))
     assert model.predict_scores(siglip.embed(list(photos.values()))).argmax(axis=1).tolist() == [0, 1, 2, 3]
 
 
-@pytest.mark.parametrize("name", [DINOV2, SIGLIP])
-def test_the_quick_path_stays_near_the_exact_one_whatever_the_batch(photos, name):
-    quick, exact = (
-        inputs.encoders_of(kind + name)[0] for kind in (inputs.EMBEDDINGS, inputs.EXACT_EMBEDDINGS)
-    )
-    images = list(photos.values())
-    together = quick.embed([*images, np.zeros((1, 900, 3), np.uint8)])[:4]
-    cosines = together @ exact.embed(images).T
-    assert (cosines.diagonal() > np.where(np.eye(4), -1, cosines).max(axis=1) + 0.1).all()
-    assert quick.embed(images[:1])[0] @ together[0] > 0.995
+def test_a_vector_does_not_depend_on_the_batch(photos):
+    (dinov2,), images = inputs.encoders_of(inputs.EMBEDDINGS + DINOV2), list(photos.values())
+    together = dinov2.embed([*images[:2], np.zeros((2, 90, 3), np.uint8)])
+    assert dinov2.embed(images[:1])[0] @ together[0] > 0.9999
 
 
 def test_a_folder_is_an_encoder_with_a_revision_of_its_own(downloaded, photos, tmp_path):

@@ -43,7 +43,10 @@ def test_a_model_in_format_1_scores_as_it_did_and_is_saved_with_no_module_path(s
     photos = photos[:2] if embedded else photos
     then, now = json.loads((root / "scores.json").read_text())[name], scores(root, photos, path)
     for old, new in zip(then, now, strict=False):
-        assert new == pytest.approx(old, abs=0.1 if embedded else 1e-4)
+        if name in ("2pknn", "neural"):  # they learned from rougher vectors than they are now given
+            assert list(new) == list(old)
+        else:
+            assert new == pytest.approx(old, abs=1e-4)
 
     load_model(root, path).save()
     with np.load(path) as arrays:
