@@ -145,7 +145,7 @@ class _Views:
             model = self._newest_model().model
             if upload:
                 upload.save(path := Path(scratch, "photo"))
-                explain = hasattr(model.estimator, "nearest")
+                explain = model.spec.has_nearest
                 (annotation,) = annotate(self._workspace, path, model=model, top=WORDS_SHOWN, explain=explain)
                 if not annotation.error:
                     preview = base64.b64encode(thumbnail(open_photo(path, min_side=THUMBNAIL_SIDE))).decode()

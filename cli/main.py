@@ -89,7 +89,7 @@ def main() -> None:
     import sqlite3
 
     # Importing the scientific libraries makes many objects and little garbage. Searching them for cycles, as
-    # they load and again at exit, would cost a quarter of a short command.
+    # they load and again at exit, would add a second, or half, to a small `bench`.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):

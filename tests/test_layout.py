@@ -1,44 +1,100 @@
 """The package's shape: which folder may import which, and what a wheel holds."""
 
 import ast
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from collections import Counter, defaultdict
+from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.support import ROOT
 
 MAY_IMPORT = {
     "common": set(),
-    "dataset": {"common"},
     "models": set(),
+    "dataset": {"common"},
     "crawler": {"common", "dataset"},
-    "benchmark": {"common", "dataset", "models"},
-    "workflows": {"common", "dataset", "models", "crawler", "benchmark"},
-    "app": {"common", "dataset", "models", "crawler", "benchmark", "workflows"},
-    "cli": {"common", "dataset", "models", "crawler", "benchmark", "workflows", "app"},
+    "benchmark": {"common", "models", "dataset"},
+    "workflows": {"common", "models", "dataset", "crawler", "benchmark"},
+    "app": {"common", "models", "dataset", "crawler", "benchmark", "workflows"},
+    "cli": {"common", "models", "dataset", "crawler", "benchmark", "workflows", "app"},
+}
+MOST_LOOSE_FILES = 16
+NOT_IMPORTED = {"protobuf", "sentencepiece"}  # transformers needs them for some tokenisers
+
+FILES = {
+    ".".join(["cutline", *path.relative_to(ROOT).with_suffix("").parts]).removesuffix(".__init__"): path
+    for folder in MAY_IMPORT
+    for path in (ROOT / folder).rglob("*.py")
 }
 
 
-def imported_folders(path):
+def imports(path):
+    """The modules that a file imports, in functions and in its stub too."""
     package = ".".join(["cutline", *path.relative_to(ROOT).parent.parts])
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom):
+    text = "\n".join(file.read_text("utf-8") for file in (path, path.with_suffix(".pyi")) if file.exists())
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
             module = resolve_name("." * node.level + (node.module or ""), package)
-            names = [f"{module}.{alias.name}" for alias in node.names]
-        else:
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        yield from (name.split(".")[1] for name in names if name.startswith("cutline."))
+            yield from (name if (name := f"{module}.{a.name}") in FILES else module for a in node.names)
+
+
+IMPORTS = {name: set(imports(path)) for name, path in FILES.items()}
 
 
 @pytest.mark.parametrize("folder", MAY_IMPORT)
 def test_imports_go_one_way(folder):
-    used = {name for path in (ROOT / folder).rglob("*.py") for name in imported_folders(path)}
-    assert used
-    assert used - {folder} <= MAY_IMPORT[folder]
+    names = [used for name in FILES if name.split(".")[1] == folder for used in IMPORTS[name] & FILES.keys()]
+    assert names
+    assert {name.split(".")[1] for name in names} - {folder} <= MAY_IMPORT[folder]
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    TopologicalSorter({name: used & FILES.keys() for name, used in IMPORTS.items()}).prepare()
+
+
+def test_no_sub_packages_import_each_other_in_a_circle():
+    def package(name):
+        return FILES[name].relative_to(ROOT).parent.parts[:2]
+
+    graph = defaultdict(set)
+    for name, used in IMPORTS.items():
+        graph[package(name)] |= set(map(package, used & FILES.keys())) - {package(name)}
+    TopologicalSorter({key: used for key, used in graph.items() if len(key) == 2}).prepare()
+
+
+def test_only_the_archive_and_the_cache_speak_sql():
+    sql = re.compile(r"SELECT .*FROM|INSERT (OR \w+ )?INTO|UPDATE \w+ SET|DELETE FROM|\.db\b")
+    speakers = {name for name, path in FILES.items() if sql.search(path.read_text("utf-8"))}
+    assert {name for name in speakers if ".dataset.archive" not in name} == {"cutline.common.cache"}
+
+
+def test_no_folder_is_a_heap():
+    loose = Counter(path.parent for path in FILES.values() if not path.stem.startswith("__"))
+    del loose[ROOT / "cli"]  # a file for each command or few
+    assert {folder.name: count for folder, count in loose.items() if count > MOST_LOOSE_FILES} == {}
+
+
+def test_the_declared_packages_are_the_imported_ones():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = (each for name, each in project["optional-dependencies"].items() if name != "test")
+    lines = (line for group in (project["dependencies"], *extras) for line in group)
+    declared = {canonicalize_name(Requirement(line).name) for line in lines}
+    tops = {used.partition(".")[0] for each in IMPORTS.values() for used in each}
+    known = packages_distributions()
+    imported = {canonicalize_name(known[top][0]) for top in tops - sys.stdlib_module_names - {"cutline"}}
+    assert imported == declared - NOT_IMPORTED
 
 
 def test_the_wheel_holds_every_source_file(tmp_path):

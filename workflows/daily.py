@@ -50,5 +50,4 @@ def bench_and_report(release: Release) -> Iterator[Step]:
         done = bench(release.workspace, release=release.name)
     if done.results:
         yield report(release.workspace, release=release.name)
-    if done.failures:
-        raise CutlineError("; ".join(f"{name} failed: {cause}" for name, cause in done.failures.items()))
+    done.raise_failures()
