@@ -56,9 +56,8 @@ def signature(grey: np.ndarray) -> np.ndarray:
 def gaussian_rows(centres: np.ndarray, sigmas: np.ndarray | float, length: int) -> np.ndarray:
     """Weights (..., length) that average a line of pixels around each centre. Pixel i spans i to i + 1."""
     pixels = np.arange(0.5, length, dtype=np.float32)
-    scaled = (pixels - centres.astype(np.float32)[..., None]) * np.asarray(0.5**0.5 / sigmas, np.float32)[
-        ..., None
-    ]
+    steepness = np.asarray(0.5**0.5 / sigmas, np.float32)
+    scaled = (pixels - centres.astype(np.float32)[..., None]) * steepness[..., None]
     weights = np.exp(-np.minimum(scaled * scaled, 30))  # bounded, since subnormal numbers are slow
     return weights / weights.sum(axis=-1, keepdims=True)
 
@@ -76,19 +75,11 @@ def _blurs(length: int) -> np.ndarray:
 def _responses(grey: np.ndarray) -> np.ndarray:
     """The size of the Hessian's determinant, (scales, height, width), and zero along the border."""
     height, width = grey.shape
-    responses = np.zeros((len(SIGMAS), height, width), np.float32)
-    # On a flattened picture each neighbour is one contiguous slice, which NumPy handles several times faster.
-    start, stop = width + 1, grey.size - width - 1
-    for response, down, across, sigma in zip(responses, _blurs(height), _blurs(width), SIGMAS, strict=True):
-        line = (down @ grey @ across.T).ravel()
-        twice = 2 * line[start:stop]
-        dyy = line[start - width : stop - width] + line[start + width : stop + width] - twice
-        dxx = line[start - 1 : stop - 1] + line[start + 1 : stop + 1] - twice
-        dy = line[2 * width :] - line[: -2 * width]
-        dxy = (dy[2:] - dy[:-2]) * 0.25
-        response.ravel()[start:stop] = np.abs(dxx * dyy - dxy * dxy) * sigma**4
-    responses[:, :, (0, -1)] = 0
-    return responses
+    blurred = _blurs(height) @ grey @ _blurs(width).mT
+    dyy, dxx = np.diff(blurred[:, :, 1:-1], 2, axis=1), np.diff(blurred[:, 1:-1], 2, axis=2)
+    dy = blurred[:, 2:] - blurred[:, :-2]
+    dxy = (dy[:, :, 2:] - dy[:, :, :-2]) * 0.25
+    return np.pad(np.abs(dxx * dyy - dxy * dxy) * SIGMAS[:, None, None] ** 4, ((0, 0), (1, 1), (1, 1)))
 
 
 def _peaks(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -36,14 +36,14 @@ def describe(release: Release, schema: pa.Schema, table_sha256: str) -> dict[str
     files: list[dict[str, Any]] = [
         table | {"encodingFormat": "application/x-parquet", "sha256": table_sha256}
     ]
-    records = [_record_set("photos", "id", [_column(field) for field in schema])]
+    records = [_record_set("photos", [_column(field) for field in schema])]
     if "file_name" in schema.names:
         images = {"@type": "cr:FileSet", "@id": "image-files", "name": "image-files"}
         media_types = [f"image/{format.lower()}" for format in FORMATS]
         files.append(images | {"includes": f"{IMAGES}/*", "encodingFormat": media_types})
-        id = _file_field("id", "sc:Text", "filename") | {"references": {"field": {"@id": "photos/id"}}}
+        id = _file_field("id", "Text", "filename") | {"references": {"field": {"@id": "photos/id"}}}
         id["source"]["transform"] = {"regex": r"^([^.]+)\."}
-        records.append(_record_set("images", "id", [id, _file_field("image", "sc:ImageObject", "content")]))
+        records.append(_record_set("images", [id, _file_field("image", "ImageObject", "content")]))
     return {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -59,34 +59,22 @@ def describe(release: Release, schema: pa.Schema, table_sha256: str) -> dict[str
     }
 
 
-def _record_set(name: str, key: str, fields: list[dict[str, Any]]) -> dict[str, Any]:
-    return {
-        "@type": "cr:RecordSet",
-        "@id": name,
-        "name": name,
-        "key": {"@id": f"{name}/{key}"},
-        "field": fields,
-    }
+def _record_set(name: str, fields: list[dict[str, Any]]) -> dict[str, Any]:
+    key = {"@id": f"{name}/id"}
+    return {"@type": "cr:RecordSet", "@id": name, "name": name, "key": key, "field": fields}
 
 
 def _column(field: pa.Field) -> dict[str, Any]:
-    kind = (
-        "Integer"
-        if pa.types.is_integer(field.type)
-        else "Date"
-        if pa.types.is_timestamp(field.type)
-        else "Text"
-    )
-    return {
-        "@type": "cr:Field",
-        "@id": f"photos/{field.name}",
-        "name": field.name,
-        "dataType": f"sc:{kind}",
-        "repeated": pa.types.is_list(field.type),
-        "source": {"fileObject": {"@id": TABLE}, "extract": {"column": field.name}},
-    }
+    kind = {"int64": "Integer", "timestamp[us, tz=UTC]": "Date"}.get(str(field.type), "Text")
+    source = {"fileObject": {"@id": TABLE}, "extract": {"column": field.name}}
+    return _field("photos", field.name, kind, source) | {"repeated": pa.types.is_list(field.type)}
 
 
 def _file_field(name: str, kind: str, part: str) -> dict[str, Any]:
     source = {"fileSet": {"@id": "image-files"}, "extract": {"fileProperty": part}}
-    return {"@type": "cr:Field", "@id": f"images/{name}", "name": name, "dataType": kind, "source": source}
+    return _field("images", name, kind, source)
+
+
+def _field(records: str, name: str, kind: str, source: dict[str, Any]) -> dict[str, Any]:
+    identity = {"@type": "cr:Field", "@id": f"{records}/{name}", "name": name}
+    return identity | {"dataType": f"sc:{kind}", "source": source}

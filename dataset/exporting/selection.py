@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
 from ...common.errors import CutlineError, Rejected
 from ...common.progress import task
@@ -120,12 +119,10 @@ def taken_down(release: Release) -> np.ndarray:
 def _with_labels(release: Release) -> pa.Table:
     table = pa.Table.from_pandas(release.photos, PHOTOS).replace_schema_metadata()
     table = table.drop_columns(["file_name", "size"])
-    by_split = np.concatenate([np.flatnonzero(release.photos["split"] == split) for split in SPLITS])
     for name in release.vocabularies:
-        labels = sparse.csr_matrix(sparse.vstack([release.labels(name, split) for split in SPLITS]))
+        labels = release.occurrences(name)
         terms = pa.array(release.vocabulary(name), pa.string()).take(labels.indices)
-        lists = pa.ListArray.from_arrays(labels.indptr.astype(np.int32), terms)
-        table = table.append_column(label_column(name), lists.take(np.argsort(by_split)))
+        table = table.append_column(label_column(name), pa.ListArray.from_arrays(labels.indptr, terms))
     return table
 
 

@@ -37,18 +37,12 @@ def webdataset(exported: ExportRows, folder: Path) -> None:
     """SPLIT/SPLIT-NNNNNN.tar. Loaders want the same keys throughout, so a photo is `jpg` in any format."""
     for split, photos in itertools.groupby(exported.photos(), lambda photo: photo[0]["split"]):
         (folder / split).mkdir(exist_ok=True)
-        for first in photos:
-            number = sum(1 for _ in (folder / split).iterdir())
-            with tarfile.open(
-                folder / split / f"{split}-{number:06}.tar", "x", format=tarfile.USTAR_FORMAT
-            ) as shard:
+        for number, first in enumerate(photos):
+            path = folder / split / f"{split}-{number:06}.tar"
+            with tarfile.open(path, "x", format=tarfile.USTAR_FORMAT) as shard:
                 for row, data in itertools.chain([first], itertools.islice(photos, SHARD_PHOTOS - 1)):
-                    text = json.dumps(row, default=datetime.isoformat)
-                    for key, value in (
-                        ("jpg", data),
-                        ("txt", row["caption"].encode()),
-                        ("json", text.encode()),
-                    ):
+                    record = json.dumps(row, default=datetime.isoformat).encode()
+                    for key, value in {"jpg": data, "txt": row["caption"].encode(), "json": record}.items():
                         member = tarfile.TarInfo(f"{row['id']}.{key}")
                         member.size = len(value)
                         shard.addfile(member, io.BytesIO(value))

@@ -114,7 +114,7 @@ class Release:
         """
         if split not in SPLITS:
             raise CutlineError(f"there is no split '{split}'; use {', '.join(SPLITS)}")
-        labels = self._occurrences(name)[np.flatnonzero(self.photos["split"] == split)]
+        labels = self.occurrences(name)[np.flatnonzero(self.photos["split"] == split)]
         return labels if counts else labels.sign()
 
     def verify(self) -> list[str]:
@@ -158,7 +158,7 @@ class Release:
         if stated != {split: (self.photos["split"] == split).sum() for split in SPLITS}:
             raise self._damaged(MANIFEST, "does not give the sizes that the splits have")
         for name in self.vocabularies:
-            self._occurrences(name)
+            self.occurrences(name)
         content = Content(
             self._table(PHOTOS_FILE, PHOTOS),
             {name: self._terms(name) for name in self.vocabularies},
@@ -174,7 +174,8 @@ class Release:
             )
         return self._table(terms_file(name), TERMS)
 
-    def _occurrences(self, name: str) -> sparse.csr_matrix:
+    def occurrences(self, name: str) -> sparse.csr_matrix:
+        """(photos, terms): how often each photo, of any split, has each term of a vocabulary."""
         shape = len(self.photos), len(self._terms(name))
         table = self._table(labels_file(name), LABELS)
         terms, counts = (table[column].combine_chunks() for column in ("terms", "counts"))

@@ -9,12 +9,11 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ....common.errors import CutlineError
 from ...archive import ID_DIGITS
 from ..manifest import SPLITS, Kind
-from ..privacy import public_file_name, public_source, short_hash
+from ..privacy import public_source, shareable, short_hash
 from ..settings import CUTS, BuildSettings
 from .splits import TooLittleData
 
@@ -149,23 +148,8 @@ def keep_given(selection: Selection) -> None:
 def in_order_of_appearance(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows by time. Ties go to the larger photo, and then by content, never by arrival."""
     keys = rows.assign(smaller=-rows["width"] * rows["height"], words=rows["keywords"].map(";".join))
-    order = [
-        "published",
-        "smaller",
-        "sha256",
-        "caption",
-        "words",
-        "credit",
-        "page_url",
-        "image_url",
-        "file_name",
-    ]
-    # pandas would rank every caption and URL; Arrow looks at them only to break a tie.
-    table = pa.Table.from_pandas(keys.loc[:, order], preserve_index=False)
-    places = table.append_column("place", [np.arange(len(rows))]).sort_by(
-        [(key, "ascending") for key in order]
-    )
-    return rows.take(places["place"].to_numpy())
+    content = ["sha256", "caption", "words", "credit", "page_url", "image_url", "file_name"]
+    return rows.loc[keys.sort_values(["published", "smaller", *content]).index]
 
 
 def photo_ids(rows: pd.DataFrame) -> "pd.Series":
@@ -175,15 +159,8 @@ def photo_ids(rows: pd.DataFrame) -> "pd.Series":
 
 def row_ids(rows: pd.DataFrame) -> list[str]:
     """Ids for a given split, which may hold the same bytes twice: the photo's id and a hash of its row."""
-    said = zip(
-        rows["file_name"].map(public_file_name),
-        rows["split"],
-        rows["caption"],
-        rows["image_url"],
-        strict=True,
-    )
-    suffixes = (short_hash(row) for row in said)
-    return [f"{photo}-{suffix}" for photo, suffix in zip(photo_ids(rows), suffixes, strict=True)]
+    said = shareable(rows).loc[:, ["file_name", "split", "caption", "image_url"]]
+    return (photo_ids(rows) + "-" + [short_hash(row) for row in said.to_numpy().tolist()]).tolist()
 
 
 def _aliases(source: str) -> set[str]:
