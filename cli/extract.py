@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -30,19 +31,28 @@ def extract(
     url, page = preview(target, context.obj, url=url, source=source)
     published = page.published and page.published.isoformat()
     if as_json:
-        plain = {"published": published, "directives": sorted(page.directives)}
-        print(json.dumps({"url": url} | asdict(page) | plain, indent=2))
+        fields = {"url": url} | asdict(page) | {"directives": sorted(page.directives)}
+        print(json.dumps(fields, indent=2, default=datetime.isoformat))
         return
     say(url)
     say(f"published: {published} (from {page.published_source})" if published else "published: not found")
+    for name, text in (
+        ("headline", page.headline),
+        ("next page", page.next_url),
+        ("moved to", page.refresh_url),
+    ):
+        if text:
+            say(f"{name + ':':10} {text}")
     if page.directives:
         say(f"robots:    {', '.join(sorted(page.directives))}")
     if page.tdm_reserved:
         say("mining:    rights reserved (TDMRep)")
     for number, photo in enumerate(page.photos, start=1):
         say(f"\n{number}. {photo.image_url}")
-        for name in ("caption", "credit", "alt"):
+        for name in ("caption", "credit", "alt", "published"):
             if text := getattr(photo, name):
                 say(f"   {name + ':':8} {text}")
-    if not page.photos:
+    if page.wall:
+        say(f"\nA {page.wall} page stands in for the article.")
+    elif not page.photos:
         say("\nNo captioned photo." + (" The page is an empty shell for scripts." if page.is_shell else ""))

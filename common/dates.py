@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from itertools import combinations
+from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
@@ -24,15 +25,22 @@ _ZONE_HOURS = {
     **{"NZST": 12, "NZDT": 13, "BRT": -3, "EDT": -4, "EST": -5, "CDT": -5, "CST": -6, "MDT": -6, "MST": -7},
     **{"PDT": -7, "PST": -8, "AKDT": -8, "AKST": -9, "HST": -10},
 }
-_LANGUAGES = ["de", "fr", "es", "pt", "it", "nl", "sv", "pl", "tr", "ru"]
+_ZONE_PLACES = {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}
+_LATIN_LANGUAGES = ["en", "de", "fr", "es", "pt", "it", "nl", "sv", "da", "pl", "cs", "ro", "tr", "id"]
+_OTHER_LANGUAGES = ["ru", "uk", "bg", "el", "ar", "he", "fa", "hi", "bn", "zh", "ja", "ko"]
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}(?:T|$)")
 _RFC_822 = re.compile(r"\w{3}, \d\d? \w{3} [12]\d{3} \d\d:\d\d:\d\d (?:GMT|\+\d{4}|-(?!0000)\d{4})")
 _NUMBER = re.compile(r"\d{5}(\.\d+)?|\d{9,10}(\.\d+)?|\d{13}")
 # Three short numbers, unless a whole year came before them: in '2024-03-05 10.30.00' they are a time.
-_SHORT = re.compile(r"((?:(?!\d{4}).)*?)(?<![\d:./-])(\d\d?)[-/., ]+(\d\d?)[-/., ]+(\d{4}|\d\d)(?![\d:])")
-# The parser reads 'GMT+1' as POSIX does, an hour behind, and fails on a zone's name in brackets.
-_ZONE_NOISE = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|\(.*\)$")
+_SHORT = re.compile(r"((?:(?!\d{4}).)*?)(?<![\d:./-])(\d\d?)[-/.,| ]+(\d\d?)[-/.,| ]+(\d{4}|\d\d)(?![\d:])")
+# The parser reads 'GMT+1' as POSIX does, an hour behind. It fails on a zone's name in brackets or after an
+# offset, and on a weekday such as 'Thurs'.
+_NOISE = re.compile(
+    r"(?:GMT|UTC) ?(?=[+-]\d)|\(.*\)$|(?<=[+-]\d{4}) [A-Z]{2,5}$"
+    r"|^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+)
+_NAMED_ZONE = re.compile(r" ?\[?\b([A-Z][a-z]+(?:/[A-Z][\w+-]+){1,2}|[ECMP]T)\]?$")
 # As EXIF, Chinese, Japanese and Korean write it, the last three with the weekday in brackets.
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[:年년.] ?(\d\d?) ?[:月월.] ?(\d\d?)[日일.]? ?(?:[(（].[)）])?")
 
@@ -66,7 +74,10 @@ def read_date(text: str, orders: tuple[str, ...] = ORDERS, language: str | None 
         if _NUMBER.fullmatch(text):
             time = _from_number(float(text), in_spreadsheet=language is None)
         else:
+            text, zone = _without_named_zone(text)
             time = _from_standard(text) or _from_spelling(text, orders, language)
+            if time and zone and not time.tzinfo:
+                time = time.replace(tzinfo=timezone(zone.utcoffset(time) or timedelta()))
         if time and time.tzinfo:
             time.astimezone(UTC)  # raises for an impossible offset
     except (ValueError, ArithmeticError):
@@ -114,6 +125,14 @@ def _from_number(value: float, *, in_spreadsheet: bool) -> datetime | None:
     return datetime.fromtimestamp(value // 1000 if value >= 1e12 else value, UTC)
 
 
+def _without_named_zone(text: str) -> tuple[str, ZoneInfo | None]:
+    if found := _NAMED_ZONE.search(text):
+        with suppress(KeyError, OSError):
+            name = f"America/{_ZONE_PLACES[found[1]]}" if found[1] in _ZONE_PLACES else found[1]
+            return text[: found.start()], ZoneInfo(name)
+    return text, None
+
+
 def _from_standard(text: str) -> datetime | None:
     with suppress(ValueError):
         if _ISO.match(text):
@@ -126,7 +145,7 @@ def _from_standard(text: str) -> datetime | None:
 def _from_spelling(text: str, orders: tuple[str, ...], language: str | None) -> datetime | None:
     if not 6 <= len(text) <= MAX_CHARACTERS or (len(text) == 6 and text.isdigit()):  # in any order
         return None
-    text = _YEAR_FIRST.sub(r"\1-\2-\3 ", _ZONE_NOISE.sub("", text))
+    text = _YEAR_FIRST.sub(r"\1-\2-\3 ", _NOISE.sub("", text))
     if short := _SHORT.match(text):
         days = _days(short, orders)
         usual = days.get(_usual_order(text[short.end(2)], language))
@@ -153,11 +172,15 @@ def _usual_order(separator: str, language: str | None) -> str:
 
 
 def _from_other_language(text: str, language: str | None) -> datetime | None:
-    if not (re.search(r"[^\W\d]{3}", text) and re.search(r"(?<!\d)(?:1[89]|20)\d\d", text)):
+    if not (re.search(r"[^\x00-@]{3}", text) and re.search(r"(?<!\d)(?:1[89]|20)\d\d", text)):
         return None
     import dateparser  # slow to load, and seldom needed
+    from dateparser.data.languages_info import language_order
 
-    languages = [language.split("-")[0].lower()] if language else _LANGUAGES
+    # Pages often declare no language, or their template's.
+    languages = _OTHER_LANGUAGES if re.search(r"[\u0370-\u1dff\u3000-\ud7af]", text) else _LATIN_LANGUAGES
+    if (declared := (language or "").split("-")[0].lower()) in language_order:
+        languages = [declared] if declared != "en" else languages
     settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
     return dateparser.parse(text, languages=languages, settings=settings)  # pyright: ignore[reportArgumentType]
 

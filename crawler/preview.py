@@ -5,13 +5,14 @@ import logging
 import re
 import zlib
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from ..common.errors import CutlineError
 from ..common.workspace import WorkspaceLike
+from ..dataset.urls import host_of, web_url
 from .extraction import Page, Selectors, extract
-from .extraction.addresses import absolute
+from .extraction.navigation import canonical_url
 from .extraction.parsing import MAX_PAGE_BYTES, Element, parse_html
+from .extraction.structure.landmarks import find_landmarks
 from .sources.configuration import load_sources, source_at
 
 _UNKNOWN_ADDRESS = "https://unknown.invalid/"
@@ -50,8 +51,7 @@ def _read(path: Path) -> bytes:
 
 
 def _own_address(root: Element) -> str:
-    stated = root.xpath("//link[@rel='canonical']/@href | //meta[@property='og:url']/@content")
-    if url := next(filter(None, (absolute(str(each), "") for each in stated)), None):
+    if url := canonical_url(find_landmarks(root), ""):
         return url
     logger.warning("The page does not state its address: give it with --url to resolve relative links.")
     return _UNKNOWN_ADDRESS
@@ -68,4 +68,4 @@ def _selectors_for(url: str, workspace: WorkspaceLike, name: str | None) -> Sele
 
 
 def _site(url: str) -> str:
-    return re.sub(r"^(?:www|feeds?|rss|m|amp)\.", "", urlsplit(url).netloc.lower())
+    return re.sub(r"^(?:www|feeds?|rss|m|amp)\.", "", host_of(web_url(url)))

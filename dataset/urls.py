@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from urllib.parse import urlsplit, urlunsplit
 
 from w3lib.url import safe_url_string
@@ -46,6 +47,18 @@ def page_url(url: str) -> str:
 def host_of(url: str) -> str:
     """The host and port of a URL that came from `web_url`."""
     return url.split("/", 3)[2]
+
+
+def same_site(url: str, page: str) -> bool:
+    """Whether `url` is on the host of `page` or below it, a leading "www." and Punycode aside."""
+    host, site = _site(url), _site(page)
+    return host == site or host.endswith(f".{site}")
+
+
+def _site(url: str) -> str:
+    with suppress(ValueError):
+        url = url if url.isascii() else safe_url_string(url)
+    return (urlsplit(url).hostname or "").removeprefix("www.")
 
 
 def url_key(*parts: str) -> bytes:

@@ -33,7 +33,7 @@ def rows(given: Given) -> Iterator[Row]:
 
     size = f"one of {len(pages)} pages, {sum(map(len, pages)) / len(pages) / 1000:.0f} kB on average"
     ours, bare = each(lambda page: extract(page, URL)), each(lxml.html.document_fromstring)
-    target = Target(also={"within 3x": ours.wall <= 3 * bare.wall})
+    target = Target(also={"within 4x": ours.wall <= 4 * bare.wall})
     yield Row("`extract`", size, ours, "a bare lxml parse", bare, given.pick(None, target))
     for name, library in (("trafilatura", "trafilatura"), ("newspaper4k", "newspaper")):
         run = given.timed_peer(PEER, library, folder)

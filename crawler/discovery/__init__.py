@@ -12,7 +12,7 @@ from .pages import read_page
 from .sitemaps import read_robots, read_sitemap, read_text_sitemap
 from .streams import MAX_LISTING_BYTES, decoded
 
-__all__ = ["MAX_LISTING_BYTES", "Discovery", "Link", "discover"]
+__all__ = ["MAX_LISTING_BYTES", "Discovery", "Link", "discover", "is_listing"]
 
 # The first of these tags outside a comment decides, so that a server's warnings before it do no harm.
 _ROOT = re.compile(
@@ -67,21 +67,35 @@ def discover(
     window = Window(since and _aware(since), _aware(now or datetime.now(UTC)))
     pieces = decoded(body, encoding)
     head = next(pieces, "").removeprefix("\ufeff")
-    root = next((match for match in _ROOT.finditer(head) if match[1]), None)
+    root = _root(head)
     if root and root[2]:
         xml = chain([head[root.start() :]], pieces)
         kind = _KINDS.get(root[2].lower(), "feed")
         read = read_feed if kind == "feed" else read_sitemap
-        return Discovery(kind, read(xml, root[1], url, window), window.dropped)
+        return Discovery(kind, read(xml, root[1], url, window), window)
     if _URL_LIST.match(head):
-        return Discovery("sitemap", read_text_sitemap(chain([head], pieces), window), window.dropped)
+        return Discovery("sitemap", read_text_sitemap(chain([head], pieces), window), window)
     if root or _TAG.match(head):
         return read_page(parse_html(body, encoding=encoding), url, window)
     if _ROBOTS.search(head):
-        return Discovery("index", read_robots(chain([head], pieces), url, window), window.dropped)
+        return Discovery("index", read_robots(chain([head], pieces), url, window), window)
     if not head.strip():
         raise Rejected("empty-page", "the response has no content")
     raise Rejected("not-a-source", "it is not a feed, a sitemap or an HTML page")
+
+
+def is_listing(body: bytes) -> bool:
+    """Whether what was fetched as an article is a feed or a sitemap, which a URL's name does not tell."""
+    try:
+        head = next(decoded(body, None), "").removeprefix("\ufeff")
+    except Rejected:
+        return False
+    root = _root(head)
+    return bool(root[2] if root else _URL_LIST.match(head))
+
+
+def _root(head: str) -> re.Match[str] | None:
+    return next((match for match in _ROOT.finditer(head) if match[1]), None)
 
 
 def _aware(time: datetime) -> datetime:

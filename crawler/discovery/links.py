@@ -56,6 +56,8 @@ class Discovery:
         limit.
     dropped : Counter of str
         The entries left out, by reason. It is complete once `links` is.
+    next_page : str
+        Where a feed or a section goes on with older entries, or "". It is known once `links` is read.
     home : bool
         Whether this is a site's front page, so that the sitemaps in its robots.txt belong to the source.
 
@@ -69,17 +71,26 @@ class Discovery:
 
     kind: Kind
     links: Iterator[Link]
-    dropped: Counter[str] = field(default_factory=Counter)
+    _window: "Window" = field(repr=False)
     home: bool = False
 
+    @property
+    def dropped(self) -> Counter[str]:
+        return self._window.dropped
 
-@dataclass(frozen=True)
+    @property
+    def next_page(self) -> str:
+        return self._window.next_page
+
+
+@dataclass
 class Window:
-    """The time that a crawl covers, and the count of entries that were left out."""
+    """The time that a crawl covers, and what of one listing lies outside it."""
 
     since: datetime | None
     now: datetime
     dropped: Counter[str] = field(default_factory=Counter)
+    next_page: str = ""
 
     def admit(
         self,
@@ -93,18 +104,18 @@ class Window:
         if url is None:
             self.dropped["no-link"] += 1
             return None
-        link = Link(
-            url, kind, *(parse_date(text, self.now) if text else None for text in (published, modified))
-        )
+        posted, changed = (parse_date(text, self.now) if text else None for text in (published, modified))
+        link = Link(url, kind, posted, changed)
         if not (self.since and _is_before(self.since, link, published if link.published else modified)):
             return link
         self.dropped["before-since"] += 1
         return None
 
-    @property
-    def reaches_further_back(self) -> bool:
-        """Whether the listing's next page may still hold entries from after `since`."""
-        return self.since is not None and not self.dropped["before-since"]
+    def continue_at(self, next_page: str) -> Iterator[Link]:
+        """Note the listing's next page, and give its link if it may still hold entries from after `since`."""
+        self.next_page = next_page
+        if self.since and not self.dropped["before-since"]:
+            yield Link(next_page, "listing")
 
 
 def _is_before(since: datetime, link: Link, stated: str) -> bool:

@@ -7,8 +7,11 @@ from functools import cache
 from itertools import islice
 
 from ...common.errors import Rejected
-from ..extraction import extract, parse_html
+from ...dataset.urls import same_site
+from ..extraction import parse_html
+from ..extraction.page import find_photos
 from ..extraction.parsing import Element
+from ..extraction.time_limit import check_time, time_limit
 from . import urls
 from .links import Discovery, Link, Window, resolved
 
@@ -33,13 +36,14 @@ _CAPTIONS = f"(//figcaption | //body//*[contains(@class, 'caption')])[position()
 _TIMES = f"(//time)[position() < 200][not(ancestor::header[not(.//h1)] | {_CHROME})]"
 
 
+@time_limit()
 def read_page(tree: Element, url: str, window: Window) -> Discovery:
     """Decide what the page is, and list where a section leads."""
     base = resolved(tree.xpath("string(//base/@href)"), url) or url
     stories = _stories(tree, url, base)
     feeds = _feeds(tree, url, base)
     home = urls.is_home(url)
-    if not (stories or feeds or _longest_prose(tree) >= MIN_PROSE_BYTES or extract(tree, url).photos):
+    if not (stories or feeds or _longest_prose(tree) >= MIN_PROSE_BYTES or find_photos(tree, url)):
         stories = _plain_list(tree, url, base)
     teasers = set() if home else _teasers(stories.values())
     has_own_photo = not home and any(
@@ -50,7 +54,7 @@ def read_page(tree: Element, url: str, window: Window) -> Discovery:
         has_own_photo and has_own_time and len(tree.xpath("//h1|//h2|//h3")) <= MAX_STORY_HEADINGS
     )
     if is_photo_story or _is_article(tree, url, len(stories), len(feeds)):
-        return Discovery("article", iter(()))
+        return Discovery("article", iter(()), window)
     if not (stories or feeds or home):
         raise Rejected("empty-page", "it has no text, photos, feeds or links to articles")
 
@@ -60,16 +64,18 @@ def read_page(tree: Element, url: str, window: Window) -> Discovery:
             yield itself
         time_in = cache(_teaser_time)
         for story, anchor in stories.items():
+            check_time()
             teaser = next(anchor.iterancestors("article", "li"), anchor)
             if link := window.admit(story, modified=time_in(teaser)):
                 yield link
         next_page = resolved(tree.xpath("string(//*[@rel='next']/@href)"), base)
-        if next_page and stories and urls.same_site(next_page, url) and window.reaches_further_back:
-            yield Link(next_page, "listing")
+        if next_page and stories and same_site(next_page, url):
+            yield from window.continue_at(next_page)
 
-    return Discovery("section", links(), window.dropped, home)
+    return Discovery("section", iter(list(links())), window, home)
 
 
+@time_limit()
 def is_front_page(body: bytes, url: str) -> bool:
     """A path such as /de may be a language's front page or the short link of a story: the page decides."""
     if not (is_home := urls.is_home(url)) or not urls.is_edition(url):
@@ -115,6 +121,7 @@ def _longest_prose(tree: Element) -> int:
     """
     lengths: Counter[Element] = Counter()
     for piece in tree.iter("p", "br"):
+        check_time()
         if next(piece.iterancestors("a", "footer", "nav"), None) is not None:
             continue
         own = [piece.tail] if piece.tag == "br" else [piece.text, *(child.tail for child in piece)]
@@ -132,9 +139,7 @@ def _feeds(tree: Element, url: str, base: str) -> list[str]:
     feeds = [feed for feed in declared if feed] or [
         target
         for anchor in tree.iter("a")
-        if (target := resolved(anchor.get("href"), base))
-        and urls.is_feed(target)
-        and urls.same_site(target, url)
+        if (target := resolved(anchor.get("href"), base)) and urls.is_feed(target) and same_site(target, url)
     ]
     return [feed for feed in dict.fromkeys(feeds) if not _COMMENT_FEED.search(feed)]
 
@@ -142,10 +147,11 @@ def _feeds(tree: Element, url: str, base: str) -> list[str]:
 def _page_links(tree: Element, url: str, base: str) -> Iterator[tuple[str, Element]]:
     """The links to those other pages of this site that could be articles."""
     for anchor in tree.iter("a"):
+        check_time()
         target = resolved(anchor.get("href"), base)
         if not target or target == url or anchor.get("rel") in ("next", "prev", "author"):
             continue
-        if urls.same_site(target, url) and urls.may_be_story(target) and not urls.is_feed(target):
+        if same_site(target, url) and urls.may_be_story(target) and not urls.is_feed(target):
             yield target, anchor
 
 
@@ -160,6 +166,7 @@ def _teasers(anchors: Iterable[Element]) -> set[Element]:
     found: set[Element] = set()
     for anchor in anchors:
         for element in (anchor, *anchor.iterancestors()):
+            check_time()
             if element in found or element.tag in ("body", "main"):
                 break
             if element is not anchor and element.xpath(".//h1[not(.//a | ancestor::a)]"):

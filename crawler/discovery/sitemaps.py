@@ -7,7 +7,7 @@ from .captions import captioned, without_echoes
 from .links import Link, Window, resolved
 from .streams import children, elements, lines, name, text
 
-_SITEMAP_FILE = (".xml", ".xml.gz")
+_SITEMAP_FILE = (".xml", ".xml.gz")  # a first guess: once fetched, the content decides
 _SITEMAP_LINE = re.compile(r"\s*sitemap\s*:\s*(\S+)", re.I)
 
 
@@ -17,7 +17,7 @@ def read_sitemap(pieces: Iterable[str], root: str, url: str, window: Window) -> 
         fields = children(entry)
         news = children(fields["news:news"]) if "news:news" in fields else {}
         target = resolved(text(fields, "loc"), url)
-        is_listing = name(entry) == "sitemap" or (target or "").endswith(_SITEMAP_FILE)
+        is_listing = name(entry) == "sitemap" or (target or "").lower().endswith(_SITEMAP_FILE)
         link = window.admit(
             target,
             "listing" if is_listing else "article",

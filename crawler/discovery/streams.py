@@ -6,7 +6,9 @@ import html.entities
 import io
 import re
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
@@ -19,6 +21,7 @@ PIECE_BYTES = 1 << 16
 MAX_LISTING_BYTES = 64_000_000  # as fetched, and unpacked; the sitemap protocol allows 50 MiB
 MAX_ENTRY_CHARACTERS = 4_000_000
 
+_GZIP = b"\x1f\x8b"
 _CDATA = r"<!\[CDATA\[.*?(?:\]\]>|\Z)"
 _STRAY_AMPERSAND = r"&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});)(\w{1,32};)?"
 _HTML_TAG = (
@@ -47,21 +50,58 @@ _PREFIXES = {
 
 def unpacked(body: bytes) -> Iterator[bytes]:
     """The pieces of `body`, out of its gzip wrapping if it has one."""
-    file = gzip.GzipFile(fileobj=io.BytesIO(body)) if body.startswith(b"\x1f\x8b") else io.BytesIO(body)
+    length = 0
+    for piece in _inflated(body) if body.startswith(_GZIP) else _pieces(body):
+        if (length := length + len(piece)) > MAX_LISTING_BYTES:
+            raise Rejected("listing-too-large", f"the limit is {MAX_LISTING_BYTES:,} bytes, unpacked")
+        yield piece
+
+
+def _pieces(body: bytes) -> Iterator[bytes]:
+    return (body[start : start + PIECE_BYTES] for start in range(0, len(body), PIECE_BYTES))
+
+
+def _inflated(body: bytes) -> Iterator[bytes]:
+    """Bytes after the last member, such as a cache's comment, are ignored. The gzip module fails on them."""
+    file = gzip.GzipFile(fileobj=io.BytesIO(body))
+    piece, error = b"", None
     try:
-        while piece := file.read(PIECE_BYTES):
-            if file.tell() > MAX_LISTING_BYTES:
-                raise Rejected("listing-too-large", f"the limit is {MAX_LISTING_BYTES:,} bytes, unpacked")
-            yield piece
-    except (OSError, EOFError, zlib.error) as error:
+        while part := file.read1(PIECE_BYTES):
+            if len(piece := piece + part) >= PIECE_BYTES:
+                yield piece
+                piece = b""
+    except (OSError, EOFError, zlib.error) as failure:
+        error = None if str(failure).startswith("Not a gzipped file") else failure
+    yield piece
+    if error:
         raise Rejected("damaged-listing", str(error)) from error
 
 
 def decoded(body: bytes, encoding: str | None) -> Iterator[str]:
-    """The pieces of `body` as text: by its byte order mark, else its declaration, else `encoding`."""
+    """The pieces of `body` as text: by its byte order mark, else the HTTP charset, else its declaration.
+
+    That order is RFC 7303's. Servers and templates both state defaults, so where the two differ and one says
+    UTF-8, which other text cannot pass for, the bytes decide.
+    """
     head = next(unpacked(body), b"")
-    name = read_bom(head)[0] or html_body_declared_encoding(head) or resolve_encoding(encoding or "")
-    return codecs.iterdecode(unpacked(body), name or "utf-8", errors="replace")
+    stated = list(
+        dict.fromkeys(filter(None, (resolve_encoding(encoding or ""), html_body_declared_encoding(head))))
+    )
+    if len(stated) == 2 and "utf-8" in stated:
+        stated.remove("utf-8")
+        stated = ["utf-8"] if _is_utf8(body) else stated
+    return codecs.iterdecode(
+        unpacked(body), read_bom(head)[0] or next(iter(stated), "utf-8"), errors="replace"
+    )
+
+
+def _is_utf8(body: bytes) -> bool:
+    try:
+        with suppress(Rejected):  # the reader meets it again, after the good entries
+            deque(codecs.iterdecode(unpacked(body), "utf-8"), maxlen=0)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def lines(pieces: Iterable[str]) -> Iterator[str]:

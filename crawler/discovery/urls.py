@@ -40,12 +40,6 @@ def end_of_period(url: str, *, listing: bool) -> datetime | None:
     return end + _FURTHEST_WEST
 
 
-def same_site(url: str, page_url: str) -> bool:
-    """Whether `url` is on the page's host or below it, a leading "www." aside."""
-    host, site = ((urlsplit(each).hostname or "").removeprefix("www.") for each in (url, page_url))
-    return host == site or host.endswith(f".{site}")
-
-
 def is_home(url: str) -> bool:
     """Whether this is the front page of a site, or of one of its language editions."""
     parts = urlsplit(url)

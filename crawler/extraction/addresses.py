@@ -21,7 +21,9 @@ _LAZY = re.compile(
     r"|url|full|hi-?res|large|echo|bg|background(?:-image)?)|(?:lazy|original|ng|nitro-lazy)-?src|lazy"
 )
 _LOW_QUALITY = re.compile(r"low|thumb|placeholder|blur|lqip|fallback|error|small|mobile|mini|preview")
-_SRCSET_ENTRY = re.compile(r"[\s,]*(\S+?)(?:,+(?:\s|$)|$|\s+(?:(\d{1,5}(?:\.\d+)?)([wx]))?[^,]*)")
+_SRCSET_ENTRY = re.compile(r"[\s,]*(\S+?)(?:,+(?:\s|$)|$|\s+([^,]*))")
+_DESCRIPTOR = re.compile(r"(?:(\d{1,5}(?:\.\d+)?)([wx]))?(?:\s*\d+[hw])?\s*")
+_IMAGE_URL = re.compile(r"(?i)(?<![^\s,\"'(])(?:https?:)?/[^\s\"']+\.(?:jpe?g|png|webp|avif)(?:\?[^\s\"']*)?")
 _BACKGROUND = re.compile(r"background(?:-image)?:[^;(]{0,40}url\(\s*['\"]?([^'\")]+)")
 _WIDTH = re.compile(
     r"(?:[?&/,;:_-](?:w|width|wid|resize|fit|max/)[=_:-]?|[/_-](?=\d{2,4}x\d{2,4}))(\d{2,4})(?![\da-f])"
@@ -65,7 +67,7 @@ def absolute(url: str, base: str) -> str | None:
 def photo_url(url: str, base: str) -> str | None:
     """As `absolute`, but None for a placeholder, a logo or a file that is no photo."""
     found = absolute(_TEMPLATE.sub("1200", url[: MAX_URL_LENGTH + 1]), base)
-    if not found or found == base or url in ("null", "undefined", "true", "false"):
+    if not found or found == base or _SITE.fullmatch(found) or url in ("null", "undefined", "true", "false"):
         return None
     return None if _NOT_A_PHOTO.search(found) else found
 
@@ -78,7 +80,7 @@ def best_url(image: Element, base: str) -> str | None:
         for source in islice(picture.iter("source"), _MAX_VERSIONS):
             if not re.search("svg|jxl|hei[cf]|video", source.get("type", "")):
                 versions += _versions(source, trust=-2 if "max-width" in source.get("media", "") else 0)
-    url = _best(versions, base)
+    url = _best(versions, base) or _best(_in_any_attribute(image), base)
     parent = image.getparent()
     if parent is None or len(parent[:_MAX_VERSIONS]) == _MAX_VERSIONS:
         return url
@@ -90,6 +92,12 @@ def best_url(image: Element, base: str) -> str | None:
         if original and IMAGE_FILE.search(original) and identity(original) == identity(url):
             return original
     return url
+
+
+def _in_any_attribute(image: Element) -> list[_Version]:
+    """Each lazy loader names its own attribute, so an image with no other address is searched whole."""
+    values = (value[:MAX_URL_LENGTH] for name, value in attributes(image) if not name.endswith("srcset"))
+    return [_Version(url, stated_width(url), 0) for value in values for url in _IMAGE_URL.findall(value)]
 
 
 def _best(versions: list[_Version], base: str) -> str | None:
@@ -112,9 +120,13 @@ def _versions(element: Element, trust: int = 1) -> Iterator[_Version]:
     is_lazy = any(_LAZY.fullmatch(name) and "/" in value for name, value in pairs)
     for name, value in pairs:
         if name.endswith(("srcset", "src-set")):
-            for url, number, unit in _SRCSET_ENTRY.findall(value[:20_000].strip(", \t\r\n"))[:_MAX_VERSIONS]:
-                width = float(number) if unit == "w" else stated_width(url) or 700 * float(number or 0)
-                yield _Version(url, width, trust + name.startswith("data"))
+            for url, descriptor in _SRCSET_ENTRY.findall(value[:20_000].strip(", \t\r\n"))[:_MAX_VERSIONS]:
+                # As in a browser, a bad descriptor voids its entry: it is the rest of a URL with a space.
+                if size := _DESCRIPTOR.fullmatch(descriptor):
+                    width = (
+                        float(size[1]) if size[2] == "w" else stated_width(url) or 700 * float(size[1] or 0)
+                    )
+                    yield _Version(url, width, trust + name.startswith("data"))
         elif name == "src" and element.tag in ("script", "iframe", "video", "audio"):
             continue
         elif name == "src" or (name in ("content", "href") and IMAGE_FILE.search(value)):
@@ -131,6 +143,12 @@ def stated_width(url: str) -> int:
     """The width that `url` asks its server for, or 0."""
     widths = _WIDTH.findall(url[:MAX_URL_LENGTH])
     return int(widths[-1]) if widths else 0
+
+
+def is_thumbnail(url: str) -> bool:
+    """Whether the file's name, or a width in `url`, makes it a small preview."""
+    width = stated_width(url)
+    return width < 250 if width else "thumb" in url.partition("?")[0].rpartition("/")[2].lower()
 
 
 def file_name(url: str) -> str:

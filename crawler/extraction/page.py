@@ -1,22 +1,30 @@
 """Everything that Cutline takes from one page."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
-from . import script_data
-from .addresses import absolute
+from ...common.dates import parse_date
+from . import navigation
+from .addresses import absolute, file_key
 from .captions.markup import Markup
+from .captions.wording import clean
+from .dates.published import WEAK_SOURCES, find_published
 from .parsing import Element, parse_html
 from .photo import Photo, folded, without_repeats
-from .published import find_published
-from .script_photos import script_photos
+from .scripts import data as script_data
+from .scripts.photos import script_photos
 from .selectors import Selectors
 from .structure.landmarks import Landmarks, find_landmarks, painted_elements
 from .structure.outline import Outline
+from .time_limit import time_limit
+from .walls import Wall, find_wall, visible_text
 
 _NO_SELECTORS = Selectors()
 _SHELL_TEXT_LENGTH = 200
+_STORY_LENGTH = 300  # of prose, below which a page may be only a notice
+_LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z\d]+)*")
 
 
 @dataclass(frozen=True)
@@ -30,14 +38,26 @@ class Page:
     published : datetime or None
         The time of publication, with an offset.
     published_source : str
-        Where it was found: "selector", "json-ld", "meta", "time", "microdata", "url", "text" or "script".
-        Empty if it was not.
+        Where it was found: "selector", "json-ld", "meta", "time", "microdata", "text", "url", "script"
+        or "htmldate". Empty if it was not.
     directives : frozenset of str
         The robots meta directives to all robots or to Cutline, in lower case.
     tdm_reserved : bool or None
         The ``tdm-reservation`` meta tag. None if the page does not say.
     is_shell : bool
         Whether the page is scripts and next to no text, and so worth fetching again.
+    headline : str
+        The article's headline. This and the following are empty where the page has none.
+    language : str
+        The language that it declares, as a lower-case code without a region.
+    canonical_url : str
+        The address that it gives as its own.
+    next_url : str
+        The next page of the same article or gallery.
+    refresh_url : str
+        Where a page with no content of its own redirects by a meta tag.
+    wall : {"", "consent", "maintenance", "challenge", "login"}
+        What stands in for the article, if anything does. Such a page has no photos.
 
     Examples
     --------
@@ -51,8 +71,20 @@ class Page:
     directives: frozenset[str]
     tdm_reserved: bool | None
     is_shell: bool
+    headline: str = ""
+    language: str = ""
+    canonical_url: str = ""
+    next_url: str = ""
+    refresh_url: str = ""
+    wall: Wall = ""
+
+    @property
+    def is_wall(self) -> bool:
+        """Whether something stands in for the article, which a later request may get."""
+        return bool(self.wall)
 
 
+@time_limit()
 def extract(
     html: str | bytes | Element, url: str, *, selectors: Selectors | None = None, now: datetime | None = None
 ) -> Page:
@@ -88,27 +120,124 @@ def extract(
     """
     root = parse_html(html) if isinstance(html, str | bytes) else html
     selectors = selectors or _NO_SELECTORS
-    landmarks = find_landmarks(root)
-    outline = Outline(root, url, absolute(landmarks.base, url) or url)
-    titles = [title for text in (outline.title, landmarks.meta("og:title")) if (title := folded(text[:300]))]
-    linked = list(script_data.own_objects(script_data.linked_data(landmarks.scripts), titles))
-
-    shown = list(Markup(outline, landmarks.images, selectors).photos())
-    if not any(photo.caption for photo in shown) and (painted := painted_elements(outline.article)):
-        shown = list(Markup(outline, landmarks.images + painted, selectors).photos())
-    photos = [photo for photo in shown if photo.caption]
-    if not (selectors.photo or selectors.caption or selectors.exclude):
-        photos += script_photos(shown, linked, landmarks, outline, titles)
-
-    published, source = find_published(outline, landmarks, linked, selectors.published, now)
+    landmarks, outline, linked, photos = _read(root, url, selectors, now)
+    base = outline.base
+    language = _language(root, landmarks)
+    published, source = find_published(outline, landmarks, linked, selectors.published, language, now)
+    title = clean((root.findtext("head/title") or "")[:300])
+    is_notice = not photos and outline.prose_length < _STORY_LENGTH
+    wall: Wall = ""
+    if is_notice or not published or source in WEAK_SOURCES:
+        wall = find_wall(root, f"{outline.title} {title}", landmarks.scripts, has_photos=bool(photos))
+    canonical = navigation.canonical_url(landmarks, base)
     return Page(
-        photos=without_repeats(photos),
+        photos=[] if wall else photos,
         published=published,
         published_source=source,
         directives=_directives(landmarks),
         tdm_reserved=_tdm_reserved(landmarks),
         is_shell=not photos and not outline.prose_length and _awaits_script(landmarks) and _is_blank(root),
+        headline=_headline(outline, landmarks, linked, title),
+        language=language.partition("-")[0],
+        canonical_url=canonical,
+        next_url=navigation.next_url(landmarks, base, url, canonical),
+        refresh_url=navigation.refresh_target(landmarks.meta("refresh"), url) if is_notice else "",
+        wall=wall,
     )
+
+
+def with_listing_date(page: Page, published: datetime | None, source: str) -> Page:
+    """Give a page the time that its feed or sitemap states, unless the page states one itself.
+
+    Parameters
+    ----------
+    page : Page
+        What `extract` found. A date that it inferred, as from the URL, gives way.
+    published : datetime or None
+        The listing's time of publication.
+    source : str
+        The kind of listing, which becomes `published_source`.
+
+    Returns
+    -------
+    Page
+
+    Examples
+    --------
+    >>> page = extract("", "https://news.example/2024/03/18/next-issue")
+    >>> with_listing_date(page, parse_date("2024-03-05"), "feed").published.day
+    5
+    """
+    if published is None or (page.published and page.published_source not in WEAK_SOURCES):
+        return page
+    return replace(page, published=published, published_source=source)
+
+
+@time_limit()
+def find_photos(root: Element, url: str) -> list[Photo]:
+    """The captioned photos alone, as of a fragment, which has no date and is no wall."""
+    return _read(root, url, _NO_SELECTORS, None)[-1]
+
+
+def _read(
+    root: Element, url: str, selectors: Selectors, now: datetime | None
+) -> tuple[Landmarks, Outline, list[dict[str, Any]], list[Photo]]:
+    """The page's landmarks, its outline, its own JSON-LD objects and its photos."""
+    landmarks = find_landmarks(root)
+    outline = Outline(root, url, absolute(landmarks.base, url) or url, landmarks.times, _is_live(landmarks))
+    titles = [
+        title for text in (outline.title, landmarks.meta("og:title")) if (title := folded(clean(text[:300])))
+    ]
+    linked = list(script_data.own_objects(script_data.linked_data(landmarks.scripts), titles))
+
+    shown = list(Markup(outline, landmarks.images, selectors, now).photos())
+    if not any(photo.caption for photo in shown) and (painted := painted_elements(outline.article)):
+        shown = list(Markup(outline, landmarks.images + painted, selectors, now).photos())
+    publisher = folded(landmarks.meta("og:site_name")[:300])
+    photos = [photo for photo in shown if not _is_filler(photo, publisher, titles)]
+    if not (selectors.photo or selectors.caption or selectors.exclude):
+        photos += script_photos(shown, linked, landmarks, outline, titles)
+    return landmarks, outline, linked, _dated_by_updates(without_repeats(photos), linked, outline.base, now)
+
+
+def _is_filler(photo: Photo, publisher: str, titles: list[str]) -> bool:
+    """Where a photo has no text, a template puts in the publisher's name, or the headline for every text."""
+    caption = folded(photo.caption)
+    return caption in ("", publisher) or (caption in titles and caption == folded(photo.alt))
+
+
+def _is_live(landmarks: Landmarks) -> bool:
+    linked = (script for script in landmarks.scripts if "ld+json" in script.get("type", ""))
+    return any("LiveBlogPosting" in (script.text or "") for script in linked)
+
+
+def _dated_by_updates(
+    photos: list[Photo], linked: list[dict[str, Any]], base: str, now: datetime | None
+) -> list[Photo]:
+    times = {file_key(url): time for url, time in script_data.post_times(linked, base)}
+    if not times:
+        return photos
+    return [
+        replace(photo, published=photo.published or parse_date(times.get(file_key(photo.image_url), ""), now))
+        for photo in photos
+    ]
+
+
+def _language(root: Element, landmarks: Landmarks) -> str:
+    """The declared language tag, in lower case."""
+    stated = root.get("lang"), root.get("xml:lang"), *map(landmarks.meta, ("content-language", "og:locale"))
+    tags = (_LANGUAGE.fullmatch(tag.strip().lower().replace("_", "-")[:35]) for tag in stated if tag)
+    return next((tag[0] for tag in tags if tag), "")
+
+
+def _headline(outline: Outline, landmarks: Landmarks, linked: list[dict[str, Any]], title: str) -> str:
+    """The heading, unless the metadata shows it to be something else, such as the site's name."""
+    stated = [item["headline"] for item in linked if isinstance(item.get("headline"), str)][:1]
+    stated = [clean(text[:300]) for text in (*stated, landmarks.meta("og:title")) if text.strip()]
+    heading = clean(outline.title)
+    is_confirmed = any(folded(text).startswith(folded(heading)) for text in (*stated, title))
+    is_own = heading and folded(heading) != folded(landmarks.meta("og:site_name")[:300])
+    return heading if is_own and (is_confirmed or len(heading) > 30) else next(iter(stated), heading or title)
 
 
 def _directives(landmarks: Landmarks) -> frozenset[str]:
@@ -127,10 +256,4 @@ def _awaits_script(landmarks: Landmarks) -> bool:
 
 
 def _is_blank(root: Element) -> bool:
-    length = 0
-    for element in root.iter():
-        hidden = element.tag in ("script", "style", "noscript", "title") or not isinstance(element.tag, str)
-        length += len((element.tail or "").strip()) + (0 if hidden else len((element.text or "").strip()))
-        if length > _SHELL_TEXT_LENGTH:
-            return False
-    return True
+    return len(visible_text(root, _SHELL_TEXT_LENGTH)) < _SHELL_TEXT_LENGTH

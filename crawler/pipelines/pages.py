@@ -70,9 +70,12 @@ def record_page(
             return [], Counter({refusal.reason: len(page.photos) or 1})
         archive.clear_rejection(source, url)
         for photo in page.photos:
-            dates = {"published": page.published, "published_source": page.published_source}
+            dates = {
+                "published": photo.published or page.published,
+                "published_source": "post" if photo.published else page.published_source,
+            }
             try:
-                sighting = Sighting(source=source, page_url=url, **vars(photo), **dates)
+                sighting = Sighting(source=source, page_url=url, **vars(photo) | dates)
                 if enqueue_photo(archive, sighting, recency=recency):
                     hosts.append(host_of(web_url(photo.image_url)))
             except Rejected as error:

@@ -1,21 +1,25 @@
 """The editorial images in a page's markup, each with its caption and credit."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from ....common.dates import parse_date
 from ....dataset.credits import is_names, split_credit
 from ..addresses import best_url
+from ..dates.lines import is_date_line
 from ..parsing import Element
-from ..photo import Photo, folded
+from ..photo import Photo, folded, is_cut_from
 from ..selectors import Selectors, select
 from ..structure import roles
 from ..structure.outline import Outline
+from ..time_limit import check_time
 from . import teasers, traits
 from .neighbours import Neighbours, Surroundings
 from .sharing import share_out
-from .wording import INLINE, Block, Wording, clean, is_control_text, read_attributes, read_blocks
+from .wording import INLINE, Block, Wording, clean, is_control_text, read_attributes, read_blocks, read_text
 
 MAX_IMAGES = 2000
 
@@ -30,8 +34,10 @@ class _Group(NamedTuple):
 class Markup:
     """A reader of one page's `images`. A source's `photo` selector overrules the tests for teasers."""
 
-    def __init__(self, outline: Outline, images: list[Element], selectors: Selectors) -> None:
-        self._outline, self._selectors = outline, selectors
+    def __init__(
+        self, outline: Outline, images: list[Element], selectors: Selectors, now: datetime | None = None
+    ) -> None:
+        self._outline, self._selectors, self._now = outline, selectors, now
         self._chosen, self._excluded, self._captions, self._credits = (
             set(select(outline.root, css))
             for css in (selectors.photo, selectors.exclude, selectors.caption, selectors.credit)
@@ -46,6 +52,7 @@ class Markup:
         """Every image that is not plainly something else. Its caption may be empty."""
         groups: dict[object, _Group] = {}
         for image in self._images:
+            check_time()
             link = None if self._selectors.photo else teasers.link_away(image, self._outline)
             is_teaser = link is not None and teasers.is_teaser(link, self._outline, self._neighbours.text)
             if is_teaser or self._is_excluded(image):
@@ -59,7 +66,9 @@ class Markup:
             if url := best_url(image, self._outline.base):
                 key = (*(near.captions or near.unmarked or [image]), wording.caption)
                 group = groups.setdefault(key, _Group(near.captions, {}))
-                group.photos[image] = Photo(url, *wording, clean(image.get("alt", "")[:2000]))
+                posted = self._outline.post_time(image)
+                published = parse_date(posted, self._now) if posted else None
+                group.photos[image] = Photo(url, *wording, clean(image.get("alt", "")[:2000]), published)
         for captions, photos in groups.values():
             if len(photos) == 1:
                 yield from photos.values()
@@ -77,7 +86,8 @@ class Markup:
     def _is_excluded(self, image: Element) -> bool:
         if self._excluded and not self._excluded.isdisjoint((image, *image.iterancestors())):
             return True
-        if next(image.iterancestors("figcaption"), None) is not None:
+        caption = next(image.iterancestors("figcaption"), None)
+        if caption is not None and next(caption.getparent().iter("img"), image) is not image:
             return True  # a camera icon
         if self._selectors.photo:
             return self._chosen.isdisjoint((image, *image.iterancestors()))
@@ -113,6 +123,10 @@ class Markup:
             stated = self._stated(image)
             caption = caption or ("" if self._selectors.caption else stated.caption)
             credit = credit or stated.credit
+        if caption.endswith(("…", "...")):
+            others = (read_text(image.get(name, "")).caption for name in ("title", "alt"))
+            whole = (text for text in (self._stated(image).caption, *others) if is_cut_from(caption, text))
+            caption = next(whole, caption)
         if caption and not credit:
             hints = (split_credit(image.get(name, "")[:1000])[1] for name in ("title", "alt"))
             credit = next(filter(None, hints), "")
@@ -137,6 +151,8 @@ class Markup:
         if self._selectors.caption or self._selectors.photo:
             return not self._selectors.caption
         is_phrase = " " in caption or not caption.isascii()
+        if is_date_line(caption, strict=False):
+            return False
         if traits.is_minor(image) or not is_phrase or not self._outline.is_in_article(image):
             return False
         elements = [block for block in blocks if not isinstance(block, str)]

@@ -16,6 +16,7 @@ _MAX_SIBLINGS = 8
 _MAX_SEARCHED = 60  # elements inside one sibling
 _MAX_UNMARKED_LENGTH = 600
 _MARKED = roles.CAPTION | roles.CREDIT
+_UNSEEN = ("meta", "link", "input", "script", "style")
 _NOT_CAPTIONS = ("h1", "h2", "h3", "h4", "time", "form", "ul", "blockquote")
 
 
@@ -39,10 +40,10 @@ class _Level:
 class Neighbours:
     def __init__(self, images: list[Element], spine: set[Element], role: Role) -> None:
         self._spine, self._role = spine, role
-        self._holders: set[Element] = set()  # the images and their ancestors
+        self._holders: dict[Element, int] = {}  # the images and their ancestors, with 1 or 2 for "several"
         for image in images:
-            while image is not None and image not in self._holders:
-                self._holders.add(image)
+            while image is not None and self._holders.get(image, 0) < 2:
+                self._holders[image] = self._holders.get(image, 0) + 1
                 image = image.getparent()
         self._marks: dict[Element, list[Element]] = {}
         self._texts: dict[Element, str] = {}
@@ -55,6 +56,10 @@ class Neighbours:
             image.iterancestors(), _MAX_CLIMB + len(list(islice(image.iterancestors("source"), 30)))
         ):
             had_caption = bool(near.captions)
+            if not (had_caption or near.unmarked) and (cell := self._cell_below(node, parent)) is not None:
+                self._add_marked(near, self._marked(cell))
+                near.unmarked, near.framed = [cell], True
+                break
             level = self._level(node, parent)
             # One level above a caption there may still be its credit.
             self._add_marked(near, level.marked if level.closed or not had_caption else [])
@@ -71,7 +76,35 @@ class Neighbours:
             if parent.tag == "article":
                 break
             node = parent
+        if not near.captions:
+            self._add_marked(near, self._figure_caption(image))
         return near
+
+    def _figure_caption(self, image: Element) -> list[Element]:
+        """The caption of a figure that holds no other image, whatever stands between the two."""
+        figure = next(image.iterancestors("figure"), None)
+        if figure is None or self._holders[figure] > 1 or figure in self._spine:
+            return []
+        stray = [each for each in islice(figure.itersiblings("*"), 1) if each.tag == "figcaption"]
+        is_alone = next(figure.iterdescendants("figure", "video", "iframe"), None) is None
+        captions = list(islice(figure.iter("figcaption"), 1)) or stray
+        return captions if is_alone and captions and self.text(captions[0]) else []
+
+    def _cell_below(self, cell: Element, row: Element) -> Element | None:
+        """The text in the same column, where a row of like texts stands under a row of bare photos."""
+        if self._holders[row] == 1 or self._holders[cell] > 1 or row in self._spine:
+            return None
+        below = next(row.itersiblings("*"), None)
+        if below is None or below in self._holders:
+            return None
+        cells, texts = (list(islice(each.iterchildren("*"), _MAX_SIBLINGS + 1)) for each in (row, below))
+        if len(cells) != len(texts) or len(cells) > _MAX_SIBLINGS or self.text(row):
+            return None
+        is_row = len({(text.tag, self._role(text)) for text in texts}) == 1 and self._is_brief(texts[:1])
+        is_parallel = (
+            texts[0].tag == cell.tag or self._marked(texts[0]) or below.get("class", 0) == row.get("class")
+        )
+        return texts[cells.index(cell)] if is_row and is_parallel else None
 
     def text(self, block: Element) -> str:
         """The start of the text that a reader sees in `block`."""
@@ -99,7 +132,7 @@ class Neighbours:
 
     def _level(self, node: Element, parent: Element) -> _Level:
         earlier = islice(node.itersiblings(preceding=True), 4 * _MAX_SIBLINGS)
-        before = [sibling for sibling in earlier if sibling.tag not in ("source", "meta", "link")]
+        before = [sibling for sibling in earlier if _is_seen(sibling) and sibling.tag != "source"]
         level = _Level(closed=parent not in self._spine and len(before) <= _MAX_SIBLINGS)
         level.unmarked += (_loose(parent.text) if level.closed else []) + _loose(node.tail)
         self._look_after(node, parent, level)
@@ -110,7 +143,7 @@ class Neighbours:
 
     def _look_after(self, node: Element, parent: Element, level: _Level) -> None:
         passed = 0  # blocks of other text since the image
-        for count, sibling in enumerate(node.itersiblings()):
+        for count, sibling in enumerate(each for each in islice(node.itersiblings(), 60) if _is_seen(each)):
             if sibling in self._holders and not self._is_caption_with_icon(sibling):
                 # Images with no text between them are versions of one photo, or share a caption.
                 in_story = not level.closed and sibling.tag != "noscript"
@@ -168,7 +201,7 @@ class Neighbours:
                 if role & _MARKED and element not in self._spine:
                     found += self._captions_in(element)
                 elif element.tag not in ("figure", "table", "svg") and not role & (
-                    roles.PLAYER | roles.FURNITURE
+                    roles.PLAYER | roles.FURNITURE | roles.DOUBTFUL
                 ):
                     waiting += reversed(element[:_MAX_SIBLINGS])
             self._marks[block] = found
@@ -208,6 +241,10 @@ class Neighbours:
             if is_set_apart and self.text(inner) == text:
                 return [block]
         return [block] if text.startswith(("▲", "△", "↑")) or all(read_blocks([block], self._role)) else []
+
+
+def _is_seen(element: Element) -> bool:
+    return element.tag not in _UNSEEN or bool(_loose(element.tail))
 
 
 def _loose(text: str | None) -> list[Block]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..addresses import file_key, stated_width
 from ..parsing import Element
 from ..photo import Photo
-from .traits import is_slide
+from .traits import is_large, is_slide
 from .wording import Wording
 
 MAX_SHARING = 4  # photos under one caption
@@ -13,6 +13,8 @@ MAX_SHARING = 4  # photos under one caption
 
 def share_out(found: dict[Element, Photo], wordings: list[Wording]) -> list[Photo]:
     """The photos that these images amount to. `wordings` are those of their caption elements, one each."""
+    if not _are_alike(list(found)):  # a magnifying glass or an arrow is no second photo
+        found = {image: photo for image, photo in found.items() if not _is_drawing(image, photo)} or found
     photos = sorted(found.values(), key=_width)
     files = list({file_key(photo.image_url): photo for photo in (*found.values(), *photos)}.values())
     if len(files) > 1:
@@ -31,8 +33,12 @@ def share_out(found: dict[Element, Photo], wordings: list[Wording]) -> list[Phot
 def _are_alike(images: list[Element]) -> bool:
     """Photos side by side are marked up alike. A stand-in, blurred or for another screen, is not."""
     shown = [image for image in images if image.getparent().tag != "noscript"]
-    classes = {(image.get("class"), image.getparent().get("class")) for image in shown}
+    classes = {(image.get("class"), image.getparent().tag, image.getparent().get("class")) for image in shown}
     return len(shown) > 1 and len(classes) == 1
+
+
+def _is_drawing(image: Element, photo: Photo) -> bool:
+    return photo.image_url.lower().endswith((".png", ".gif")) and not is_large(image)
 
 
 def _width(photo: Photo) -> int:

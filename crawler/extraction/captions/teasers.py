@@ -5,10 +5,12 @@ from collections.abc import Callable
 from itertools import chain, islice
 
 from ....dataset.photo_urls import identity
+from ....dataset.urls import same_site
 from ..addresses import MAX_URL_LENGTH
 from ..parsing import Element, attributes
+from ..structure import roles
 from ..structure.outline import Outline
-from .wording import Block, clean, is_control_text
+from .wording import Block, clean, is_control_text, read_blocks
 
 # A page that shows one photo, and is named by that photo's number.
 _PHOTO_PAGE = re.compile(
@@ -37,7 +39,20 @@ def is_teaser(link: Element, outline: Outline, text_of: Callable[[Element], str]
     scopes = [link, *(each for each in islice(link.iterancestors(), 3) if each not in outline.spine)]
     target = outline.destination(link)
     twins = (other for other in islice(scopes[-1].iter("a"), 30) if outline.destination(other) == target)
-    return not all(is_control_text(text_of(twin)) for twin in twins)
+    return not all(is_control_text(text_of(twin)) or _is_photo_text(twin, outline, text_of) for twin in twins)
+
+
+def _is_photo_text(link: Element, outline: Outline, text_of: Callable[[Element], str]) -> bool:
+    """Whether the link's text is a credit that names the photo's source, or a caption and no headline."""
+    if link.find(".//img") is None:
+        holders = (link, *islice(link.iterancestors(), 3))
+        return any(outline.role(holder) & (roles.CAPTION | roles.CREDIT) for holder in holders)
+    caption = link.find(".//figcaption")
+    if caption is None or text_of(caption) != text_of(link):
+        return False
+    wording = read_blocks([caption], outline.role)
+    is_elsewhere = not same_site(outline.destination(link), outline.url)
+    return bool(wording.credit) or (is_elsewhere and wording.caption.endswith((".", "。")))
 
 
 def is_teaser_text(caption: str, captions: list[Element], image: Element, outline: Outline) -> bool:

@@ -19,6 +19,8 @@ def is_icon(image: Element) -> bool:
     if 4 < width(image) < _MIN_WIDTH:
         is_ratio = image.get("layout") in ("responsive", "fill") or image.get("height") == "9"
         return not (is_ratio or _is_described(image))
+    if re.fullmatch(r"[2-8]|[1-7]\d", image.get("height", "")) and width(image) >= _MIN_WIDTH:
+        return True  # a rule, a badge or a logo
     picture = next(image.iterancestors("picture"), image)
     slot = re.fullmatch(r"([0-9]{2,3})px", next(picture.iter("source"), image).get("sizes", ""))
     if slot and int(slot[1]) < _MIN_WIDTH:

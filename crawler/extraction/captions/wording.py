@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
+from ftfy import fix_encoding
+
 from ....dataset.credits import bare_credit, is_names, split_credit
+from ..dates.lines import dates_in, is_date_line
 from ..parsing import Element, attributes, parse_html
 from ..structure import roles
 
@@ -30,7 +33,10 @@ _COUNTER = r"(?:(?:image|photo|picture|slide|bild|foto) )?\d{1,3} ?(?:/|of|von|d
 _CONTROL_PHRASES = (
     _COUNTER,
     r"\d{1,3}|untitled|null|undefined|loading|(?:img|dsc)[_ -]?\d+|\S+\.(?:jpe?g|png)",
-    r"(?:image |photo |media |video |hide |show |toggle )?caption|(?:file |stock )?(?:photo|image|foto|bild)",
+    r"(?:image |photo |media |video |hide |show |toggle )?caption|photo|image|foto|bild",
+    r"(?:file|stock|archiv[eo]?|arkiv|symbol|themen|library|representati\w+|illustrati\w+) ?"
+    r"(?:photo|image|picture|foto|bild)|(?:image[nm]?|photo|foto) (?:de |d.)?(?:ar[cq]\w+|il+ustra\w+)",
+    r"(?:[\w&'.-]+ ){0,3}(?:[$£€] ?\d[\d.,]*|\d[\d.,]* ?€)(?: (?:at|from|on|bei) [\w ]{2,20})?",
     r"(?:read|show|see|view) (?:more|less|all|gallery|photos)|more|less|close|next|prev(?:ious)?|share",
     r"(?:click|tap) (?:here |image |photo )?(?:to|for) [\w ]{4,24}|buy (?:this )?photo|buy now",
     r"(?:open|view) (?:this )?(?:image|photo) in \w+|(?:view )?full ?screen|enlarge(?: this)?(?: image)?",
@@ -39,7 +45,9 @@ _CONTROL_PHRASES = (
 )
 _CONTROL_TEXT = re.compile(rf"(?i)\W*(?:(?:{'|'.join(_CONTROL_PHRASES)})\W*)?")
 _LEADING_CONTROL = re.compile(rf"(?i)^(?:(?:(?:image|photo) )?caption ?[:,]|enlarge /|{_COUNTER} ?[:|–—-]) +")
-_BYLINE = re.compile(r"(?:By|Von|Par|Por|Door|Av|Af) (\S+ \S+(?: \S+)?)")
+_BYLINE = re.compile(r"(?:(?:Written|Story|Words|Posted|Text) by|By|BY|Von|Par|Por|Door|Av|Af):? (\S+ .+)")
+_MISREAD = re.compile("[ÃÂÐÑâ][^\x00-\x7f]")  # UTF-8 that was taken for Latin-1
+_MORE = re.compile(r"\s*(?:…|\.\.\.)\s*(?:\[\+\]|more)\s*")
 _SENTENCE_END = re.compile(r"""[.!?。)]["”’»“]?$""")
 
 Role: TypeAlias = Callable[[Element], int]
@@ -59,13 +67,15 @@ class _Piece(NamedTuple):
 
 def clean(text: str) -> str:
     """Text on one line, without invisible characters or entities that were escaped twice."""
+    if _MISREAD.search(text):
+        text = fix_encoding(text)
     if "&" in text:
         text = html.unescape(re.sub(r"&(?!#?\w{1,8};)", "&amp;", text))
     return " ".join(_UNPRINTED.sub("", text).split())
 
 
 def is_control_text(text: str) -> bool:
-    """Whether `text` is empty, or only a counter, a file's name or the label of a button."""
+    """Whether `text` is empty, or only a counter, a file's name, a price, a stock label or a button's."""
     text = text.strip()
     return len(text) < 60 and bool(_CONTROL_TEXT.fullmatch(text))
 
@@ -119,8 +129,8 @@ def read_blocks(blocks: Iterable[Block], role: Role) -> Wording:
         if sentence.count(" ") > 3 and (signature or _closes(sentence)) and not is_names(sentence):
             # It is a caption, in an element that is named for its credit.
             caption, credit, credits = sentence, signature, []
-    is_byline = (byline := _BYLINE.fullmatch(caption)) and is_names(byline[1])
-    if is_byline or is_control_text(caption) or len(caption) > MAX_CAPTION_LENGTH:
+    is_stamp = _is_byline(caption) or is_date_line(caption, strict=True)
+    if is_stamp or is_control_text(caption) or len(caption) > MAX_CAPTION_LENGTH:
         caption = ""
     names = dict.fromkeys(bare_credit(text[:300]) for text in credits[:8])
     marked = " / ".join(name for name in names if any(map(str.isalpha, name)))
@@ -146,6 +156,8 @@ def _pieces(element: Element, role_of: Role, inherited: int, depth: int) -> Iter
         inner = list(_pieces(child, role_of, inherited, depth + 1))
         is_last = child.getnext() is None and not (child.tail or "").strip(" .\n\t")
         in_sentence = (run.strip() or (child.tail or "").strip()) and not (is_last and _closes(run))
+        if child.tag == "span" and len(inner) == 1 and _is_aside(inner[0].text, opens=not run.strip()):
+            in_sentence = False
         plain = all(piece.role == inherited for piece in inner)
         if plain and in_sentence and (child.tag in INLINE or (child.tag == "span" and not is_last)):
             run += " ".join(piece.text for piece in inner)
@@ -158,8 +170,22 @@ def _pieces(element: Element, role_of: Role, inherited: int, depth: int) -> Iter
         yield _Piece(run, inherited, alone and element.tag != "a")
 
 
+def _is_byline(text: str) -> bool:
+    """Whether it is "By" and names, with at most a date after them."""
+    end = dates[0].start() if len(text) < 150 and (dates := dates_in(text)) else len(text)
+    byline = _BYLINE.fullmatch(text[:end].removesuffix(" on ").rstrip(" |,-•·"))
+    return bool(byline and is_names(byline[1]))
+
+
 def _is_caption_too(piece: _Piece) -> bool:
     return bool(piece.role & roles.CAPTION) and not is_names(bare_credit(piece.text))
+
+
+def _is_aside(text: str, *, opens: bool) -> bool:
+    """Whether a span is no part of the sentence around it: an opening counter or credit, or a "more" sign."""
+    if opens:
+        return bool(re.fullmatch(_COUNTER, text.strip())) or (":" in text[:15] and _is_only_credit(text))
+    return bool(_MORE.fullmatch(text))
 
 
 def _closes(text: str) -> bool:
@@ -172,7 +198,7 @@ def _joined(texts: Iterable[str]) -> str:
 
 def _is_label(piece: _Piece, pieces: list[_Piece]) -> bool:
     """A button's text in an element of its own. "Photo:" stays, to introduce the credit after it."""
-    is_word = piece.wrapped and any(map(str.isalnum, piece.text)) and len(pieces) > 1
+    is_word = piece.wrapped and (any(map(str.isalnum, piece.text)) or "[+]" in piece.text) and len(pieces) > 1
     return (
         is_word
         and is_control_text(piece.text)

@@ -23,6 +23,7 @@ class Landmarks:
     scripts: list[Element] = field(default_factory=list)
     times: list[Element] = field(default_factory=list)
     metas: dict[str, list[str]] = field(default_factory=dict)  # by lower-case name
+    links: dict[str, list[str]] = field(default_factory=dict)  # addresses, by lower-case relation
     base: str = ""
 
     def meta(self, name: str) -> str:
@@ -33,9 +34,13 @@ def find_landmarks(root: Element) -> Landmarks:
     found, frames = Landmarks(), 0
     for element in islice(root.iter("*"), MAX_ELEMENTS):
         tag = element.tag
-        if tag in _PLAIN_TAGS:
+        if tag in ("a", "link"):
+            if relations := element.get("rel"):
+                for relation in relations.lower().split()[:5]:
+                    found.links.setdefault(relation, []).append(element.get("href", ""))
+        elif tag in _PLAIN_TAGS:
             continue
-        if tag == "meta":
+        elif tag == "meta":
             get = element.get
             for name in filter(None, (get("name"), get("property"), get("itemprop"), get("http-equiv"))):
                 found.metas.setdefault(name.strip().lower(), []).append(get("content") or get("value", ""))
@@ -47,7 +52,7 @@ def find_landmarks(root: Element) -> Landmarks:
             found.times.append(element)
         elif tag == "base":
             found.base = found.base or element.get("href", "")
-        elif tag in ("figure", "picture", "figcaption") or ("-" in tag and _IMAGE_NAME.search(tag)):
+        elif tag in ("figure", "picture", "figcaption") or ("-" in tag and _is_custom_image(element)):
             frames += 1
             found.images += _stand_in(element) if frames <= _MAX_FRAMES else []
     found.images = list(dict.fromkeys(found.images))
@@ -58,6 +63,10 @@ def painted_elements(root: Element) -> list[Element]:
     """Plain elements that a script or a style fills with an image."""
     named = (attribute.getparent() for attribute in _LAZY_ATTRIBUTES(root)[:_MAX_FRAMES])
     return [part for part in named if part.tag in _PLAIN_TAGS and _stand_in(part) == [part]]
+
+
+def _is_custom_image(element: Element) -> bool:
+    return bool(_IMAGE_NAME.search(element.tag) or (element.get("caption") and "video" not in element.tag))
 
 
 def _stand_in(element: Element) -> list[Element]:
@@ -71,8 +80,6 @@ def _stand_in(element: Element) -> list[Element]:
     for part in inside:
         for name, value in attributes(part):
             is_source = "src" in name and ("-" in part.tag or part.tag == "source")
-            if is_source or (
-                name != "poster" and IMAGE_FILE.search(value[-500:].replace(")", "?").replace("'", "?"))
-            ):
+            if is_source or (name != "poster" and IMAGE_FILE.search(re.sub(r"[)', ]", "?", value[-500:]))):
                 return [part]
     return []

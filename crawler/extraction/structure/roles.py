@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import islice
 
 from ..parsing import Element
 
@@ -16,6 +17,7 @@ PLAYER = 128
 HEADING = 256
 BYLINE = 512  # inside a caption, its photographer
 TEASER = 1024  # only if it leads to another page: some sites call an article's own lead photo a teaser
+DOUBTFUL = 2048  # a longer name mentions adverts, video or a margin, as "keep-ads-off" does
 NOT_A_PHOTO = FURNITURE | TEASER | PLAYER
 
 _WORDS = {
@@ -42,6 +44,13 @@ _BY_WORD = {
     word: sum(role for role, words in _WORDS.items() if word in words.split())
     for word in " ".join(_WORDS.values()).split()
 }
+_AMBIGUOUS = frozenset(("ad", "ads", "advertising", "video", "videos", "audio", "sidebar", "rail"))
+# Words that say where a thing stands or what wraps it, and so leave the meaning of a name as it is.
+_PLAIN_WORDS = """
+    slot wrapper wrap container box block unit inline embed mod module banner js widget item poster thumbnail
+    top bottom left right
+"""
+_UNDOUBTED = _AMBIGUOUS | frozenset(_PLAIN_WORDS.split())
 _TAGS = {
     "figcaption": CAPTION,
     **dict.fromkeys(("figure", "dl"), FRAME),
@@ -56,7 +65,7 @@ _TAGS = {
 _PART = re.compile(r"[^-_.]+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # Names that tell of a state, a topic or a style, as in "has-caption", "tag-video" and "[&_img]:w-full".
-_NO_ROLE = re.compile(r"^(?:tag|category|hide|show)-|[\[:]")
+_NO_ROLE = re.compile(r"^(?:tag|category|hide|show|aspect)-|[\[:]")
 # A generated name, which may spell "ad" by chance.
 _HASH = re.compile(r"(?!.*[A-Za-z][a-z]{3})(?=.*[A-Z])\w{5,9}|(?=.*\d[a-z])(?!.*[a-z]{5}).*")
 _HIDDEN = re.compile(r"screen-reader|show-for-sr|hide-caption")
@@ -86,10 +95,21 @@ def role_of(element: Element) -> int:
     if not isinstance(tag, str):
         return CONTROL  # a comment
     role = _TAGS.get(tag) or (_role_of_names(tag) if "-" in tag else 0)
+    if (tag == "a" or element.get("role") == "button") and _is_button(element):
+        role |= CONTROL
     for attribute in element.keys():  # noqa: SIM118 - iterating an element gives its children
         if attribute in _NAMING:
             role |= _role_of_names(element.get(attribute)[:500])
     return role
+
+
+def _is_button(link: Element) -> bool:
+    """A short link that leads nowhere, and ends its line, works a script: "more", "Click to enlarge"."""
+    href = link.get("href", "#")
+    is_inert = href == "#" or href.startswith("javascript:")
+    if not is_inert or (link.tail or "").strip() or link.find(".//img") is not None:
+        return False
+    return len("".join(islice(link.itertext(), 9)).strip()) < 30
 
 
 @lru_cache(maxsize=16384)
@@ -110,8 +130,9 @@ def _role_of_name(name: str) -> int:
     role = CAPTION if "caption" in text or _PHOTO_TEXT.search(text) else 0
     role |= FRAME if _PHOTO.search(text) else 0
     role |= CREDIT if "credit" in text or "copyright" in text else 0
+    is_compound = any(len(word) > 1 and word not in _UNDOUBTED for word in words)
     for word in _BY_WORD.keys() & (*words, *map(str.__add__, words, words[1:])):
-        role |= _BY_WORD[word]
+        role |= DOUBTFUL if is_compound and word in _AMBIGUOUS else _BY_WORD[word]
     return role
 
 

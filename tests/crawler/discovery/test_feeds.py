@@ -171,3 +171,30 @@ def test_every_real_feed_gives_its_dated_articles(shared):
         captions += sum(len(link.photos) for link in found)
     assert len(paths) == 20
     assert captions >= 75
+
+
+def test_each_xml_base_is_relative_to_the_one_around_it():
+    figure = '<figure><img src="a.jpg"><figcaption>A ferry at dawn.</figcaption></figure>'
+    body = (
+        '<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/news/"><entry xml:base="coast/">'
+        f'<link xml:base="2024/" href="ferry"/><content xml:base="../img/"><![CDATA[{figure}]]></content>'
+        "</entry></feed>"
+    )
+    (link,) = discover(body.encode(), "https://quay.example/feed").links
+    assert link.url == "https://quay.example/news/coast/2024/ferry"
+    assert link.photos[0].image_url == "https://quay.example/news/img/a.jpg"
+
+
+@pytest.mark.parametrize(
+    ("head", "path"),
+    [
+        ('<link rel="next" href="/older"/>', "/older"),
+        ("<generator>https://wordpress.org/?v=6.4</generator>", "/feed?paged=3"),
+        ("", ""),
+    ],
+)
+def test_the_next_page_is_known_without_being_followed(head, path):
+    body = f"<rss><channel>{head}<item><link>/a</link></item></channel></rss>"
+    found = discover(body.encode(), "https://quay.example/feed?paged=2")
+    assert [link.kind for link in found.links] == ["article"]
+    assert found.next_page.removeprefix("https://quay.example") == path

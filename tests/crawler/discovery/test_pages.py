@@ -144,3 +144,9 @@ def test_a_page_of_nothing_but_plain_links_is_a_section(banner):
     assert paths(discover(page(banner + links), f"{SITE}/sea/")) == ["/sea/tides.html", "/sea/gulls.html"]
     photo = '<p><img src="/a.jpg"></p><p><em>A ferry leaves at dawn.</em></p>'
     assert discover(page(photo + links), f"{SITE}/sea/").kind == "article"
+
+
+@pytest.mark.parametrize("hosts", [("bücher.example", "xn--bcher-kva.example")[::step] for step in (1, -1)])
+def test_a_host_is_one_site_in_unicode_and_in_punycode(hosts):
+    body = f'<html><a href="https://{hosts[0]}/ferry-fares-rise-again">Fares</a>'.encode()
+    assert len(list(discover(body, f"https://{hosts[1]}/", encoding="utf-8").links)) == 1

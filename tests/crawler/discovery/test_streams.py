@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cutline.common.errors import Rejected
-from cutline.crawler.discovery import discover, streams
+from cutline.crawler.discovery import discover, is_listing, streams
 from tests.crawler.site import feed, sitemap
 
 SITE = "https://quay.example"
@@ -137,3 +137,19 @@ def test_any_soup_gives_web_links_or_a_reason(root, parts):
     with suppress(Rejected):
         for link in discover((root + "".join(parts)).encode(), SITE).links:
             assert link.url.startswith(("http://", "https://"))
+
+
+@pytest.mark.parametrize("declared", ["utf-8", "iso-8859-1"])
+def test_the_http_charset_outranks_the_declaration(declared):
+    body = CAFE.replace("?>", f' encoding="{declared}"?>').replace("café’s", "кафе").encode("koi8-r")
+    assert caption_of(body, encoding="koi8-r") == "The кафе terrace floods."
+
+
+def test_bytes_after_a_gzip_stream_are_ignored():
+    body = gzip.compress(WHOLE[:100]) + gzip.compress(WHOLE[100:]) + b"\n<!-- cached -->"
+    assert len(list(discover(body, SITE).links)) == 5000
+
+
+def test_a_listing_is_told_by_its_content():
+    assert all(map(is_listing, (WHOLE, gzip.compress(WHOLE), CAFE.encode(), f"{SITE}/a\n".encode())))
+    assert not any(map(is_listing, (b"", b"<!doctype html><p>A <feed>", b"\x1f\x8b broken")))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutline.crawler.extraction import extract, parse_date
+from cutline.crawler.extraction import extract, parse_date, with_listing_date
 
 NOW = datetime(2025, 6, 1, 12, tzinfo=UTC)
 
@@ -25,6 +25,10 @@ NOW = datetime(2025, 6, 1, 12, tzinfo=UTC)
         ("25/03/2024", "2024-03-25T00:00:00+00:00"),
         ("2024年3月5日 10:00", "2024-03-05T10:00:00+00:00"),
         ("5. März 2024", "2024-03-05T00:00:00+00:00"),
+        ("Tue, 05 Mar 2024 20:21:00 America/Los_Angeles", "2024-03-05T20:21:00-08:00"),
+        ("2024-03-05T10:00:00+01:00[Europe/Paris]", "2024-03-05T10:00:00+01:00"),
+        ("July 5, 2024 3:15 PM ET", "2024-07-05T15:15:00-04:00"),
+        ("Thurs, 07 March 2024 10:00:00 +0000 GMT", "2024-03-07T10:00:00+00:00"),
         ("2025-06-01T20:30:00", "2025-06-01T20:30:00+09:00"),
     ],
 )
@@ -116,9 +120,59 @@ def test_a_url_gives_a_whole_date_only():
         '<h1>Harbour</h1><p class="date">Updated March 5, 2024</p>',
         '<h1>Harbour</h1><div class="related"><time datetime="2024-03-05"></time></div>',
         '<p class="date">March 5, 2024</p><h1>Harbour</h1>',
+        '<div><p class="date">March 5, 2024</p>' + "<a>Menu</a>" * 20 + "<h1>Harbour</h1></div>",
         '<script>list = [{"publishDate": "2024-03-05"}, {"publishDate": "2024-03-06"}]</script>',
     ],
 )
 def test_other_dates_on_a_page_are_not_its_own(html):
     page = extract(html, "https://news.example/harbour", now=NOW)
     assert (page.published, page.published_source) == (None, "")
+
+
+@pytest.mark.parametrize(
+    ("html", "source"),
+    [
+        ("<h1>Harbour</h1><div>Ola Berg • 05.03.24</div>", "text"),
+        ("<div><span>5 March 2024</span><h1>Harbour</h1></div>", "text"),
+        ("<h1>Harbour</h1><b>Updated:</b> 9 March 2024 <b>Published:</b> 5 March 2024", "text"),
+        (
+            "<h1>Harbour</h1><p class=info>It has been shut to all ships since 2 May 2023.</p>5 March 2024",
+            "text",
+        ),
+        ('<h1>Harbour</h1><blockquote><time datetime="2023-05-02"></time></blockquote>5 March 2024', "text"),
+        (meta("2023-05-02", "date") + '<time itemprop="datePublished" datetime="2024-03-05">', "time"),
+        (
+            "<title>Harbour reopens</title><h1>Gazette</h1>9 March 2024"
+            + "<a>Menu</a>" * 20
+            + "<h2>Harbour reopens</h2>5 March 2024",
+            "text",
+        ),
+        (meta("5 марта 2024"), "meta"),
+        ('<html lang="EN-US"><h1>Harbour</h1><p>03/05/2024</p>', "text"),
+        ('<h1>Harbour</h1><input name="stamp" value="2024-03-05 10:00:00">', "htmldate"),
+    ],
+)
+def test_the_articles_own_date_among_others(html, source):
+    page = extract(html, "https://news.example/harbour", now=NOW)
+    assert (str(page.published.date()), page.published_source) == ("2024-03-05", source)
+
+
+def test_the_case_of_a_language_tag_settles_nothing():
+    assert parse_date("03/04/2024", language="EN") is None
+
+
+def test_a_time_in_utc_is_put_on_the_day_that_the_url_files_it_under():
+    published = extract(meta("2024-03-06T02:30Z"), "https://news.example/2024/03/05/harbour").published
+    assert (published, published.day) == (datetime(2024, 3, 6, 2, 30, tzinfo=UTC), 5)
+
+
+def test_a_web_archives_capture_is_not_the_date():
+    url = "https://archive.example/web/20240101/https://news.example/2019/05/06/harbour"
+    assert extract("", url).published.year == 2019
+
+
+def test_a_listings_date_outranks_the_urls_and_not_the_pages():
+    url = "https://news.example/2024/03/18/next-issue"
+    assert with_listing_date(extract("", url), NOW, "feed").published == NOW
+    assert with_listing_date(extract("", url), None, "").published_source == "url"
+    assert with_listing_date(extract(meta("2024-03-05"), url), NOW, "feed").published_source == "meta"

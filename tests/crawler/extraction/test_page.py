@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cutline.common.errors import Rejected
-from cutline.crawler.extraction import extract, parse_html
+from cutline.crawler.extraction import extract, parse_html, time_limit
 from cutline.crawler.extraction.captions.markup import MAX_IMAGES
 from cutline.crawler.extraction.parsing import MAX_PAGE_BYTES
 
@@ -94,11 +94,28 @@ def test_limits():
         extract("<img " + " ".join(f"a{number}=1" for number in range(50_000)) + ">", URL)
 
 
+@pytest.mark.parametrize("attribute", [' a{}="<>"', "/a{}"])
+def test_a_giant_tag_is_refused_however_it_is_written(attribute):
+    with pytest.raises(Rejected, match="attributes"):
+        parse_html("<script></script><img" + "".join(map(attribute.format, range(30_000))) + ">")
+
+
+def test_a_page_that_has_had_its_time_is_refused_and_the_next_is_read(monkeypatch):
+    tree = parse_html(figure())
+    with monkeypatch.context() as patch:
+        patch.setattr(time_limit, "MAX_SECONDS", -1)
+        for read in (lambda: parse_html(figure()), lambda: extract(tree, URL)):
+            with pytest.raises(Rejected, match="page-too-slow"):
+                read()
+    assert extract(tree, URL).photos
+
+
 SOUP = [
     *("<figure>", "</figure>", "<figcaption>", "</figcaption>", "<picture>", "<noscript>", "<div>", "</div>"),
     *('<p class="caption">', '<span class="credit">', '<a href="/x">', '<a href="http://[">', "<h1>", "<br>"),
     *('<img src="/a.jpg">', '<img data-src="file:///b.jpg" width="²">', '<source srcset="/c.jpg 9w, ,">'),
     *("<x-image src=d.png>", '<base href="ftp://x/">', "<time>", "A boat sails.", "Photo: X", "\x1b", "&#0;"),
+    *('<time datetime="2024-03-05T10:00">', "<article>", "</article>", "<td>", "5 May 2024", "2024"),
 ]
 
 

@@ -1,5 +1,4 @@
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 import lxml.html
@@ -8,7 +7,7 @@ from lxml import etree
 
 from cutline.common.errors import CutlineError
 from cutline.common.workspace import validated
-from cutline.crawler.extraction import Selectors, extract
+from cutline.crawler.extraction import Photo, Selectors, extract
 from tests.crawler.site import article, caption
 
 URL = "https://news.example/coast/harbour"
@@ -18,7 +17,7 @@ PAGES = sorted((Path(__file__).parent / "pages").glob("*.html"))
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
 def test_each_pattern_gives_its_expected_photos(path):
     expected = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
-    assert [asdict(photo) for photo in extract(path.read_bytes(), URL).photos] == expected
+    assert extract(path.read_bytes(), URL).photos == [Photo(**photo) for photo in expected]
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)

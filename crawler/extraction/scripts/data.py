@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .addresses import MAX_WIDTH, photo_url
-from .captions.wording import clean, read_text
-from .parsing import Element
-from .photo import Photo, folded
+from ..addresses import MAX_WIDTH, photo_url
+from ..captions.wording import clean, read_text
+from ..parsing import Element
+from ..photo import Photo, folded
+from ..time_limit import check_time
 
 MAX_SCRIPT_LENGTH = 5_000_000
 _MAX_VALUES = 100_000
@@ -62,6 +63,7 @@ def _json_values(text: str) -> Iterator[Any]:
     """Each JSON value in `text`, which may be code such as `window.state = {...};`."""
     position = failures = 0
     while len(text) <= MAX_SCRIPT_LENGTH and (start := _JSON_START.search(text, position)):
+        check_time()
         try:
             value, position = _DECODER.raw_decode(text, start.end())
         except (ValueError, RecursionError):
@@ -121,11 +123,22 @@ def photos_in(objects: list[dict[str, Any]], base: str) -> Iterator[Photo]:
     for item in objects:
         caption = next((text for key in _CAPTION_KEYS if key in item and (text := _text(item[key]))), "")
         if caption and (url := photo_url(_address(item), base)):
+            check_time()
             credit = next((text for key in _CREDIT_KEYS if (text := _text(item.get(key)))), "")
             alt = _text(item.get("alt") or item.get("altText") or item.get("alt_text"))
             wording = read_text(caption, credit)
             if wording.caption:
                 yield Photo(url, *wording, clean(alt[:2000]))
+
+
+def post_times(objects: list[dict[str, Any]], base: str) -> Iterator[tuple[str, str]]:
+    """The address of each image in a live blog's updates, with the time of its update."""
+    for updates in (item.get("liveBlogUpdate") for item in objects):
+        for post in updates[:2000] if isinstance(updates, list) else [updates]:
+            if isinstance(post, dict) and isinstance(time := post.get("datePublished"), str):
+                images = post.get("image")
+                urls = map(_address, images[:20] if isinstance(images, list) else [images])
+                yield from ((url, time) for each in urls if (url := photo_url(each, base)))
 
 
 def _text(value: Any, depth: int = 0) -> str:

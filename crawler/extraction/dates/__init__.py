@@ -1,0 +1,1 @@
+"""Finding when an article was published."""
