@@ -54,8 +54,8 @@ def status(
 
 @app.command()
 def verify(context: typer.Context, as_json: AsJson = False) -> None:
-    """Check the photos against their hashes, the database, and the releases. Exits 1 on damage."""
-    from ..dataset.archive.verify import MENDS
+    """Check the photos and pages against their hashes, the database, and the releases. Exits 1 on damage."""
+    from ..dataset.archive.upkeep.verify import MENDS
     from ..workflows.verification import verify as verify_workspace
 
     found = verify_workspace(context.obj)
@@ -64,7 +64,8 @@ def verify(context: typer.Context, as_json: AsJson = False) -> None:
         print_json(found)
     else:
         ending = "." if kinds else ": all is well."
-        say(f"Checked {some(found.photos, 'photo')} and {some(found.releases, 'release')}{ending}")
+        pages = f"{some(found.pages, 'page')}, " if found.pages else ""
+        say(f"Checked {pages}{some(found.photos, 'photo')} and {some(found.releases, 'release')}{ending}")
         if found.stray_files:
             say(f"{found.stray_files:,} files in archive/photos belong to no row, and do no harm.")
         for kind, count in kinds.items():
@@ -91,21 +92,44 @@ def remove(
     source: Annotated[
         list[str] | None, typer.Option(help="A source: its URL, its name, or the name of an import.")
     ] = None,
+    publisher: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HOST", help="A site and its subdomains, whichever source led to it."),
+    ] = None,
     everywhere: Annotated[
-        bool, typer.Option("--everywhere", help="Also remove a source's photos that other sources have.")
+        bool, typer.Option("--everywhere", help="Also remove their photos that others have too.")
     ] = False,
+    lift: Annotated[bool, typer.Option("--lift", help="Let what is named return: undo its ban.")] = False,
+    list_: Annotated[bool, typer.Option("--list", help="Only show what was taken down.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first on a terminal.")] = False,
 ) -> None:
-    """Take down a photo or a source, and keep it from returning. This cannot be undone."""
-    from ..dataset.archive.remove import apply_removal
-    from ..workflows.removal import plan_removal
+    """Delete a photo, a source or a publisher, and keep it from returning."""
+    from ..dataset.archive.upkeep.remove import apply_removal
+    from ..workflows.removal import lift_bans, list_bans, plan_removal
 
-    if not (targets or source):
-        raise CutlineError("say what to remove: a source, or a photo's hash, id, URL or file")
-    removal = plan_removal(context.obj, targets or (), sources=source or (), everywhere=everywhere)
+    named = [*(targets or ()), *(source or ()), *(publisher or ())]
+    if list_:
+        rows = [
+            (ban.value, ban.kind.replace("sha256", "photo"), ban.removed_at[:10])
+            for ban in list_bans(context.obj)
+        ]
+        return print_table("Taken down", ("what", "kind", "day"), rows, left=range(3))
+    if not named:
+        raise CutlineError(
+            "say what to remove: a source, --publisher HOST, or a photo's hash, id, URL or file"
+        )
+    if lift:
+        lifted = ", ".join(sorted(lift_bans(context.obj, named, dry_run=dry_run)))
+        return say(
+            f"{'Would lift' if dry_run else 'Lifted'} the ban on {lifted}. A crawl or import may add it."
+        )
+    removal = plan_removal(
+        context.obj, targets or (), sources=source or (), publishers=publisher or (), everywhere=everywhere
+    )
     what = f"{some(len(removal.photos), 'photo')} and {some(removal.sightings, 'sighting')}"
     what += "".join(f", and the source {name}" for name in sorted(removal.sources))
+    what += "".join(f", and the publisher {name}" for name in sorted(removal.publishers))
     if thinned := removal.thinned:
         span = thinned[0] if len(thinned) == 1 else f"{thinned[0]} to {thinned[-1]}"
         say(
@@ -115,11 +139,11 @@ def remove(
     if not dry_run:
         if not yes and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
             say(f"This removes {what}.")
-            typer.confirm("It cannot be undone. Go on?", abort=True)
+            typer.confirm("What is deleted cannot be restored. Go on?", abort=True)
         apply_removal(context.obj, removal)
     say(f"{'Would remove' if dry_run else 'Removed'} {what}.")
     if removal.shared:
-        say(f"{len(removal.shared):,} photos stay, because other sources have them too; see --everywhere.")
+        say(f"{len(removal.shared):,} photos stay, because others have them too; see --everywhere.")
     if removal.releases:
         held = ", ".join(f"{name} ({some(count, 'photo')})" for name, count in removal.releases.items())
         say(

@@ -88,5 +88,7 @@ def _print(report: "ImportReport") -> None:
             (reason, f"{count:,}", report.examples[reason]) for reason, count in report.rejected.most_common()
         ]
         print_table("Rejected", ("reason", "count", "first"), rows, left=(0, 2))
+    if report.corrected:
+        say(f"Earlier statements that these supersede: {report.corrected:,}.")
     for note in report.notes:
         say(note)

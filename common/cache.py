@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import is_disk_trouble
+from .wal import checkpoint, checkpoint_by_hand
 from .workers import Item, map_batches
 
 KEEP_DAYS = 45
@@ -65,6 +66,7 @@ def cached(
                 with writer:
                     writer.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
                     writer.executemany(_MARK, [(key, today) for key, _ in entries])
+                checkpoint(writer, path)
                 cache = writer  # after damage, the next batch opens a new file
             yield from entries
 
@@ -84,6 +86,12 @@ def prune(folder: Path, unused_days: int = KEEP_DAYS) -> None:
     for path in folder.glob("*/"):
         if path.stat().st_mtime // 86_400 < oldest:
             shutil.rmtree(path, ignore_errors=True)
+
+
+def erase(path: Path) -> None:
+    """Overwrite every entry. The file stays, since another command may have it open."""
+    with _discard_if_corrupt(path), closing(_connect(path)) as cache:
+        cache.executescript("DELETE FROM entries; DELETE FROM uses; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _today() -> int:
@@ -115,6 +123,7 @@ def _connect(path: Path) -> sqlite3.Connection:
         cache.execute("PRAGMA page_size = 16384")  # a photo's grid features would leave half of 4,096 empty
         cache.execute("PRAGMA journal_mode = WAL")
         cache.execute("PRAGMA synchronous = NORMAL")
+        checkpoint_by_hand(cache)
         cache.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, crc INTEGER)")
         cache.execute("CREATE TABLE IF NOT EXISTS uses (key TEXT PRIMARY KEY, day INTEGER) WITHOUT ROWID")
     except Exception:

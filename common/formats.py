@@ -10,7 +10,7 @@ from pathlib import Path
 from .errors import CutlineError
 from .workspace import Workspace, WorkspaceLike
 
-ARCHIVE = 1
+ARCHIVE = 2
 
 RELEASE = 1
 

@@ -112,6 +112,20 @@ def open_photo(source: PhotoSource, *, min_side: int | None = None) -> "np.ndarr
         return np.asarray(image if turn is None else image.transpose(turn))
 
 
+def likeness(source: PhotoSource) -> bytes:
+    """A photo's 8 by 8 mean colours, which another size or encoding keeps. Empty if it cannot be read."""
+    with suppress(Rejected):
+        image = Image.fromarray(open_photo(source, min_side=128))
+        return image.resize((8, 8), Image.Resampling.BOX).tobytes()
+    return b""
+
+
+def look_alike(one: bytes, other: bytes) -> bool:
+    """Whether two likenesses are of the same picture."""
+    # In press photos, a smaller WebP copy differed by under 3 levels, and two different photos by over 4.
+    return bool(one and other) and sum(abs(a - b) for a, b in zip(one, other, strict=True)) <= 4 * len(one)
+
+
 def orientation(image: Image.Image) -> int:
     """The EXIF turn that a loaded photo needs. `exif_transpose` fails on EXIF that viewers accept."""
     with suppress(*PARSE_ERRORS):

@@ -28,9 +28,10 @@ CREATE TEMP TABLE made AS
     WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers LIMIT {photos})
     SELECT lower(hex(randomblob(32))) AS sha256, 'https://news.example/' || hex(randomblob(20)) AS url
     FROM numbers;
-INSERT INTO files SELECT sha256, 50000, 'JPEG', 512, 341 FROM made;
+INSERT INTO files SELECT sha256, 50000, 'JPEG', 512, 341, NULL FROM made;
 INSERT INTO sightings SELECT NULL, randomblob(16), sha256, 'https://news.example/', url || '.jpg', url, '',
-    hex(randomblob(100)), 'Wire', '', '[]', '', '{time}', 'meta', '{time}' FROM made;
+    hex(randomblob(100)), 'Wire', '', '[]', '', '{time}', 'meta', '{time}', '', '', NULL, NULL
+    FROM made;
 INSERT INTO urls SELECT NULL, randomblob(16), kind, 'https://news.example/', url || suffix, 'news.example',
     0, '{{}}', '{time}', 'done', '', 0, 0, iif(kind = 'photo', sha256, '')
     FROM made, (SELECT 'article' AS kind, '' AS suffix UNION ALL SELECT 'photo', '.jpg');

@@ -29,7 +29,7 @@ CREATE TEMP TABLE numbers AS
     SELECT n, printf('%064x', n) AS hash, 'https://news' || (n % {SOURCES}) || '.example/' AS source,
         strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now',
             '-' || (n / {SOURCES} % {DAYS}) || ' days') AS time FROM up;
-INSERT INTO files SELECT hash, {FILE_BYTES}, 'JPEG', 1200, 800 FROM numbers;
+INSERT INTO files SELECT hash, {FILE_BYTES}, 'JPEG', 1200, 800, NULL FROM numbers;
 INSERT INTO sightings (identity, sha256, source, image_url, page_url, file_name, caption, credit, alt,
     keywords, split, published_source, first_seen)
     SELECT n, hash, source, source || hash, source || n, '', hash || hash, '', '', '[]', '', '', time

@@ -93,7 +93,8 @@ def test_the_declared_packages_are_the_imported_ones():
     declared = {canonicalize_name(Requirement(line).name) for line in lines}
     tops = {used.partition(".")[0] for each in IMPORTS.values() for used in each}
     known = packages_distributions()
-    imported = {canonicalize_name(known[top][0]) for top in tops - sys.stdlib_module_names - {"cutline"}}
+    tops -= {*sys.stdlib_module_names, "compression", "cutline"}  # the second is Python 3.14's own
+    imported = {canonicalize_name(known[top][0]) for top in tops}
     assert imported == declared - NOT_IMPORTED
 
 

@@ -6,7 +6,7 @@ from ..common.errors import CutlineError
 from ..common.progress import task
 from ..common.workspace import Workspace, WorkspaceLike
 from ..dataset import releases
-from ..dataset.archive.verify import Damage, Verification, verify_archive
+from ..dataset.archive.upkeep.verify import Damage, Verification, verify_archive
 
 
 def verify(workspace: WorkspaceLike) -> Verification:

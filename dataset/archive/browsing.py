@@ -4,7 +4,9 @@ from typing import Any
 
 from .store import Archive
 
-_SIGHTINGS = "SELECT row, sha256, caption, credit, published, page_url, source, file_name FROM sightings"
+_SIGHTINGS = (
+    "SELECT row, sha256, caption, credit, published, page_url, source, file_name FROM current_sightings"
+)
 
 
 def first_sighting(archive: Archive, sha256: str) -> list[dict[str, Any]]:

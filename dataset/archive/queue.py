@@ -24,7 +24,9 @@ class PendingPhoto:
     named: bool = False
 
     def to_json(self) -> str:
-        return json.dumps(vars(self) | {"sighting": vars(self.sighting)}, default=datetime.isoformat)
+        # A row's key is a hash of this, and must equal that of format 1, which had no publisher or headline.
+        said = {k: v for k, v in vars(self.sighting).items() if v or k not in ("publisher", "headline")}
+        return json.dumps(vars(self) | {"sighting": said}, default=datetime.isoformat)
 
     @classmethod
     def from_json(cls, text: str) -> Self:

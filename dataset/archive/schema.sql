@@ -1,4 +1,8 @@
--- The archive, format 1. Times are ISO 8601 text with an offset. Missing text is '', never NULL.
+-- The archive, format 2. Times are ISO 8601 text with an offset. Missing text is '', never NULL.
+--
+-- Sightings, articles and signals take their `row` from one counter, which only rises, so that one number is a
+-- cut-off for all of them. An older archive is brought to this schema by copying the columns that it has: give a
+-- new column a default.
 
 -- One row for each distinct file under archive/photos/.
 CREATE TABLE files (
@@ -6,13 +10,14 @@ CREATE TABLE files (
     size INTEGER NOT NULL,
     format TEXT NOT NULL,
     width INTEGER NOT NULL,
-    height INTEGER NOT NULL
+    height INTEGER NOT NULL,
+    captured TEXT  -- when the file says that it was taken; NULL until a build asks
 ) WITHOUT ROWID;
 
--- One row for each place where a file was seen. Row numbers only rise, so one of them is a cut-off.
+-- One row for each place where a file was seen.
 CREATE TABLE sightings (
     row INTEGER PRIMARY KEY AUTOINCREMENT,
-    identity BLOB NOT NULL UNIQUE,
+    identity BLOB NOT NULL,  -- a hash of the file and of what was said about it
     sha256 TEXT NOT NULL REFERENCES files,
     source TEXT NOT NULL,
     image_url TEXT NOT NULL,
@@ -25,10 +30,53 @@ CREATE TABLE sightings (
     split TEXT NOT NULL,
     published TEXT,
     published_source TEXT NOT NULL,
-    first_seen TEXT NOT NULL
+    first_seen TEXT NOT NULL,
+    publisher TEXT NOT NULL DEFAULT '',  -- as a manifest names it; else the page's host stands for it
+    headline TEXT NOT NULL DEFAULT '',  -- as a manifest gives it; else the article's holds
+    superseded_at INTEGER,  -- the cut-off from which a later statement replaces this one
+    superseded_time TEXT
 );
+CREATE UNIQUE INDEX sightings_current ON sightings (identity) WHERE superseded_at IS NULL;
+CREATE INDEX sightings_superseded ON sightings (identity) WHERE superseded_at IS NOT NULL;
+CREATE INDEX sightings_by_page ON sightings (page_url, image_url);
 CREATE INDEX sightings_by_file ON sightings (sha256);
-CREATE INDEX sightings_by_source ON sightings (source, first_seen, sha256);
+CREATE INDEX sightings_by_source ON sightings (source, first_seen, sha256, superseded_at);
+
+CREATE VIEW current_sightings AS
+    SELECT * FROM sightings WHERE superseded_at IS NULL AND sha256 NOT IN (SELECT sha256 FROM withheld);
+
+-- One row for each version of an article that a source gave.
+CREATE TABLE articles (
+    row INTEGER PRIMARY KEY,
+    url TEXT NOT NULL,  -- the `page_url` of its sightings
+    source TEXT NOT NULL,
+    headline TEXT NOT NULL,
+    language TEXT NOT NULL,
+    canonical_url TEXT NOT NULL,
+    fetched_at TEXT NOT NULL,
+    page TEXT NOT NULL,  -- the hash of its row in `pages`, if the response is kept
+    final_url TEXT NOT NULL,  -- of the response, if it was redirected
+    headers TEXT NOT NULL,  -- a JSON list of pairs
+    listed TEXT NOT NULL,  -- what feeds and sitemaps said of it, as the crawler writes that
+    text TEXT NOT NULL  -- from a manifest
+);
+CREATE INDEX articles_by_url ON articles (url, row);
+
+-- The body of each stored response.
+CREATE TABLE pages (
+    sha256 TEXT NOT NULL UNIQUE,  -- of the body as it came
+    body BLOB NOT NULL  -- one Zstandard frame
+);
+
+-- What a publisher says about the use of its photos. The newest row for a publisher and an origin holds.
+CREATE TABLE signals (
+    row INTEGER PRIMARY KEY,
+    publisher TEXT NOT NULL,
+    origin TEXT NOT NULL,  -- where it is said, such as 'robots.txt'
+    said TEXT NOT NULL,  -- a JSON list, which is empty once nothing is said there any more
+    seen_at TEXT NOT NULL
+);
+CREATE INDEX signals_by_publisher ON signals (publisher, origin, row);
 
 -- Files that are kept but are not photos, such as an "image unavailable" picture. They are left out of every
 -- view whose cut-off is `from_row` or later, so that older releases can still be regenerated.
@@ -40,11 +88,24 @@ CREATE TABLE withheld (
 
 -- What was taken down and may not return.
 CREATE TABLE removed (
-    kind TEXT NOT NULL,  -- 'sha256', 'url' (of an image) or 'source'
+    kind TEXT NOT NULL,  -- 'sha256', 'source', 'publisher', or 'url' for an image that format 1 took down
     value TEXT NOT NULL,
     removed_at TEXT NOT NULL,
     PRIMARY KEY (kind, value)
 ) WITHOUT ROWID;
+
+-- What is left of a sighting that was taken down: enough to know it again, and to lift its ban.
+CREATE TABLE tombstones (
+    ban TEXT NOT NULL,  -- the `value` in `removed` that took it down
+    sha256 TEXT NOT NULL,
+    image_url TEXT NOT NULL,
+    page_url TEXT NOT NULL,
+    caption_hash TEXT NOT NULL,
+    likeness BLOB NOT NULL,  -- 8 by 8 mean colours; empty if the file was lost, or stays under another source
+    UNIQUE (sha256, ban, image_url, page_url, caption_hash)
+);
+CREATE INDEX tombstones_by_image ON tombstones (image_url);
+CREATE INDEX tombstones_by_page ON tombstones (page_url);
 
 -- Why a row, a file or a URL was not stored.
 CREATE TABLE rejections (
@@ -81,7 +142,8 @@ CREATE INDEX urls_fetched ON urls (url) WHERE sha256 != '';
 CREATE TABLE sources (
     url TEXT PRIMARY KEY,
     kind TEXT NOT NULL DEFAULT '',  -- 'feed', 'sitemap', 'index', 'section' or 'article'
-    public INTEGER NOT NULL DEFAULT 0  -- once seen on a public address, it is never followed to a private one
+    public INTEGER NOT NULL DEFAULT 0,  -- once seen on a public address, it is never followed to a private one
+    settings TEXT NOT NULL DEFAULT ''  -- its selectors and allowed hosts at the last crawl
 ) WITHOUT ROWID;
 
 -- Hosts that asked, with Retry-After, to be left alone.
@@ -100,7 +162,8 @@ CREATE TABLE runs (
     articles INTEGER NOT NULL,  -- read
     photos INTEGER NOT NULL,  -- new sightings
     waiting INTEGER NOT NULL,  -- URLs left for a later run
-    drops TEXT NOT NULL  -- a JSON object: a count for each reason
+    drops TEXT NOT NULL,  -- a JSON object: a count for each reason
+    gap TEXT NOT NULL DEFAULT ''  -- why some of its articles may have been missed
 );
 CREATE INDEX runs_by_source ON runs (source, started_at);
 

@@ -3,46 +3,35 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from filelock import FileLock
 
 from ...common.errors import CutlineError, Rejected
 from ...common.formats import ARCHIVE, check_format
+from ...common.wal import checkpoint, checkpoint_by_hand
 from ...common.workspace import Workspace, WorkspaceLike
-from ..images import PhotoInfo, inspect_photo
+from ..images import PhotoInfo, inspect_photo, likeness, look_alike
+from ..publishers import covering_names, publisher_names, publisher_of
+from .migration import migrate
+from .sighting import Sighting, caption_hash, check_caption, now_text
 from .staging import Staging, photo_name, sweep
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_CAPTION_CHARACTERS = 10_000
 ID_DIGITS = 20  # a photo's id is this much of its SHA-256
 SYNTHETIC_CREDIT = "Cutline Synthetic Pictures"  # by which a report knows the demo's own photos
 IN_LIST = "IN (SELECT value FROM json_each(?))"  # takes a list of any length, as `Archive.run` passes it
-
-
-@dataclass(frozen=True, kw_only=True)
-class Sighting:
-    """One appearance of a photo, on a page or in a user's files."""
-
-    source: str  # the source's URL, or the name of the imported file or folder
-    image_url: str = ""
-    page_url: str = ""
-    file_name: str = ""  # of an imported photo, as its manifest gives it
-    caption: str = ""
-    credit: str = ""
-    alt: str = ""
-    keywords: tuple[str, ...] = ()
-    split: str = ""  # train, dev or test, where the user gave one
-    published: datetime | None = None  # taken as UTC if it has no offset
-    published_source: str = ""
-    first_seen: datetime | None = None  # now, unless it comes from another archive
+_NOT_WITHHELD = (
+    "sightings.row <= :cutoff AND sha256 NOT IN (SELECT sha256 FROM withheld WHERE from_row <= :cutoff)"
+)
+IN_VIEW = f"{_NOT_WITHHELD} AND coalesce(superseded_at > :cutoff, 1)"  # the sightings that held at :cutoff
+_REMOVED = "it was taken down with 'cutline remove'"
 
 
 @dataclass(frozen=True)
@@ -55,17 +44,6 @@ class StoredFile:
 def photo_path(workspace: Workspace, sha256: str) -> Path:
     """Where the original bytes with this hash are kept."""
     return workspace.archive / f"photos/{photo_name(sha256)}"
-
-
-def check_caption(sighting: Sighting) -> None:
-    """Raise `Rejected` if the caption is longer than the archive takes."""
-    if len(sighting.caption) > MAX_CAPTION_CHARACTERS:
-        raise Rejected("caption-too-long", f"the limit is {MAX_CAPTION_CHARACTERS:,} characters")
-
-
-def now_text() -> str:
-    """The present, as the archive writes times."""
-    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class Archive:
@@ -104,18 +82,19 @@ class Archive:
             raise
 
     def _prepare(self, path: Path) -> None:
-        if self._version(path) == 0:
-            with FileLock(path.with_suffix(".lock")):
-                if self._version(path) == 0:
-                    schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-                    self.db.execute("PRAGMA journal_mode = WAL")
-                    self.db.executescript(f"BEGIN; {schema} PRAGMA user_version = {ARCHIVE}; COMMIT;")
+        is_current = self._version(path) == ARCHIVE
+        checkpoint_by_hand(self.db)
+        self.db.execute("PRAGMA secure_delete = ON")  # or removed captions would stay in free space
         self.db.execute("PRAGMA synchronous = NORMAL")
-        self.db.execute("PRAGMA foreign_keys = ON")
-        # In a large archive each photo changes its own page of three indexes. A batch's pages fit in this
-        # cache, and several batches share a checkpoint.
+        # In a large archive each photo changes its own page of several indexes. A batch's pages fit in this.
         self.db.execute("PRAGMA cache_size = -8000")
-        self.db.execute("PRAGMA wal_autocheckpoint = 8000")
+        if not is_current:
+            with FileLock(path.with_suffix(".lock")):
+                if self._version(path) < ARCHIVE:
+                    migrate(self.db)
+                    checkpoint(self.db, path, over_bytes=0)
+        self.db.execute("PRAGMA foreign_keys = ON")
+        self.db.create_function("publisher_of", 1, publisher_of, deterministic=True)
 
     def _version(self, path: Path) -> int:
         try:
@@ -143,13 +122,24 @@ class Archive:
         self.db.execute("BEGIN IMMEDIATE")
         with self.db:
             yield
+        checkpoint(self.db, self.workspace.database)
 
     def run(self, statement: str, *parameters: object) -> sqlite3.Cursor:
         """Run SQL, in which a list or a set stands for `IN_LIST`. Only this package may call it."""
-        bound = [json.dumps(list(each)) if isinstance(each, list | set) else each for each in parameters]
-        return self.db.execute(statement, bound)
+        return self.db.execute(statement, [_bound(each) for each in parameters])
 
-    def values(self, query: str, *parameters: object) -> set[str]:
+    def records(self, query: str, *parameters: object) -> list[sqlite3.Row]:
+        """The rows of a query, which is `run`, with their columns' names."""
+        cursor = self.run(query, *parameters)
+        cursor.row_factory = sqlite3.Row  # pyright: ignore[reportAttributeAccessIssue]
+        return cursor.fetchall()
+
+    def insert(self, table: str, **columns: object) -> None:
+        """Add one row."""
+        marks = ", ".join("?" * len(columns))
+        self.run(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", *columns.values())
+
+    def values(self, query: str, *parameters: object) -> set[Any]:
         """The values in the one column of a query, which is `run`."""
         return {value for (value,) in self.run(query, *parameters)}
 
@@ -190,35 +180,44 @@ class Archive:
 
     def add(self, file: StoredFile, sighting: Sighting) -> bool:
         """Record a sighting of a stored file, and say whether it is new. Raises `Rejected`."""
-        s = sighting
-        check_caption(s)
-        published = _text(s.published) if s.published else None
-        keywords = json.dumps(sorted(set(s.keywords)), ensure_ascii=False)
-        said = (file.sha256, s.image_url, s.page_url, s.file_name, s.caption, s.credit, keywords, s.split)
-        split_by = s.source if s.split else ""  # each source's given split must stay whole
-        identity = hashlib.sha256(json.dumps([*said, published, split_by]).encode()).digest()[:16]
-        first_seen = _text(s.first_seen) if s.first_seen else now_text()
+        check_caption(sighting)
+        identity, columns = sighting.identity(file.sha256), sighting.columns()
         with self.transaction():
             try:
-                self.check_not_removed(s, file.sha256)
+                self.check_not_removed(sighting, file.sha256)
             except Rejected:
                 if not self.stored(file.sha256):
                     self.path(file.sha256).unlink(missing_ok=True)
                 raise
-            if self.db.execute("SELECT 1 FROM sightings WHERE identity = ?", (identity,)).fetchone():
+            current = "SELECT row FROM sightings WHERE identity = ? AND superseded_at IS NULL"
+            if self.values(current, identity):
                 return False
-            self.run("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?)", file.sha256, file.size, *file.info)
-            self.db.execute(
-                "INSERT INTO sightings (sha256, image_url, page_url, file_name, caption, credit, keywords,"
-                " split, identity, source, alt, published, published_source, first_seen)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                _storable(*said, identity, s.source, s.alt, published, s.published_source, first_seen),
-            )
+            # A merged sighting may be the older of two, and its own archive says which holds.
+            if sighting.image_url and not (sighting.file_name or sighting.split or sighting.first_seen):
+                self._supersede_swapped(file.sha256, columns)
+            about_file = (file.sha256, file.size, *file.info)
+            self.run("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?, NULL)", *about_file)
+            self.insert("sightings", identity=identity, sha256=file.sha256, **columns)
         return True
+
+    def _supersede_swapped(self, sha256: str, columns: dict[str, str | None]) -> None:
+        """The same words at the same URL came with other bytes before, so the picture was swapped."""
+        same = ("page_url", "image_url", "source", "caption", "published", "file_name", "split")
+        where = " AND ".join(f"{name} IS ?" for name in same)
+        query = f"SELECT row FROM sightings INDEXED BY sightings_by_page WHERE {where} AND sha256 != ?"
+        self.supersede(self.values(query, *(columns[name] for name in same), sha256))
+
+    def supersede(self, rows: Iterable[int]) -> None:
+        """Leave these sightings out from now on. Earlier cut-offs still give them."""
+        query = f"SELECT row FROM sightings WHERE row {IN_LIST} AND superseded_at IS NULL"
+        with self.transaction():
+            if (rows := list(rows)) and (current := self.values(query, rows)):
+                change = f"UPDATE sightings SET superseded_at = ?, superseded_time = ? WHERE row {IN_LIST}"
+                self.run(change, self.next_row(), now_text(), current)
 
     def reject(self, source: str, item: str, error: Rejected) -> None:
         """Keep the reason why `item` (a row, a file or a URL) of `source` was not stored."""
-        row = _storable(source, item, error.reason, error.detail, now_text())
+        row = (source, item, error.reason, error.detail, now_text())
         self.run("INSERT OR REPLACE INTO rejections VALUES (?, ?, ?, ?, ?)", *row)
 
     def clear_rejection(self, source: str, item: str) -> None:
@@ -230,15 +229,43 @@ class Archive:
         return dict(self.db.execute("SELECT reason, count(*) FROM rejections GROUP BY reason"))
 
     def is_removed(self, kind: str, value: str) -> bool:
-        """Whether this 'sha256', image 'url' or 'source' was taken down."""
-        query = "SELECT 1 FROM removed WHERE kind = ? AND value = ?"
-        return self.db.execute(query, (kind, value)).fetchone() is not None
+        """Whether this 'sha256', image 'url', 'source' or 'publisher' was taken down.
+
+        A source whose URL is on the site of a publisher that was taken down counts as taken down.
+        """
+        if kind == "publisher":
+            return self._has_ban(kind, covering_names(value))
+        on_banned_site = kind == "source" and self._has_ban("publisher", publisher_names(value))
+        return on_banned_site or self._has_ban(kind, [value])
+
+    def _has_ban(self, kind: str, values: Iterable[str]) -> bool:
+        query = f"SELECT value FROM removed WHERE kind = ? AND value {IN_LIST}"
+        return bool(self.values(query, kind, list(values)))
 
     def check_not_removed(self, sighting: Sighting, sha256: str) -> None:
-        """Raise `Rejected` if the file, the sighting's image URL or its source was taken down."""
-        bans = {"sha256": sha256, "url": sighting.image_url, "source": sighting.source}
-        if any(value and self.is_removed(kind, value) for kind, value in bans.items()):
-            raise Rejected("removed", "it was taken down with 'cutline remove'")
+        """Raise `Rejected` if the photo, the sighting's source or its publisher was taken down.
+
+        Sites reuse names such as lead.jpg, so the URL of a removed photo is not enough. It is that photo if
+        the page and the caption are the same too, or if the stored file `sha256` looks like it.
+        """
+        if not self.run("SELECT 1 FROM removed").fetchone():
+            return
+        image, page = sighting.image_url, sighting.page_url
+        publishers = publisher_names(page, image, sighting.publisher)
+        bans = {"sha256": [sha256], "url": [image], "source": [sighting.source], "publisher": publishers}
+        if any(self._has_ban(kind, values) for kind, values in bans.items()):
+            raise Rejected("removed", _REMOVED)
+        gone = self.run(
+            "SELECT image_url, page_url, caption_hash, likeness FROM tombstones"
+            " WHERE (image_url = nullif(?, '') OR page_url = nullif(?, ''))"
+            " AND EXISTS (SELECT 1 FROM removed WHERE kind = 'sha256' AND value = sha256)",
+            image,
+            page,
+        ).fetchall()
+        look = likeness(self.path(sha256)) if gone and sha256 else b""
+        said = (image, page, caption_hash(sighting.caption))
+        if any((image and each[:3] == said) or look_alike(look, each[3]) for each in gone):
+            raise Rejected("removed", _REMOVED)
 
     def origin(self, sha256: str) -> str:
         """What a person knows this photo by: its file's name, or else where it was first seen."""
@@ -246,10 +273,17 @@ class Archive:
         return next(filter(None, self.db.execute(query, (sha256,)).fetchone() or ()), "")
 
     def cutoff(self) -> int:
-        """The number of the newest row. `photos(cutoff)` gives the same rows however the archive grows."""
-        return self.db.execute("SELECT coalesce(max(row), 0) FROM sightings").fetchone()[0]
+        """A number that rises with each change. `photos(cutoff)` gives the same rows ever after."""
+        return self.run("SELECT seq FROM sqlite_sequence WHERE name = 'sightings'").fetchone()[0]
 
-    def photos(self, cutoff: int | None = None, *, rows: Sequence[int] | None = None) -> "pd.DataFrame":
+    def next_row(self) -> int:
+        """Raise the cut-off for a change that is not a new sighting, inside that change's transaction."""
+        self.run("UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'sightings'")
+        return self.cutoff()
+
+    def photos(
+        self, cutoff: int | None = None, *, rows: Sequence[int] | None = None, superseded: bool = False
+    ) -> "pd.DataFrame":
         """One row for each sighting up to `cutoff`, oldest first, with its times in UTC.
 
         Parameters
@@ -258,6 +292,8 @@ class Archive:
             Give the archive as it was when `cutoff()` returned this. By default, as it is now.
         rows : sequence of int, optional
             Read only the sightings with these numbers.
+        superseded : bool, default=False
+            Also give the sightings that a later statement has replaced.
 
         Returns
         -------
@@ -270,12 +306,15 @@ class Archive:
         """
         import pandas as pd
 
+        view = _NOT_WITHHELD if superseded else IN_VIEW
         only = "" if rows is None else " AND row IN (SELECT value FROM json_each(:rows))"
         photos = pd.read_sql_query(
             "SELECT row, sha256, image_url, page_url, caption, credit, published, first_seen, source,"
-            " file_name, alt, keywords, split, published_source, size, format, width, height"
-            f" FROM sightings JOIN files USING (sha256) WHERE row <= :cutoff{only}"
-            " AND sha256 NOT IN (SELECT sha256 FROM withheld WHERE from_row <= :cutoff) ORDER BY row",
+            " file_name, alt, keywords, split, published_source, size, format, width, height,"
+            " iif(publisher != '', publisher, publisher_of(iif(page_url LIKE 'http%', page_url, image_url)))"
+            " AS publisher, iif(headline != '', headline, coalesce((SELECT headline FROM articles"
+            " WHERE url = page_url AND row <= :cutoff AND headline != '' ORDER BY row DESC), '')) AS headline"
+            f" FROM sightings JOIN files USING (sha256) WHERE {view}{only} ORDER BY row",
             self.db,
             params={"cutoff": self.cutoff() if cutoff is None else cutoff, "rows": json.dumps(rows)},
         )
@@ -285,10 +324,8 @@ class Archive:
         return photos
 
 
-def _storable(*values: object) -> list[object]:
-    """SQLite refuses half a surrogate pair, which JSON that was cut in the middle of an emoji has."""
-    return [value.encode(errors="replace").decode() if isinstance(value, str) else value for value in values]
-
-
-def _text(time: datetime) -> str:
-    return (time if time.tzinfo else time.replace(tzinfo=UTC)).isoformat()
+def _bound(value: object) -> object:
+    if isinstance(value, str):
+        # SQLite refuses half a surrogate pair, which JSON that was cut in the middle of an emoji has.
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    return json.dumps(list(value)) if isinstance(value, list | set) else value

@@ -9,14 +9,14 @@ from itertools import chain
 
 import pandas as pd
 
-from .store import Archive
+from .store import IN_VIEW, Archive
 
 CHUNK = 20_000  # rows that are Python objects at one time
 
 # A row whose date is in any doubt, or which SQLite might round into the next day, is a tally of its own.
-_TALLIES = """
+_TALLIES = f"""
     SELECT min(row), count(*), json_group_array(row) FROM sightings
-    WHERE row <= :cutoff AND sha256 NOT IN (SELECT sha256 FROM withheld WHERE from_row <= :cutoff)
+    WHERE {IN_VIEW}
     GROUP BY CASE
         WHEN published >= '1971' AND julianday(published) - julianday(first_seen) < 0.99
             AND NOT instr(published, ':59.999')

@@ -8,7 +8,7 @@ from ...common.errors import CutlineError
 from ...common.text import as_text
 from ...common.workspace import Workspace, WorkspaceLike
 from ..archive import Archive
-from ..archive.imports import name_source
+from ..archive.upkeep.imports import name_source
 from ..folders import SUFFIXES
 from .folder import FolderReader
 from .intake import ImportReport, take_in

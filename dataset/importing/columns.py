@@ -21,6 +21,9 @@ NAMES = {
     "caption": "caption imagecaption photocaption captiontext captions cutline captionabstract"
     " imagedescription description text",
     "credit": "credit photocredit imagecredit creditline credits photographer byline creator agency",
+    "publisher": "publisher publication outlet newspaper sitename site domain source",
+    "headline": "headline articleheadline articletitle title",
+    "text": "articletext articlebody article fulltext bodytext body text content",
     "alt": "alt alttext",
     "keywords": "keywords keyword tags tag labels label annotations",
     "split": "split subset set partition",

@@ -9,8 +9,8 @@ from ...common.errors import CutlineError, Rejected
 from ...common.text import as_text
 from ...common.workspace import Workspace
 from ..archive import Sighting
+from ..embedded import read_embedded
 from ..folders import photos_in
-from .embedded import read_embedded
 from .intake import ImportItem, read_file
 
 _TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")

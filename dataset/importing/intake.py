@@ -15,10 +15,12 @@ from pathlib import Path
 from ...common.errors import Rejected
 from ...common.progress import task
 from ..archive import Archive, Sighting, StoredFile
-from ..archive.imports import clear_rejected_rows
+from ..archive.articles import Article, store_article
+from ..archive.corrections import Statement, restate_import
 from ..archive.queue import enqueue_photo
+from ..archive.sighting import check_caption
 from ..archive.staging import Staging
-from ..archive.store import check_caption
+from ..archive.upkeep.imports import clear_rejected_rows, has_earlier_import
 from ..images import PhotoInfo, inspect_photo
 
 MAX_FILE_BYTES = 512 << 20
@@ -36,6 +38,8 @@ class ImportReport:
         The name that the photos were recorded under.
     added, already_there : int
         Sightings that are new, and those that the archive had.
+    corrected : int
+        Sightings from earlier imports of this source that this one supersedes.
     queued : int
         Photos that are named by a URL, and wait for `cutline.crawler.fetch_wanted`.
     rejected : collections.Counter
@@ -49,6 +53,7 @@ class ImportReport:
     source: str
     added: int = 0
     already_there: int = 0
+    corrected: int = 0
     queued: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)
@@ -66,6 +71,8 @@ class ImportItem:
     label: str  # by which a user finds it, such as 'line 7 (pier.jpg)'
     read: Callable[[], tuple[Sighting, bytes | None]] | None
     info: PhotoInfo | None = None  # of a photo that another archive has checked
+    restores_file: bool = False  # only its file is wanted: its sighting is here, and may be superseded
+    text: str = ""  # of its article
 
 
 Checked = tuple[Sighting, StoredFile | None] | Rejected | None
@@ -86,9 +93,17 @@ def read_file(path: Path) -> bytes:
         raise Rejected("unreadable-file", error.strerror or "") from error
 
 
-def take_in(archive: Archive, source: str, items: Iterable[ImportItem], total: int) -> ImportReport:
-    """Store and record `items`, in their order. An interruption keeps every finished batch."""
-    report = ImportReport(source)
+def take_in(
+    archive: Archive, source: str, items: Iterable[ImportItem], total: int, *, corrects: bool = True
+) -> ImportReport:
+    """Store and record `items`, in their order. An interruption keeps every finished batch.
+
+    With `corrects`, they supersede what earlier imports of `source` said about the same photos.
+    """
+    report, before = ImportReport(source), archive.cutoff()
+    corrects = corrects and has_earlier_import(archive, source)
+    statements: list[Statement] = []
+    pages = set[str]()  # whose article this import has given
     clear_rejected_rows(archive, source)
     archive.sweep()
     size = min(BATCH, total // (4 * THREADS) + 1)
@@ -101,16 +116,24 @@ def take_in(archive: Archive, source: str, items: Iterable[ImportItem], total: i
                 for item, outcome in batch:
                     try:
                         _record(archive, outcome, report)
+                        if isinstance(outcome, tuple):
+                            _record_article(archive, outcome[0], item.text, pages)
+                            if corrects:
+                                statements.append((outcome[1].sha256 if outcome[1] else "", outcome[0]))
                     except Rejected as error:
-                        archive.reject(source, item, error)
+                        archive.reject(source, item.label, error)
                         report.rejected[error.reason] += 1
-                        example = f"{item}: {error.detail}" if error.detail else item
+                        example = f"{item.label}: {error.detail}" if error.detail else item.label
                         report.examples.setdefault(error.reason, example)
             advance(len(batch))
+    if statements:
+        report.corrected = restate_import(archive, source, statements, before)
     return report
 
 
-def _stored(archive: Archive, items: Iterator[ImportItem], size: int) -> Generator[list[tuple[str, Checked]]]:
+def _stored(
+    archive: Archive, items: Iterator[ImportItem], size: int
+) -> Generator[list[tuple[ImportItem, Checked]]]:
     """Outcomes in batches of `size`. Each thread takes a batch, while earlier ones are recorded."""
 
     def store(item: ImportItem, staging: Staging) -> Checked:
@@ -130,16 +153,16 @@ def _stored(archive: Archive, items: Iterator[ImportItem], size: int) -> Generat
         except Rejected as error:
             return Rejected(error.reason, error.detail)  # its traceback would hold the bytes
         staging.write(file.sha256, data)
-        return sighting, file
+        return None if item.restores_file else (sighting, file)
 
-    def store_all(batch: list[ImportItem]) -> list[tuple[str, Checked]]:
+    def store_all(batch: list[ImportItem]) -> list[tuple[ImportItem, Checked]]:
         with Staging(archive.workspace.photos) as staging:
-            return [(item.label, store(item, staging)) for item in batch]
+            return [(item, store(item, staging)) for item in batch]
 
     reader = Archive(archive.workspace)  # the threads' own, since `archive` is in a transaction meanwhile
     pool, turn, stopped = ThreadPoolExecutor(THREADS), threading.Lock(), threading.Event()
     try:
-        running: deque[Future[list[tuple[str, Checked]]]] = deque()
+        running: deque[Future[list[tuple[ImportItem, Checked]]]] = deque()
         while (batch := list(islice(items, size))) or running:
             if batch:
                 running.append(pool.submit(store_all, batch))
@@ -167,3 +190,10 @@ def _record(archive: Archive, outcome: Checked, report: ImportReport) -> None:
         new = archive.add(file, sighting)
         report.added += new
     report.already_there += not new
+
+
+def _record_article(archive: Archive, sighting: Sighting, text: str, pages: set[str]) -> None:
+    """The first row that gives a page's text speaks for it."""
+    if text and sighting.page_url not in pages:
+        pages.add(sighting.page_url)
+        store_article(archive, Article(sighting.page_url, sighting.source, sighting.headline, text=text))

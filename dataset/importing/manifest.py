@@ -1,6 +1,7 @@
 """A manifest: a table with a row for each photo."""
 
 import ast
+import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -16,10 +17,12 @@ from ...common.tables import Cells, Header
 from ...common.text import as_text
 from ..archive import Sighting
 from ..folders import SUFFIXES
+from ..publishers import publisher_of
 from ..urls import web_url
 from .columns import Columns, manifest_headers
 from .intake import ImportItem, read_file
 
+MAX_HEADLINE_CHARACTERS = 1_000  # and a publisher's name
 SPLITS = {
     "": "",
     **dict.fromkeys(("train", "training"), "train"),
@@ -68,7 +71,11 @@ class ManifestReader:
     def items(self, source: str) -> Iterator[ImportItem]:
         for where, record in self._records():
             name = "" if isinstance(record, Rejected) else self._file_name(_place(record))[:200]
-            yield ImportItem(f"{where} ({name})" if name else where, partial(self._read, source, record))
+            yield ImportItem(
+                f"{where} ({name})" if name else where,
+                partial(self._read, source, record),
+                text=_article(record),
+            )
 
     def notes(self) -> list[str]:
         """What the user should know, once the items are read."""
@@ -132,10 +139,11 @@ class ManifestReader:
         published = read_date(date, self._orders)
         if date and not published:
             self._unreadable_dates.append(date[:50])
+        page_url = _url(record.get("page_url")) or _stand_in_url(_article(record))
         return Sighting(
             source=source,
             image_url=url,
-            page_url=_url(record.get("page_url")),
+            page_url=page_url,
             file_name=self._file_name(place) if local else "",
             caption=caption,
             credit=_text(record, "credit"),
@@ -144,6 +152,8 @@ class ManifestReader:
             split=SPLITS[split],
             published=published,
             published_source="manifest" if published else "",
+            publisher=_publisher(record, page_url),
+            headline=_text(record, "headline")[:MAX_HEADLINE_CHARACTERS],
         ), data
 
 
@@ -166,6 +176,27 @@ def _record(header: Header, columns: Columns, cells: Cells) -> Record | Rejected
 def _text(record: Record, field: str) -> str:
     text = as_text(record.get(field))
     return "" if text.casefold() in _NOTHING else text
+
+
+def _article(record: Record | Rejected) -> str:
+    """The text of a row's article, a paragraph to a line. A link or a number in its column is none."""
+    cell = None if isinstance(record, Rejected) else record.get("text")
+    paragraphs = cell.splitlines() if isinstance(cell, str) else cell if isinstance(cell, list) else ()
+    text = "\n".join(filter(None, map(as_text, paragraphs)))
+    is_link = _URL.match(text) and " " not in text
+    return "" if is_link or text.isdigit() or text.casefold() in _NOTHING else text
+
+
+def _stand_in_url(article: str) -> str:
+    """What joins a photo to an article that has no address."""
+    return article and f"urn:sha256:{hashlib.sha256(article.encode()).hexdigest()[:32]}"
+
+
+def _publisher(record: Record, page_url: str) -> str:
+    """A URL there may be that of a feed, which says less than the page's own."""
+    if url := _url(record.get("publisher")):
+        return "" if publisher_of(page_url) else publisher_of(url)
+    return _text(record, "publisher").removeprefix("www.")[:MAX_HEADLINE_CHARACTERS]
 
 
 def _embedded(record: Record) -> bytes | None:

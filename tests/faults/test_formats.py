@@ -50,18 +50,18 @@ def test_a_stored_workspace_opens_whole(tmp_path):
 
 def raise_archive(workspace):
     with closing(sqlite3.connect(workspace / "archive/archive.sqlite")) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 99")
 
 
 def raise_record(path, key):
-    path.write_text(json.dumps(json.loads(path.read_bytes()) | {key: 2}))
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {key: 99}))
 
 
 def raise_model(workspace):
     path = workspace / "trained/tagger.cutline"
     with np.load(path) as packed:
         arrays = dict(packed)
-    header = json.loads(arrays["header"].tobytes()) | {"format_version": 2}
+    header = json.loads(arrays["header"].tobytes()) | {"format_version": 99}
     with path.open("wb") as file:
         np.savez(file, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
 
@@ -90,5 +90,5 @@ def test_every_command_refuses_a_newer_workspace_untouched(stages, tmp_path, par
     before = tree(folder)
     for line in sorted(LINES.values()):
         refusal = stages.run(folder, line, check=False).error
-        assert "has format 2" in refusal and refusal.endswith("upgrade Cutline"), line
+        assert "has format 99" in refusal and refusal.endswith("upgrade Cutline"), line
     assert tree(folder) == before

@@ -48,7 +48,7 @@ def test_the_run_after_a_kill_ends_as_an_undisturbed_one(stages, tmp_path, comma
 
 WORKERS = """
 import time
-from cutline.dataset.workers import map_batches
+from cutline.common.workers import map_batches
 
 def work(batch):
     print("working", flush=True)

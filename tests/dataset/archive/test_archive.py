@@ -95,7 +95,7 @@ def test_a_moved_workspace_still_has_its_photos(archive, tmp_path):
 def test_a_missing_newer_or_foreign_archive_is_refused_untouched(archive, tmp_path):
     with pytest.raises(CutlineError, match="has no archive"):
         Archive(tmp_path)
-    archive.db.execute("PRAGMA user_version = 2")
+    archive.db.execute("PRAGMA user_version = 3")
     archive.close()
     path = tmp_path / "desk" / "archive" / "archive.sqlite"
     for content, message in ((path.read_bytes(), "upgrade Cutline"), (b"not SQLite" * 99, "cannot read")):

@@ -2,16 +2,17 @@ import hashlib
 
 import pytest
 
-from cutline.common.errors import CutlineError
+from cutline.common.errors import CutlineError, Rejected
 from cutline.crawler import crawl
 from cutline.crawler.sources.configuration import add_sources, source_at
 from cutline.crawler.sources.status import status
 from cutline.dataset import import_path
 from cutline.dataset.archive import Archive, Sighting
-from cutline.dataset.archive.queue import enqueue_photo
-from cutline.workflows.removal import remove
+from cutline.dataset.archive.bans import taken_down
+from cutline.dataset.archive.queue import enqueue_photo, unfetched
+from cutline.workflows.removal import lift_bans, list_bans, remove
 from tests.crawler.site import Site, article, feed
-from tests.support import photo_bytes
+from tests.support import cutline, photo_bytes
 
 A, B = "https://a.example/feed", "https://b.example/feed"
 HASHES = [hashlib.sha256(photo_bytes(n)).hexdigest() for n in range(3)]
@@ -68,6 +69,9 @@ def test_nothing_of_it_stays_on_disk(workspace):
         (workspace / folder).mkdir(parents=True)
         for n in range(2):
             (workspace / folder / f"{HASHES[n][:20]}.jpg").write_bytes(photo_bytes(n))
+    for name in ("cache/site/index.html", "cache/served/index.html", "site/assets/photos.1f.js"):
+        (workspace / name).parent.mkdir(parents=True)
+        (workspace / name).write_text("Ferry 0")
     with Archive(workspace) as archive:  # an open connection keeps the journal file
         enqueue_photo(
             archive, Sighting(source=B, image_url="https://a.example/0.jpg", caption="Ferry 0 again")
@@ -127,3 +131,88 @@ def test_it_does_not_return_by_crawl(tmp_path):
         site.hits.clear()
         crawl(tmp_path, [url], delay=0)
         assert (site.paths(), left(tmp_path)) == ([], [])
+
+
+def see(archive, seed, page, image="", source=B, caption="", **format):
+    sighting = Sighting(source=source, page_url=page, image_url=image, caption=caption or f"Boat {seed}")
+    return archive.add(archive.store(photo_bytes(seed, **format)), sighting)
+
+
+@pytest.mark.parametrize("name", ["a.example", "WWW.A.example", "https://a.example/news?x=1"])
+def test_a_publisher_goes_whichever_source_led_to_it(workspace, name):
+    with Archive(workspace) as archive:
+        see(archive, 3, "https://sport.a.example:8443/3")
+        see(archive, 4, "https://b.example/4", "https://www.a.example/4.jpg")
+        see(archive, 5, "https://not-a.example/5")
+        waits = Sighting(source=B, page_url="https://a.example/6", image_url="https://cdn.example/6.jpg")
+        enqueue_photo(archive, waits)
+        before = archive.photos()
+        removal = remove(workspace, publishers=[name])
+        assert (len(removal.photos), removal.shared, removal.sightings) == (3, {HASHES[1]}, 4)
+        assert list(archive.photos()["publisher"]) == ["b.example", "b.example", "not-a.example"]
+        assert list(taken_down(workspace, before)) == [True, True, False, False, True, True, False]
+        assert (
+            not unfetched(archive, B)
+            and archive.is_removed("source", A)
+            and not archive.is_removed("source", B)
+        )
+        with pytest.raises(Rejected, match="removed"):
+            enqueue_photo(archive, waits)
+
+
+@pytest.mark.parametrize("name", ["", "com", "co.uk", "github.io", "Nobody We Know"])
+def test_what_is_no_single_publisher_is_refused(workspace, name):
+    with pytest.raises(CutlineError):
+        remove(workspace, publishers=[name])
+
+
+def test_a_publisher_that_a_manifest_names(workspace):
+    with Archive(workspace) as archive:
+        archive.add(archive.store(photo_bytes(3)), Sighting(source="list.csv", publisher="St. Ives Echo"))
+        before = archive.photos()
+    assert remove(workspace, publishers=["st. ives echo"]).sightings == 1
+    assert list(taken_down(workspace, before)) == [False] * 4 + [True]
+
+
+def test_another_photo_at_a_removed_photos_url_is_taken(workspace):
+    page, url = "https://a.example/0", "https://a.example/0.jpg"
+    remove(workspace, url)
+    with Archive(workspace) as archive:
+        with pytest.raises(Rejected, match="removed"):
+            see(archive, 0, f"{page}/later", url, size=(120, 80), format="WEBP")
+        with pytest.raises(Rejected, match="removed"):
+            see(archive, 8, page, url, caption="Ferry 0 of https://a.example/")
+        assert see(archive, 9, f"{page}/later", url)
+        assert not taken_down(workspace, archive.photos()).any()
+
+
+def test_a_lifted_ban_lets_back_all_but_what_was_named_by_itself(workspace):
+    remove(workspace, A, B)
+    remove(workspace, HASHES[2])
+    assert {ban.value for ban in list_bans(workspace)} == {A, B, HASHES[2]}
+    assert lift_bans(workspace, [A, B]) == {A, B}
+    with pytest.raises(Rejected, match="removed"):
+        fill(workspace)
+    assert left(workspace) == [(A, 0), (A, 1), (B, 1)]
+    with pytest.raises(CutlineError, match="no ban"):
+        lift_bans(workspace, [A])
+    lift_bans(workspace, [HASHES[2][:8]])
+    assert len(left(fill(workspace))) == 4 and not list_bans(workspace)
+
+
+def test_a_crawl_brings_back_what_was_removed_by_mistake(tmp_path):
+    with Site() as site:
+        url = site.stories([0, 1])
+        host = url.split("/")[2]
+        crawl(tmp_path, [url], delay=0)
+        assert "Removed 2 photos" in cutline(tmp_path, "remove", "--publisher", host).stdout
+        assert not crawl(tmp_path, [url], delay=0).photos
+        assert "Lifted" in cutline(tmp_path, "remove", "--lift", host).stdout
+        assert crawl(tmp_path, [url], delay=0).photos == 2
+
+
+def test_a_publishers_ban_crosses_a_merge(workspace, tmp_path):
+    remove(workspace, publishers=["a.example"])
+    import_path(tmp_path / "new", workspace)
+    assert import_path(tmp_path / "new", fill(tmp_path / "other")).rejected == {"removed": 2}
+    assert import_path(tmp_path / "other", workspace).notes[0].endswith("--publisher a.example")

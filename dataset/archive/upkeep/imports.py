@@ -4,9 +4,9 @@ import hashlib
 import itertools
 from pathlib import Path
 
-from ...common.files import file_sha256
-from ...common.text import as_text
-from .store import Archive
+from ....common.files import file_sha256
+from ....common.text import as_text
+from ..store import Archive
 
 
 def name_source(archive: Archive, path: Path) -> str:
@@ -33,3 +33,13 @@ def name_source(archive: Archive, path: Path) -> str:
 def clear_rejected_rows(archive: Archive, source: str) -> None:
     """Forget why the last import of `source` rejected rows and files. URLs are left to the crawler."""
     archive.db.execute("DELETE FROM rejections WHERE source = ? AND item NOT LIKE 'http%://%'", (source,))
+
+
+def has_earlier_import(archive: Archive, source: str) -> bool:
+    """Whether anything of `source` is stored, or waits to be fetched."""
+    waiting = "SELECT 1 FROM urls WHERE source = ?1 AND state = 'waiting'"
+    return bool(
+        archive.run(
+            f"SELECT 1 FROM sightings WHERE source = ?1 UNION ALL {waiting} LIMIT 1", source
+        ).fetchone()
+    )

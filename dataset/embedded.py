@@ -11,9 +11,9 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 from PIL.IptcImagePlugin import getiptcinfo
 
-from ...common.dates import read_date
-from ...common.text import as_text
-from ..images import PARSE_ERRORS, opened
+from ..common.dates import read_date
+from ..common.text import as_text
+from .images import PARSE_ERRORS, PhotoSource, opened
 
 Fields = dict[str, list[str]]  # caption, credit, creator, date, keywords
 
@@ -47,7 +47,7 @@ class Embedded:
     taken_source: str
 
 
-def read_embedded(data: bytes) -> Embedded:
+def read_embedded(data: PhotoSource) -> Embedded:
     """Each field from the first of XMP, IPTC and EXIF that has it. Raises `Rejected` unless it is a photo."""
     blocks: dict[str, Fields] = {}
     with opened(data) as image:

@@ -7,14 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
-from ...common.errors import CutlineError, is_disk_trouble
-from ...common.files import file_sha256
-from ...common.progress import task
-from ...common.workspace import Workspace
-from .store import Archive
+from ....common.errors import CutlineError, is_disk_trouble
+from ....common.files import file_sha256
+from ....common.progress import task
+from ....common.workspace import Workspace
+from ..articles import decompress_page
+from ..store import Archive
 
 BATCH = 1_000
-_EVER_WRITTEN = "SELECT 1 FROM sqlite_sequence UNION ALL SELECT 1 FROM urls"
+_EVER_WRITTEN = "SELECT 1 FROM sqlite_sequence WHERE seq > 0 UNION ALL SELECT 1 FROM urls"
 
 MENDS = {
     "database": "Restore archive/archive.sqlite from a backup. Without one, copy it aside first and rescue"
@@ -24,6 +25,8 @@ MENDS = {
     " HASH. If it is lost for good, 'cutline remove HASH' drops its rows.",
     "damaged-photo": "Delete archive/photos/HH/HASH, where HH is the start of HASH. Then put a good copy"
     " there, or run 'cutline import --recheck' on a backup of the workspace, or its manifest or folder.",
+    "damaged-page": "Run 'cutline import --recheck' on a backup of the workspace, or 'cutline crawl URL'"
+    " to store the page as it is now.",
     "removed-photo": "A removal was interrupted: run 'cutline remove HASH' again.",
     "release": "Restore the release's folder from a backup, or delete it and build a new release.",
 }
@@ -39,18 +42,20 @@ class Damage:
 @dataclass
 class Verification:
     photos: int = 0
+    pages: int = 0
     releases: int = 0
     stray_files: int = 0  # which no row names: an interrupted run leaves them, and they do no harm
     damage: list[Damage] = field(default_factory=list)
 
 
 def verify_archive(workspace: Workspace) -> Verification:
-    """Read every photo and the database. Changes nothing, and is safe during a crawl."""
+    """Read every photo, every page and the database. Changes nothing, and is safe during a crawl."""
     found, damaged = Verification(), partial(Damage, "database", workspace.database.name)
     try:
         with Archive(workspace) as archive:
             found.damage += map(damaged, _check_database(archive.db))
             _check_photos(archive, found)
+            _check_pages(archive, found)
     except (sqlite3.DatabaseError, CutlineError) as error:
         # A full or busy disk must not be answered with advice to restore a backup.
         if is_disk_trouble(error) or not isinstance(error.__cause__ or error, sqlite3.DatabaseError):
@@ -99,3 +104,18 @@ def _check_photos(archive: Archive, found: Verification) -> None:
             f"it is empty beside {found.stray_files:,} photos: it was lost, or a first import was cut short"
         )
         found.damage.append(Damage("database", archive.workspace.database.name, detail))
+
+
+def _check_pages(archive: Archive, found: Verification) -> None:
+    """A batch at a time, because a long read would keep a crawl's journal from being emptied."""
+    query = "SELECT row, url, page, body FROM articles LEFT JOIN pages ON sha256 = page WHERE page != ''"
+    (total,), after, damaged = archive.run("SELECT count(*) FROM pages").fetchone(), 0, {}
+    with task("Checking pages", total) as advance:
+        while batch := archive.run(f"{query} AND row > ? ORDER BY row LIMIT ?", after, BATCH // 4).fetchall():
+            for _, url, sha256, body in batch:
+                if decompress_page(sha256, body) is None:
+                    damaged[url] = "its body is gone" if body is None else "its body does not match its hash"
+            after = batch[-1][0]
+            advance(len(batch))
+    found.pages = total
+    found.damage += (Damage("damaged-page", url, detail) for url, detail in damaged.items())
