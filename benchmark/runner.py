@@ -1,6 +1,5 @@
 """`bench`: tune each model on dev, fit it on train and dev, score it on test, and record the result."""
 
-import json
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +11,7 @@ from ..common.workspace import Workspace, WorkspaceLike
 from ..dataset.releases import load
 from .cost import Cost
 from .fitting.external_models import one_line_errors
-from .fitting.inputs import encoder_revision, input_version
+from .fitting.inputs import input_version
 from .fitting.registry import choose
 from .fitting.spec import ModelSpec
 from .fitting.tuning import Trial, scored_models, tune
@@ -164,10 +163,10 @@ def _run(experiment: Experiment, spec: ModelSpec, vocabularies: Sequence[str], s
     for outcome in outcomes:
         yield outcome.save(
             model=spec.name,
-            parameters=json.loads(json.dumps(chosen[outcome.vocabulary], default=repr)),
+            parameters=spec.published(chosen[outcome.vocabulary]),
             inputs=input_version(spec.input_kind),
             encoder=spec.encoder,
-            encoder_revision=encoder_revision(spec.input_kind),
+            encoder_revision=spec.encoder_revision,
             recipe=spec.cache_key,
             training_data_ends=spec.training_data_ends,
             seconds=round(cost.seconds / len(outcomes), 3),

@@ -21,6 +21,7 @@ class Frequency(BaseEstimator):
     """
 
     inputs = "photos"
+    pretrained = False
     word_counts = True
 
     def fit(self, inputs: Sized, labels: Labels) -> Self:

@@ -62,6 +62,7 @@ class PWDD(BaseEstimator):
     """
 
     inputs = "segments"
+    pretrained = False
     query_parameters: ClassVar[tuple[str, ...]] = ("prior_power",)
     tuning_grid: ClassVar[Grid] = {"prior_power": (0.0, 0.5, 1.0)}
 

@@ -71,13 +71,22 @@ REGION_FEATURES = {
 }
 
 
-@cache
-def encoders_of(kind: str) -> list[encoders.Encoder]:
-    """The encoders that make inputs of this kind, if any do."""
+def encoder_names(kind: str) -> list[str]:
+    """The hub names and absolute folders of the encoders that make inputs of this kind, if any do."""
     if not kind.startswith(EMBEDDINGS):
         return []
-    names = kind.removeprefix(EMBEDDINGS)
-    return [_encoder(name, None) for name in ([names] if Path(names).is_dir() else names.split("+"))]
+    joined = kind.removeprefix(EMBEDDINGS)
+    names = [joined] if Path(joined).expanduser().is_dir() else joined.split("+")
+    return [str(path.resolve()) if (path := Path(name).expanduser()).is_dir() else name for name in names]
+
+
+def encoder_label(kind: str) -> str:
+    """Those encoders' names, without the places of folders."""
+    return "+".join(Path(name).name if Path(name).is_absolute() else name for name in encoder_names(kind))
+
+
+def encoders_of(kind: str) -> list[encoders.Encoder]:
+    return [_encoder(name, None) for name in encoder_names(kind)]
 
 
 @cache
@@ -95,10 +104,6 @@ def _version(encoder: encoders.Encoder) -> str:
 def reads_text(kind: str) -> bool:
     """Whether words can be embedded in the space of the last encoder."""
     return any(encoder.reads_text for encoder in encoders_of(kind)[-1:])
-
-
-def encoder_revision(kind: str) -> str | None:
-    return "+".join(encoder.revision for encoder in encoders_of(kind)) or None
 
 
 def input_version(kind: str) -> str:

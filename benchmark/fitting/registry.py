@@ -14,7 +14,7 @@ from typing import Any
 from ...common.errors import CutlineError
 from ...models.features.encoder import has_torch
 from .external_models import one_line_errors
-from .inputs import EMBEDDINGS
+from .inputs import EMBEDDINGS, encoder_label, encoder_names
 from .spec import ModelSpec
 
 ENTRY_POINTS = "cutline.models"
@@ -41,11 +41,11 @@ class NamedModel:
         spec = self.load()
         if not spec.encoder:
             raise CutlineError(f"the model {self.name} uses no encoder")
-        if encoder == spec.encoder:
+        names = encoder_names(EMBEDDINGS + encoder)
+        if names == encoder_names(spec.input_kind):
             return self
-        folder = Path(encoder).expanduser()
-        shown, source = (folder.resolve().name, folder.resolve()) if folder.is_dir() else (encoder, encoder)
-        return replace(self, name=f"{self.name}@{shown}", input_kind=f"{EMBEDDINGS}{source}")
+        kind = EMBEDDINGS + "+".join(names)
+        return replace(self, name=f"{self.name}@{encoder_label(kind)}", input_kind=kind)
 
     def is_quick(self, photos: int) -> bool:
         """Whether it runs without being named, on a release of this size."""

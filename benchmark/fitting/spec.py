@@ -13,8 +13,10 @@ import numpy as np
 from ...common.code import code_digest
 from ...common.errors import CutlineError
 from ...models.base import Grid, Limits, Model
+from .cutoffs import Cutoff, encoder_cutoff
 from .external_models import is_built_in
-from .inputs import input_version, reads_text
+from .inputs import encoder_label, encoders_of, input_version, reads_text
+from .parameters import publishable
 
 Parameters = dict[str, Any]
 
@@ -37,6 +39,8 @@ class ModelSpec:
     learns_from_photos: bool  # if not, the training photos' features are never computed
     quick_up_to: int
     training_data_ends: date | None
+    declares_pretraining: bool | None  # None if it does not say
+    is_random: bool  # whether its scores depend on the seed
     wants_terms: bool
     term_embeddings: Literal["unwanted", "optional", "required"]
     shares_similarity: bool  # whether it is a `SimilarityModel`
@@ -53,7 +57,7 @@ class ModelSpec:
             raise CutlineError(f"{name or model} is not a class with `fit` and `predict_scores`")
         fixed, asked = fixed or {}, inspect.signature(model.fit).parameters
         text, ends = asked.get("term_embeddings"), getattr(model, "training_data_ends", None)
-        shares = all(_shortcut(model, step) for step in _SHARED_STEPS)
+        shares = all(_unless_altered(model, step) for step in _SHARED_STEPS)
         return cls(
             name=name or model.__name__,
             cls=model,
@@ -66,9 +70,11 @@ class ModelSpec:
             },
             tuning_limits=getattr(model, "tuning_limits", {}),
             word_counts=getattr(model, "word_counts", False),
-            learns_from_photos=_shortcut(model, "learns_from_photos", True),
+            learns_from_photos=_unless_altered(model, "learns_from_photos", True),
             quick_up_to=getattr(model, "quick_up_to", 0),
             training_data_ends=date.fromisoformat(str(ends)[:10]) if ends else None,
+            declares_pretraining=_unless_altered(model, "pretrained"),
+            is_random=getattr(model, "is_random", False),
             wants_terms="terms" in asked,
             term_embeddings="required"
             if text and text.default is text.empty
@@ -76,9 +82,9 @@ class ModelSpec:
             if text
             else "unwanted",
             shares_similarity=shares,
-            word_parameters=_shortcut(model, "word_parameters", ()) if shares else (),
-            query_parameters=_shortcut(model, "query_parameters", ()),
-            has_ranking=bool(_shortcut(model, "predict_ranking")),
+            word_parameters=_unless_altered(model, "word_parameters", ()) if shares else (),
+            query_parameters=_unless_altered(model, "query_parameters", ()),
+            has_ranking=bool(_unless_altered(model, "predict_ranking")),
             has_nearest=hasattr(model, "nearest"),
             has_regions=hasattr(model, "best_regions"),
         )
@@ -101,7 +107,32 @@ class ModelSpec:
 
     @property
     def encoder(self) -> str | None:
-        return self.input_kind.partition(":")[2] or None
+        """Its name as it may be published: a folder's without its place."""
+        return encoder_label(self.input_kind) or None
+
+    @property
+    def encoder_revision(self) -> str | None:
+        return "+".join(encoder.revision for encoder in encoders_of(self.input_kind)) or None
+
+    @property
+    def pretrained(self) -> bool | None:
+        """Whether it learned from more than the release. None if that is unknown."""
+        return True if self.encoder or self.training_data_ends else self.declares_pretraining
+
+    def training_cutoff(self, given: date | None = None) -> Cutoff:
+        """The last day of its pretraining data: as the user gives it, else the class, else its encoders."""
+        if given or self.training_data_ends:
+            return Cutoff(given or self.training_data_ends, "user" if given else "declared")
+        return encoder_cutoff(*encoders_of(self.input_kind))
+
+    def published(self, parameters: Parameters) -> Parameters:
+        """Chosen parameters as a result records them."""
+        return publishable(parameters)
+
+    def seeded(self, seed: int) -> Parameters:
+        """The constructor arguments that hand a random model its seed."""
+        names = inspect.signature(self.cls).parameters.keys() & {"seed", "random_state"}
+        return dict.fromkeys(names - self.fixed.keys(), seed) if self.is_random else {}
 
     @property
     def text_prior(self) -> bool:
@@ -117,10 +148,10 @@ class ModelSpec:
         return hashlib.sha256(json.dumps(parts, default=repr, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _shortcut(model: type, member: str, default: Any = None) -> Any:
-    """A member by which a model saves work or digits.
+def _unless_altered(model: type, member: str, default: Any = None) -> Any:
+    """A member that speaks for how a class fits and scores, such as a step that saves work.
 
-    One of our models' does not hold for a subclass that fits or scores in its own way, as it would bypass it.
+    One of our models' does not hold for a subclass that fits or scores in its own way.
     """
     classes = [(is_built_in(each), vars(each)) for each in model.__mro__]
     altered = any(own.keys() & {"fit", "predict_scores", "scores_from"} for ours, own in classes if not ours)

@@ -134,7 +134,7 @@ def _tallies(
 def fit(spec: ModelSpec, trial: Trial, train: LabelledInputs, seed: int) -> Model:
     """A new model with the trial's parameters, fitted on its vocabulary."""
     seed_globally(seed)
-    model, words = spec.make(**trial.parameters), trial.vocabulary
+    model, words = spec.make(**spec.seeded(seed) | trial.parameters), trial.vocabulary
     inputs, labels = (copy_if_external(model, data) for data in (train.inputs, train.labels[words]))
     model.fit(inputs, labels, **train.fit_arguments.get(words, {}))
     return model

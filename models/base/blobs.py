@@ -25,6 +25,8 @@ class BlobModel(BaseEstimator, ABC):
     """A model that knows a photo by its blob counts. The clustering serves every vocabulary."""
 
     inputs = "segments"
+    pretrained = False
+    is_random = True  # through its clustering
     word_counts = True
     word_parameters: ClassVar[tuple[str, ...]] = ()
 

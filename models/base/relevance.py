@@ -31,6 +31,7 @@ class RelevanceModel(BaseEstimator, ABC):
     """The parameters are described in `CRM`."""
 
     inputs = "grid"
+    pretrained = False
     word_counts = True
     word_parameters: ClassVar[tuple[str, ...]] = ("smoothing",)
     query_parameters: ClassVar[tuple[str, ...]] = ("bandwidth", "position_weights", "window", "top")

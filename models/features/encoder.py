@@ -5,6 +5,7 @@ import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import date
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,7 @@ class Encoder:
     def __init__(self, name: str, *, revision: str | None = None) -> None:
         if not has_torch():
             raise EncoderError("this model needs PyTorch: run pip install '.[neural]' in Cutline's folder")
-        self.name = name
+        self.name, self.is_on_hub = name, not Path(name).expanduser().is_dir()
         self.folder, self.revision = _locate(name, revision)
         if revision not in (None, self.revision):
             raise EncoderError(f"the encoder {name} is at revision {self.revision}, not {revision}")
@@ -77,6 +78,21 @@ class Encoder:
     def reads_text(self) -> bool:
         return '"text_config"' in (self.folder / "config.json").read_text(encoding="utf-8")
 
+    def revision_date(self) -> date | None:
+        """The day of the weights' revision, which is asked of the hub once. A folder has none."""
+        from huggingface_hub import cached_assets_path, model_info
+
+        if not self.is_on_hub:
+            return None
+        day = None
+        with suppress(Exception):  # the hub's client has many ways to fail, and each leaves the day unknown
+            with suppress(OSError, ValueError):
+                return date.fromisoformat((cached_assets_path("cutline", self.revision) / "date").read_text())
+            changed = model_info(self.name, revision=self.revision, timeout=20).last_modified
+            day = changed and changed.date()
+            (cached_assets_path("cutline", self.revision) / "date").write_text(str(day))
+        return day
+
     def _part(self, loader: str) -> Any:
         import torch
         import transformers
@@ -86,7 +102,7 @@ class Encoder:
                 transformers.logging.set_verbosity_error()
                 transformers.logging.disable_progress_bar()
                 # By name and revision, so that a file that the hub's cache still lacks is fetched.
-                source = self.folder if Path(self.name).expanduser().is_dir() else self.name
+                source = self.name if self.is_on_hub else self.folder
                 options = {"revision": self.revision, "trust_remote_code": False}
                 try:
                     part = getattr(transformers, loader).from_pretrained(source, **options)

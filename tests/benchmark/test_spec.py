@@ -5,14 +5,19 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from cutline import models
 from cutline.benchmark import bench
+from cutline.benchmark.fitting.cutoffs import Cutoff
+from cutline.benchmark.fitting.parameters import HIDDEN, publishable
 from cutline.benchmark.fitting.registry import BUILT_IN, find
 from cutline.benchmark.fitting.spec import ModelSpec
+from cutline.benchmark.fitting.tuning import LabelledInputs, Trial, fit
 from tests.support import ROOT, cutline
 
 
@@ -61,6 +66,8 @@ def test_a_result_goes_stale_with_the_metrics_the_tuning_and_the_kernels(tmp_pat
     (tmp_path / "cutline/__init__.py").touch()
     program = """
 import sys
+from cutline.benchmark.fitting.cutoffs import Cutoff
+from cutline.benchmark.fitting.parameters import HIDDEN, publishable
 from cutline.benchmark.fitting.registry import find
 spec = find("crm").load()
 for name in sys.argv[1:]:
@@ -82,3 +89,33 @@ def test_bench_runs_where_compiled_kernels_cannot_be_kept(workspace):
     cutline(workspace, "bench", "--model", "crm", "--vocabulary", "named-entity", "--force", env=env)
     (after,) = bench(workspace, ["crm"], ["named-entity"]).results
     assert after.created > before.created and np.isclose(after.metrics["map"], before.metrics["map"])
+
+
+def test_only_a_model_known_to_learn_from_the_release_alone_is_not_pretrained():
+    dated = type("Dated", (models.CRM,), {"training_data_ends": "2025-06-30"})
+    specs = [ModelSpec.of(cls) for cls in (models.CRM, Mine, Contrary, dated, models.Neural)]
+    assert [spec.pretrained for spec in specs] == [False, False, None, True, True]
+    assert specs[2].training_cutoff() == Cutoff(None, "")
+    assert specs[3].training_cutoff() == Cutoff(date(2025, 6, 30), "declared")
+    assert specs[3].training_cutoff(date(2020, 1, 1)) == Cutoff(date(2020, 1, 1), "user")
+
+
+def test_a_random_model_is_handed_each_seed():
+    photos = LabelledInputs(np.eye(3), {"words": np.eye(3)})
+    assert fit(ModelSpec.of(Mine), Trial("words", {}), photos, seed=7).seed == 7
+
+
+def test_no_path_is_among_the_parameters_that_are_published(tmp_path, monkeypatch):
+    (tmp_path / "runs/best").mkdir(parents=True)
+    monkeypatch.syspath_prepend(tmp_path)
+    paths = [Path("a.pt"), "/home/ana/a", "~/a", "runs/best", "runs/a.pt", r"C:\a", [{"w": "/a"}], {"/a": 1}]
+    paths += ["https://ana:key@host.invalid", np.array(["/home/ana"])]
+    assert [publishable({"x": path})["x"] for path in paths] == [HIDDEN] * len(paths)
+    plain = {"a": 0.5, "b": [1, "l2"], "c": "google/siglip2-base-patch16-224", "d": None}
+    assert publishable(plain) == plain
+
+
+def test_a_folder_of_weights_is_named_without_its_place(tmp_path):
+    (tmp_path / "mine").mkdir()
+    spec = find(f"neural@{tmp_path}/mine+owner/model").load()
+    assert (spec.name, spec.encoder) == ("neural@mine+owner/model", "mine+owner/model")
