@@ -15,6 +15,7 @@ from ...common.files import file_sha256
 from ...common.workspace import Workspace, WorkspaceLike
 from .content import LABELS, PHOTOS, PHOTOS_FILE, TERMS, Content, labels_file, list_lengths, terms_file
 from .manifest import MANIFEST, SHA256, SPLITS, check_name, read_manifest, release_names
+from .stories import with_stories
 
 ID = r"[0-9a-f][0-9a-f-]{0,63}"
 MAX_ROWS = 20_000_000
@@ -66,7 +67,7 @@ class Release:
                 raise self._damaged(PHOTOS_FILE, f"has a bad {column}")
         if not photos["id"].is_unique:
             raise self._damaged(PHOTOS_FILE, "repeats an id")
-        return photos
+        return with_stories(photos, str(self.manifest.settings.get("language")))
 
     def vocabulary(self, name: str) -> list[str]:
         """The terms of a vocabulary.

@@ -1,0 +1,140 @@
+"""Which photos tell one story: those of one page, copies, and those with like captions, near in time.
+
+Models succeed and fail by story, so a story is one observation however many photos it has.
+"""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from babel import Locale, localedata
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..publishers import publisher_of
+from .privacy import short_hash
+
+NEAR_DAYS = 3
+MIN_COSINE = 0.35  # of two captions' words, weighted by rarity
+MIN_SURPRISE = 2.0  # by how much, in nats, the shared words must be too rare to recur by chance
+SEARCH_WORDS = 10  # a caption is compared only with the next two that use one of its rarest words
+THEME_SHARE = 1 / 3  # a package's theme is a word in this much of what a publisher ran on a day,
+THEME_PHOTOS = 3  # in at least this many photos,
+THEME_LIFT = 8  # and this many times commoner in the days around than on all others
+CHUNK = 100_000
+
+
+def find_stories(rows: pd.DataFrame, groups: "pd.Series", language: str) -> np.ndarray:
+    """A name for each row's story, taken from its earliest photo.
+
+    `rows` have id, published, page_url, publisher and clean_caption, and come in order of time. Copies share
+    a group. Rows without a date count as near to each other.
+    """
+    days = ((rows["published"] - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(na_value=1e9)
+    paged, everyone = np.flatnonzero(rows["page_url"] != ""), np.arange(len(rows))
+    has, words = _words(rows["clean_caption"])
+    has = has[:, np.flatnonzero(words != "")]
+    subjects = has[:, np.flatnonzero(~_is_date(words[words != ""], language))]
+    links = np.hstack(
+        [
+            _successors(pd.factorize(rows["page_url"])[0][paged], paged),
+            _near(_successors(pd.factorize(groups)[0], everyone), days),
+            _alike(has, days),
+            _packages(subjects, days, pd.factorize(rows["publisher"])[0]),
+        ]
+    )
+    graph = sparse.coo_array((np.ones(links.shape[1]), tuple(links)), shape=(len(rows), len(rows)))
+    stories = connected_components(graph, directed=False)[1]
+    firsts = rows["id"].iloc[np.unique(stories, return_index=True)[1]].tolist()
+    return np.array([short_hash(first, digits=12) for first in firsts], object)[stories]
+
+
+def with_stories(photos: pd.DataFrame, language: str) -> pd.DataFrame:
+    """The photos of a release in format 1, with the columns that it did not store."""
+    hosts = photos["page_url"].mask(photos["page_url"] == "", photos["image_url"]).map(publisher_of)
+    photos = photos.assign(
+        story="", publisher=hosts.mask(hosts == "", photos["source"]).astype("str"), headline=""
+    )
+    rows = photos.sort_values("published", kind="stable")
+    return photos.assign(story=pd.Series(find_stories(rows, rows["sha256"], language), rows.index, "str"))
+
+
+def _successors(keys: np.ndarray, rows: np.ndarray, step: int = 1) -> np.ndarray:
+    """Pairs (2, n): each of the ascending `rows`, and the one `step` later among those with its key."""
+    order = np.argsort(keys, kind="stable")
+    same = keys[order[step:]] == keys[order[:-step]]
+    return np.array([rows[order[:-step][same]], rows[order[step:][same]]])
+
+
+def _near(pairs: np.ndarray, days: np.ndarray) -> np.ndarray:
+    return pairs[:, np.abs(days[pairs[0]] - days[pairs[1]]) <= NEAR_DAYS]
+
+
+def _words(captions: "pd.Series") -> tuple[sparse.csr_array, pd.Index]:
+    """Which caption has which word, and the words in order. It needs no language model."""
+    lists = pc.call_function("utf8_split_whitespace", [pa.array(captions.tolist(), pa.large_string())])
+    tokens = lists.flatten().dictionary_encode()
+    plain = pc.replace_substring_regex(pc.utf8_lower(tokens.dictionary), r"['’]s$|[^\pL\pN]", "")
+    columns, words = pd.factorize(plain.to_pandas(), sort=True)
+    parts = np.ones(len(tokens), bool), columns[np.asarray(tokens.indices)], np.array(lists.offsets)
+    has = sparse.csr_array(parts, shape=(len(captions), len(words)))
+    has.sum_duplicates()
+    return has, words
+
+
+def _is_date(words: pd.Index, language: str) -> np.ndarray:
+    """Numbers and the names of months and days, which come in bursts without being a subject."""
+    locale = Locale.parse(language if localedata.exists(language) else "en")
+    lists = [
+        names["format"][width] for names in (locale.months, locale.days) for width in ("wide", "abbreviated")
+    ]
+    names = {name.lower().rstrip(".") for some in lists for name in some.values()} | {"sept"}
+    return words.isin(names) | np.asarray(words.str.contains(r"\d"), bool)
+
+
+def _packages(has: sparse.csr_array, days: np.ndarray, publishers: np.ndarray) -> np.ndarray:
+    """Pairs (2, n) of photos in a package, such as a week's reports from one country."""
+    distinct, day_of = np.unique(np.floor(days), return_inverse=True)
+    _, firsts, cell_of = np.unique(
+        publishers * len(distinct) + day_of, return_index=True, return_inverse=True
+    )
+    members = sparse.csr_array((np.ones(len(days)), (cell_of, np.arange(len(days)))))
+    uses = sparse.coo_array(members @ has)
+    often = uses.data >= np.maximum(THEME_PHOTOS, THEME_SHARE * np.bincount(cell_of)[uses.row])
+    cells, words = uses.row[often].astype(np.int64), uses.col[often].astype(np.int64)
+
+    # Rows are in order of time, so the days around a cell are a range of rows, in each word's column too.
+    by_word, day = has.tocsc(), np.floor(days[firsts[cells]])
+    start, stop = np.searchsorted(days, [day - NEAR_DAYS, day + NEAR_DAYS + 1])
+    all_words = np.repeat(np.arange(has.shape[1]), np.diff(by_word.indptr))
+    places = np.searchsorted(all_words * len(days) + by_word.indices, words * len(days) + [start, stop])
+    inside, total = places[1] - places[0], np.diff(by_word.indptr)[words]
+    is_theme = inside * (len(days) - (stop - start)) >= THEME_LIFT * (total - inside + 1) * (stop - start)
+
+    links = [np.empty((2, 0), np.int64)]
+    for cell, (low, high) in zip(cells[is_theme], places.T[is_theme], strict=True):
+        rows = by_word.indices[low:high]
+        rows = rows[publishers[rows] == publishers[firsts[cell]]]
+        links.append(np.array([rows[:-1], rows[1:]]))
+    return np.hstack(links)
+
+
+def _alike(has: sparse.csr_array, days: np.ndarray) -> np.ndarray:
+    """Pairs (2, n) of captions that are near in time and alike in words."""
+    users = np.bincount(has.indices, minlength=has.shape[1])
+    rarity = np.log(len(days) / np.maximum(users, 1))
+    rows, words = np.repeat(np.arange(len(days)), np.diff(has.indptr)), has.indices
+    lengths = np.sqrt(np.bincount(rows, rarity[words] ** 2, len(days)))
+
+    rows, words = rows[users[words] > 1], words[users[words] > 1]
+    order = np.argsort(rows * (len(days) + 1) + users[words], kind="stable")
+    rarest = order[np.arange(len(rows)) - np.searchsorted(rows, rows) < SEARCH_WORDS]
+    first, second = _near(np.hstack([_successors(words[rarest], rows[rarest], n) for n in (1, 2)]), days)
+    pairs = np.array(np.divmod(pd.unique(first * len(days) + second), len(days)))
+
+    found = []
+    for some in np.split(pairs, range(CHUNK, pairs.shape[1], CHUNK), axis=1):
+        shared = has[some[0]].multiply(has[some[1]])
+        is_close = shared @ rarity**2 >= MIN_COSINE * lengths[some].prod(axis=0)
+        found.append(some[:, is_close & (shared @ rarity >= np.log(len(days)) + MIN_SURPRISE)])
+    return np.hstack(found)
