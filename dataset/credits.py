@@ -61,7 +61,9 @@ _SHORT_JOIN = re.compile(r"(?:[,(-]|\bfor) ?$")
 _PRESS = re.compile(r"(?i)\b(?:times|post|news|journal|magazine|tribune|herald|globe|inquirer|press|daily)$")
 
 _WORD = re.compile(r"[^\W_]+(?:-[a-z]{2,5}\b)?")
-_BRACKETS = re.compile(r"[(（\[【]((?:[^()（）\[\]【】]|\([^()]{0,40}\)){1,200})(?:[)）\]】]+|$)")
+_BRACKETS = re.compile(
+    r"[(（\[【]((?:[^()（）\[\]【】]|\([^()]{0,40}\)){1,200}(?=[)）\]】])|[^()（）\[\]【】]{1,200}$)[)）\]】]*"
+)
 _STOP = r"""[.!?…。](?: ?["”’»“]|&\w{4,5};)?"""
 _ENDS_SENTENCE = re.compile(rf"(?:{_STOP}|[)\]])$")
 _SENTENCE_BREAK = re.compile(r"""(?<=\w{3}|..[\d)”"’»]) ?[.!?]["”’»]? (?=[^\W\d])""")
@@ -70,6 +72,7 @@ _OPENING = re.compile(
     rf"(?<! [A-Z])(?<! [A-Z] ){_STOP}(?: ?[/|–—] ?| - | |(?<=[a-z]\.)(?=[A-Z]{{2}}))"
     r"|(?<=\d\d) (?:- )?| [|•] |。"
 )
+_BAR = re.compile(r" [/|] ")
 _NOTES = re.compile(r" (?:\d{4}|\d+[/.-]\d|\(|- |--|\*\*|ORG XMIT)")
 _COLON = re.compile(r"[:：=]|(?<=[Ff]ot)\.|(?<=[圖图])[/／]| [-–|/] ")
 _LAST_WORD = re.compile(r"([^\s.,;:|/()（【\[!?。、，“”\"»«—–-]+)[ -]?$")
@@ -77,9 +80,9 @@ _PHRASE = re.compile(
     r"[©Ⓒⓒ📷📸]|^\([Cc]\)(?=\w)|\bCopyright(?= [A-Z\d©])|\bCredit\.\.\.|(?:^|(?<=\())Dok\."
     r"|\b(?:(?:AP|AFP|File|Staff|Pool|Courtesy|Handout|Submitted|Contributed|Official(?: [A-Z]\w+){1,2}) )?"
     r"(?i:(?:photo )?(?:illustrations?|composite|collage)|photo(?:graph)?(?:s|y)?|pictures?|images?|graphic"
-    r"|footage|foto|screenshot) "
-    r"(?i:by|courtesy(?: of)?|provided by|supplied by|credit(?: should read)?|via|von|door|cortesía)\b"
-    r"|(?:^|(?<=[.!?] ))(?:Photo|PHOTO|Foto|FOTO|Beeld)(?=(?: [A-ZÀ-Þ][\w/'’-]*){1,4}\.?$)"
+    r"|footage|foto|bild|screenshot) "
+    r"(?i:by|courtesy(?: of)?|provided by|supplied by|credit(?: should read)?|via|von|aus|door|cortesía)\b"
+    r"|(?:^|(?<=[.!?] ))(?:Photo|PHOTO|Foto|FOTO|Фото|Beeld)(?=(?: [A-ZÀ-ÞЀ-Я][\w/'’-]*){1,4}\.?$)"
     r"|\b(?i:courtesy(?: of)?|cortesía(?: de)?)\b"
 )
 # A wire service signs straight after the caption's last word.
@@ -88,12 +91,31 @@ _SIGNATURE = re.compile(
     r"|EPA(?:-EFE)?|EFE|ANSA) ?/ ?(?=[A-ZÀ-Þ])"
     r"|Pool via REUTERS|Handout via REUTERS|AFP PHOTO\b"
 )
+# Sites that run a photographer's name into one word in capitals: "INESVARGA/HarbourGazette".
+_HANDLE = re.compile(r"(?<= )[A-ZÀ-Þ]{8,}/(?=\w*[a-z])[A-Z][\w.]{3,40}$")
+# What names no maker, and is a credit only when it is the whole text or the whole of a last bracket.
+_SOURCE = re.compile(
+    r"(?i)(?:reprodução|divulgação|archiv[oe]?|arquivo|handout|supplied|privat|screenshot|instagram|twitter"
+    r"|facebook|youtube|tiktok|(?:courtesy|submitted|contributed|provided|staff|supplied) (?:photo|image)"
+    r"|(?:www\.)?[\w-]+\.(?:com|org|net))(?: ?/ ?@?[\w. ]{1,40})?"
+)
+_SOURCE_NOTE = re.compile(r"(?:Sources?|Quelle|Fonte|Fuente|Источник) ?: ")
+_PROVIDED = re.compile(r"(?i)(?:provided|supplied|submitted|contributed)(?: by\b|:)|via ")
+_FILE_NOTE = re.compile(r"(?i)^files?\b[^,/]{0,30}?(?:, ?| by |: )|, files?(?: photo)?$")
+_PERSON = re.compile(r"(?:[A-ZÀ-Þ][\w'’.-]* (?:(?:de|del|van|von|der|al|bin|da|la) )*){1,3}[A-ZÀ-Þ][\w'’-]+")
+# Words that make a capitalised bracket a place, a position or a remark.
+_NO_PERSON = re.compile(
+    r"\b(?:(?:North|South|East|West)(?:ern)? |(?:New|San|Los|Las|St\.|Far|Top|Not|The) "
+    r"|(?:Left|Right|Cent(?:er|re)|Row|Party|City|County|States?|Republic|Kingdom|Photo|Time)$)"
+)
 _NAME_AND_SLASH = re.compile(r"(?<= )[A-ZÀ-Þ][\w'’-]+ [A-ZÀ-Þ][\w'’-]+ ?/[^()]{2,80}$")
 _EAST_ASIAN = re.compile(
     r"(?:^|(?<=[\s、。，＝（(.]))(?:[^\s、。，＝（()]{1,16}(?:撮影|提供|供图|供圖|[摄攝])"
-    r"|(?:\w{0,8}[记記]者 ?)?\w{2,4}[ /／](?:[摄攝]影?|기자)"
+    r"|(?:\w{0,8}[记記]者 ?)?\w{2,4}[ /／][摄攝]影?"
     r"|(?:ロイター|共同|時事|AP|ＡＰ|AFP|ＡＦＰ|・)+|연합뉴스|뉴시스|뉴스1)$"
 )
+# Korean papers sign "place=name 기자", perhaps with an address and a date.
+_KOREAN = re.compile(r"(?<![^\s(.])/?(?:\w{1,10}=)?(\w{2,4} 기자)(?: [\w.]+@[\w.]+)?(?: /?[\d.]{6,11}/?)?$")
 _SEPARATORS = " |/•·–—-,:、，＝="
 
 _MAX_TRIES = 8  # places tried for each kind of credit
@@ -123,6 +145,8 @@ def split_credit(text: str) -> tuple[str, str]:
     ('A ferry leaves at dawn.', 'Ines Varga/Getty Images')
     """
     caption, credit = " ".join(text.split()), ""
+    if _SOURCE.fullmatch(caption) or _SOURCE_NOTE.match(caption):
+        return "", bare_credit(caption) or caption
     for _ in range(4):  # wire captions are often signed twice
         span = caption and min(_credit_spans(caption), key=lambda span: (span[0], -span[1]), default=None)
         if not span:
@@ -144,15 +168,17 @@ def bare_credit(text: str) -> str:
         text = whole[1].strip()
     if text.count("(") != text.count(")"):
         text = text.strip("() ")
-    for _ in range(3):
-        starts = (end for start, end, _ in _labels(text[:60]) if start == 0)
+    if reporter := _KOREAN.fullmatch(text):
+        return reporter[1]
+    for _ in range(3):  # "File photo by" stays, since it tells that the photo is old
+        starts = (end for start, end, _ in _labels(text[:60]) if start == 0 and text[:4].lower() != "file")
         text = text[max(starts, default=0) :].lstrip(_SEPARATORS)
     return "" if text.casefold() in _LABELS - {"supplied"} else text.rstrip(_SEPARATORS + ".")
 
 
 def is_names(text: str) -> bool:
     """Whether `text` is only a few names, which is a credit if the markup sets it apart from a caption."""
-    words, strays = _count(text[:200])
+    words, strays = count_words(text[:200])
     if re.search(r"[!?]|\d{4}|^\d", text) or not 0 < words <= 10:
         return False
     return strays == 0 or (strays <= 2 and "/" in text)
@@ -203,12 +229,17 @@ def _labelled(text: str) -> Iterator[Span]:
     for start, end, certain in sorted(islice(_labels(text), _MAX_TRIES)):
         stop = _credit_end(text, end)
         credit = text[end:stop].strip()
-        words, strays = _count(credit)
+        words, strays = count_words(credit)
         if start == 0 and text[end - 1] in ": ":
             # "Photo: Crews clear the road" is a caption, and "Source:" or "Credit:" never is.
             fits = strays <= (1 if words <= 3 else 0) or _is_credit(credit) or "redit" in text[:end]
         elif certain:
-            fits = strays <= 6 if _starts_sentence(text, start) else strays <= 2
+            fits = strays <= (
+                6
+                if _starts_sentence(text, start)
+                or (text[start].isupper() and stop == len(text) and text[-1] != ".")
+                else 2
+            )
         elif _starts_sentence(text, start):
             fits = strays <= 2
         else:
@@ -220,10 +251,13 @@ def _labelled(text: str) -> Iterator[Span]:
 def _signed(text: str) -> Iterator[Span]:
     for match in islice(_SIGNATURE.finditer(text), _MAX_TRIES):
         stop = _credit_end(text, match.end())
-        if _count(text[match.end() : stop])[1] <= 2:
+        if count_words(text[match.end() : stop])[1] <= 2:
             yield match.start(), stop
     if max(text[-5:], default="") > "\u2fff" and (match := _EAST_ASIAN.search(text, max(len(text) - 30, 0))):
         yield match.span()
+    for pattern, sign in ((_KOREAN, "기자"), (_HANDLE, "/")):
+        if sign in text and (match := pattern.search(text, max(len(text) - 90, 0))):
+            yield match.span()
 
 
 def _unlabelled(text: str) -> Iterator[Span]:
@@ -233,17 +267,28 @@ def _unlabelled(text: str) -> Iterator[Span]:
         credit = _NOTES.split(window, maxsplit=1)[0]
         if (credit == window or "/" in credit or " for " in credit) and _is_credit(credit, alone=start == 0):
             yield start, start + len(window if ":" not in window and _is_credit(window) else credit)
+    *_, (start, last) = [(0, ""), *((bar.start(), text[bar.end() :]) for bar in _BAR.finditer(text))]
+    first, _, rest = last.partition(" ")
+    if _AGENCY.fullmatch(last) or (first.casefold() in _LABELS and is_names(rest)):
+        yield start, len(text)
     before, bar, last = text.rpartition(" | ")
     if bar and _ENDS_SENTENCE.search(before[-3:]) and is_names(last):
         yield len(before), len(text)
     named = "/" in text and _NAME_AND_SLASH.search(text, max(len(text) - 120, 0))
-    if named and _has_agency(named[0]) and _is_credit(named[0]):
+    # After a spaced slash, capitals may be a caption's German nouns as well as a photographer.
+    is_spaced = named and _AGENCY.fullmatch(last := named[0].rpartition(" / ")[2]) and last.islower()
+    if named and not is_spaced and _has_agency(named[0]) and _is_credit(named[0]):
         yield named.span()
 
 
 def _is_bracketed_credit(text: str, match: re.Match[str]) -> bool:
     inner = match[1].strip()
-    words, strays = _count(inner)
+    words, strays = count_words(inner)
+    is_last = match.start() > 0 and not text[match.end() :].strip(". ")
+    if is_last and (
+        (_SOURCE.fullmatch(inner) and " " in inner) or _PROVIDED.match(inner) or _is_signature(text, match)
+    ):
+        return True
     if not words or all(
         word in _LEADS and word not in ("courtesy", "supplied") for word in inner.casefold().split()
     ):
@@ -266,7 +311,29 @@ def _is_bracketed_credit(text: str, match: re.Match[str]) -> bool:
     return False
 
 
-def _count(text: str) -> tuple[int, int]:
+def _is_signature(text: str, match: re.Match[str]) -> bool:
+    """Whether the last bracket holds a photographer's name, though no sentence ends before it."""
+    inner, before = match[1].strip(), text[: match.start()].rstrip()
+    name = _FILE_NOTE.sub("", inner)
+    maker, slash, outlet = (part.strip() for part in name.partition("/"))
+    if slash:
+        return (
+            is_names(maker)
+            and is_names(outlet)
+            and (maker.isupper() or bool(_PERSON.fullmatch(maker)))
+            and len(outlet) > 2
+        )
+    if not _PERSON.fullmatch(name) or _NO_PERSON.search(name):
+        return False
+    previous = before.rpartition(" ")[2]
+    spells_out = previous.isupper() and previous == "".join(word[0] for word in name.split())
+    # "Hamlet (Ola Berg) greets Ophelia (Ines Varga)." names a cast.
+    is_cast = any(_PERSON.fullmatch(other[1]) for other in _BRACKETS.finditer(before))
+    is_aside = previous.istitle() and text.endswith(".") and not previous.endswith("day")
+    return name != inner or not (spells_out or is_cast or is_aside)
+
+
+def count_words(text: str) -> tuple[int, int]:
     """How many words `text` has, and how many of them would be out of place in a credit."""
     words = _WORD.findall(_AGENCY.sub("A", text))
     return len(words), sum((word.islower() and word not in _KNOWN) or _is_uncased(word) for word in words)
@@ -289,9 +356,10 @@ def _is_credit(text: str, *, alone: bool = False) -> bool:
         or strays > 4
         or (strays > 1 and "/" not in text)
         or _SENTENCE_BREAK.search(text)
+        or _HANDLE.search(text)
     ):
         return False
-    words, strays = _count(text)
+    words, strays = count_words(text)
     parts = [part.split() for part in re.split(r"[/|]| via ", text)]
     if strays > 2 or not words:
         return False
@@ -324,7 +392,7 @@ def _is_credit(text: str, *, alone: bool = False) -> bool:
 def _is_prose(text: str) -> bool:
     """Whether `text` reads as a sentence, and not as a desk's codes or a further credit."""
     text = text[:300]
-    words, strays = _count(text)
+    words, strays = count_words(text)
     if _BRACKETS.match(text) or re.match(r"[A-Z ]{7,30}:|\d{5}|Ran on:|(?i:to go with)", text):
         return False
     return (strays >= 3 and strays * 4 >= words) or (strays >= 1 and words >= 3 and text.endswith("."))

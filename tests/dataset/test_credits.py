@@ -64,6 +64,29 @@ def test_a_credit_after_the_caption_is_split_off(signature, credit):
         ("Ines Varga/Getty Images", "", "Ines Varga/Getty Images"),
         ("(Image: Harbour Gazette)", "", "Harbour Gazette"),
         ("AP", "", "AP"),
+        ("The ferry at dawn (Ines Varga)", "The ferry at dawn", "Ines Varga"),
+        ("The ferry at dawn (Ines van der Berg).", "The ferry at dawn.", "Ines van der Berg"),
+        ("Mayor Ola Berg (file, Ines Varga)", "Mayor Ola Berg", "file, Ines Varga"),
+        ("Mayor Ola Berg (File photo by Ines Varga)", "Mayor Ola Berg", "File photo by Ines Varga"),
+        ("The new quay (provided by City of Tarn)", "The new quay", "provided by City of Tarn"),
+        ("The new quay (ECHO/Varga)", "The new quay", "ECHO/Varga"),
+        ("Mayor Ola Berg INESVARGA/TarnEcho", "Mayor Ola Berg", "INESVARGA/TarnEcho"),
+        (
+            "Ola (7 and Eva (12) row. (AP Photo/Ines T. Varga)",
+            "Ola (7 and Eva (12) row.",
+            "AP Photo/Ines T. Varga",
+        ),
+        ("Пором виходить з порту / Фото Інна Варга", "Пором виходить з порту", "Інна Варга"),
+        ("Die Fähre im Kieler Hafen / picture alliance", "Die Fähre im Kieler Hafen", "picture alliance"),
+        (
+            "Trajekt v přístavu Foto: ze sbírky místního muzea",
+            "Trajekt v přístavu",
+            "ze sbírky místního muzea",
+        ),
+        ("배가 떠나고 있다. 부산=김하나 기자 kim@x.example /2025.01.02/", "배가 떠나고 있다.", "김하나 기자"),
+        ("Eine Fähre. Screenshot aus Twitter", "Eine Fähre.", "Twitter"),
+        ("Reprodução/TV Porto", "", "Reprodução/TV Porto"),
+        ("Source: the port's own count of ferries", "", "the port's own count of ferries"),
     ],
 )
 def test_other_places_of_a_credit(text, caption, credit):
@@ -89,6 +112,11 @@ def test_other_places_of_a_credit(text, caption, credit):
         "Ola Berg for Governor",
         "She won 6-4, 7-6 (3).",
         "The ferry at dawn. (file photo)",
+        "Hamlet (Ola Berg) greets the queen (Ines Varga)",
+        "A scene with Hamlet (Ola Berg).",
+        "Offices of the WHO (World Health Organization)",
+        "A street in Lille (Northern France)",
+        "Ola Berg (Far Left)",
     ],
 )
 def test_caption_text_is_left_whole(text):
