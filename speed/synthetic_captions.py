@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cutline.common.workspace import WorkspaceLike
-from cutline.dataset.captions import Analysis, CaptionSettings, analyze_cached, caption_vocabularies
+from cutline.dataset.captions import Analysis, CaptionSettings, analyze_cached, caption_vocabularies, name_key
 from cutline.dataset.captions.model import find_model
 from cutline.dataset.captions.words import Words
 from cutline.dataset.releases.settings import PAPER_PROPORTIONS, BuildSettings
@@ -50,7 +50,6 @@ class SyntheticCaptions:
         in_bases = {name: math.ceil(count * len(analyses) / train) for name, count in needed.items()}
         present = caption_vocabularies(analyses, np.ones(len(analyses), bool), in_bases)
 
-        self._words = Words(CaptionSettings())
         nouns = _nouns({stem for one in analyses for stem in one.stems})
         self._added: dict[str, tuple[list[Word], float]] = {}  # what to choose from, and how many a caption
         for name, terms in PAPER_TERMS.items():
@@ -75,7 +74,7 @@ class SyntheticCaptions:
 
         old, cut = base.analysis, base.analysis.first_sentence_words
         sentences = [old.sentences[0].removesuffix(".") + clause, sentence, *old.sentences[1:]]
-        early = self._words(" ".join(people)) + early
+        early = [(name, name_key(name)) for name in people] + early
         return f"{base.before}{clause} {sentence}{base.after}", replace(
             old,
             text=" ".join(sentences),

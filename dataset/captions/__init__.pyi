@@ -1,11 +1,16 @@
 from .analysis import analyze as analyze
 from .analysis import analyze_cached as analyze_cached
 from .names.spellings import fold as fold
+from .names.spellings import name_key as name_key
 from .recipe import analyser_versions as analyser_versions
 from .record import Analysis as Analysis
 from .settings import CaptionSettings as CaptionSettings
 from .table import analysis_table as analysis_table
+from .text.file_photos import is_file_photo as is_file_photo
+from .text.recurring import split_recurring_credits as split_recurring_credits
 from .vocabulary import Vocabulary as Vocabulary
 from .vocabulary import caption_vocabularies as caption_vocabularies
+from .vocabulary import fixed_keywords as fixed_keywords
+from .vocabulary import fixed_vocabulary as fixed_vocabulary
 from .vocabulary import keyword_vocabulary as keyword_vocabulary
 from .words import stems as stems

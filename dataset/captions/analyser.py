@@ -1,18 +1,19 @@
 """The steps from a caption to its `Analysis`, with the spaCy model that they share."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
 
 import spacy
 from spacy.language import Language
+from spacy.tokens import Span
 
 from ...common.errors import CutlineError
-from .lexicon import Dictionary
+from .lexicon import DESK_STOP_WORDS, Dictionary
 from .model import Model, unreadable
-from .names.people import PERSON_LABELS, find_people
-from .names.spellings import distinct_people
+from .names.kinds import KINDS, Name
+from .names.recognition import find_names
+from .names.spellings import fold, full_names
 from .recipe import Recipe
 from .record import Analysis
 from .settings import CaptionSettings
@@ -27,8 +28,8 @@ from .words import Words
 _UNUSED = ["tagger", "morphologizer", "attribute_ruler", "trainable_lemmatizer"]
 _ONE_AT_A_TIME = threading.Lock()  # a spaCy pipeline adds to its vocabulary as it reads
 
-# A sentence as written, the form of it that words are read from, and its people.
-_Sentence = tuple[str, str, list[str]]
+# A sentence as written, the form of it that words are read from, and its names.
+_Sentence = tuple[str, str, list[Name]]
 
 
 class Analyser:
@@ -38,7 +39,7 @@ class Analyser:
         self._clean = settings.clean
         self._english = settings.language == "en"
         self._nlp = _load(model, self._english)
-        self._words = Words(settings, stop_words(settings.language))
+        self._words = Words(settings, stop_words(settings.language, clean=settings.clean))
         self._dictionary = Dictionary.of(self._nlp) if self._english else Dictionary()
         self._in_language = LanguageCheck(settings.language, self._dictionary)
 
@@ -60,10 +61,10 @@ class Analyser:
             cased = recase(text, self._dictionary)
             pairs = [(text[start:end], cased[start:end]) for start, end in sentence_spans(cased)]
             captions.append([pair for pair in pairs if not (self._clean and is_desk_note(pair[0], text))])
-        sentences = [cased for pairs in captions for _, cased in pairs]
-        people = iter(find_people(sentences, self._nlp, self._dictionary))
+        sentences = [[cased for _, cased in pairs] for pairs in captions]
+        names = iter(find_names(sentences, self._nlp, self._dictionary))
         for pairs in captions:
-            yield [(written, cased, next(people)) for written, cased in pairs]
+            yield [(written, cased, next(names)) for written, cased in pairs]
 
     def _read_other(self, texts: list[str]) -> Iterator[list[_Sentence]]:
         for doc in self._nlp.pipe(texts, batch_size=64):
@@ -71,32 +72,66 @@ class Analyser:
                 (
                     sentence.text,
                     " ".join(token.text for token in sentence),
-                    [entity.text for entity in sentence.ents if entity.label_ in PERSON_LABELS],
+                    [_name(entity) for entity in sentence.ents if entity.label_ in KINDS],
                 )
                 for sentence in doc.sents
                 if not (self._clean and is_desk_note(sentence.text, doc.text))
             ]
 
     def _analysis(self, sentences: list[_Sentence]) -> Analysis:
-        pairs = [(written, readable) for written, readable, _ in sentences]
+        people = full_names(
+            [name.spelling for _, _, names in sentences for name in names if name.kind == "person"]
+        )
         if self._clean:
-            unmarked = {text: without_positions(text) for text in set(chain.from_iterable(pairs))}
-            pairs = [
-                (unmarked[written], unmarked[readable]) for written, readable in pairs if unmarked[written]
+            unmarked = {
+                text: without_positions(text) for text in {text for one in sentences for text in one[:2]}
+            }
+            sentences = [
+                (unmarked[one], unmarked[other], names) for one, other, names in sentences if unmarked[one]
             ]
-        written = [sentence for sentence, _ in pairs]
-        words = [self._words(readable) for _, readable in pairs]
-        people, first_people = distinct_people([names for _, _, names in sentences])
+        written = [sentence for sentence, _, _ in sentences]
+        words = [self._words(readable, self._whole(names, people)) for _, readable, names in sentences]
+        named = [name for _, _, names in sentences for name in names]
+        first = sentences[0][2] if sentences else []
         return Analysis(
             text=" ".join(written),
             sentences=written,
-            people=people,
-            first_sentence_people=first_people,
+            people=_each_once(people.get(name.spelling) for name in named if name.kind == "person"),
+            first_sentence_people=_each_once(
+                people.get(name.spelling) for name in first if name.kind == "person"
+            ),
+            places=_each_once(name.spelling for name in named if name.kind == "place"),
+            organisations=_each_once(name.spelling for name in named if name.kind == "organisation"),
             words=tuple(word for found in words for word, _ in found),
             stems=tuple(stem for found in words for _, stem in found),
             first_sentence_words=len(words[0]) if words else 0,
-            in_language=self._in_language(" ".join(readable for _, readable in pairs)),
+            in_language=self._in_language(" ".join(readable for _, readable, _ in sentences)),
         )
+
+    def _whole(self, names: list[Name], people: dict[str, str]) -> list[tuple[str, str]]:
+        """The names that count as one word each: as written, and as counted."""
+        surnames = {person.rpartition(" ")[2]: person for person in people.values()}
+        known = people | {
+            name.spelling: name.spelling for name in names if name.kind in ("place", "organisation")
+        }
+        return [
+            (name.written, known.get(name.spelling) or surnames.get(name.spelling, name.spelling))
+            for name in names
+            if self._clean
+        ]
+
+
+def _name(entity: Span) -> Name:
+    return Name(
+        entity.start_char, " ".join(token.text for token in entity), entity.text, KINDS[entity.label_]
+    )
+
+
+def _each_once(names: Iterable[str | None]) -> list[str]:
+    spelled: dict[str, str] = {}
+    for name in filter(None, names):
+        spelled.setdefault(fold(name), name)
+    return list(spelled.values())
 
 
 def analyse(recipe: Recipe, captions: Sequence[str]) -> list[Analysis]:
@@ -111,9 +146,11 @@ def _analyser(recipe: Recipe) -> Analyser:
     return Analyser(recipe.local_model(), recipe.settings)
 
 
-def stop_words(language: str) -> set[str]:
+def stop_words(language: str, *, clean: bool = True) -> set[str]:
+    """spaCy's stop words, and with cleaning those that English picture desks add."""
     try:
-        return spacy.util.get_lang_class(language).Defaults.stop_words
+        words = spacy.util.get_lang_class(language).Defaults.stop_words
+        return words | DESK_STOP_WORDS if clean and language == "en" else words
     except ImportError:
         raise CutlineError(f"spaCy does not know the language '{language}'") from None
 
@@ -126,7 +163,7 @@ def _load(model: Model, english: bool) -> Language:
         )
     except Exception as error:  # a damaged file fails in whichever library reads it
         raise unreadable(model.folder, error) from error
-    if "ner" not in nlp.pipe_names or not PERSON_LABELS.intersection(nlp.pipe_labels["ner"]):
+    if "ner" not in nlp.pipe_names or "person" not in map(KINDS.get, nlp.pipe_labels["ner"]):
         raise CutlineError(f"the spaCy model {model.label} does not recognise people")
     if english:
         if "lemmatizer" not in nlp.pipe_names:

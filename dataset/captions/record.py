@@ -20,8 +20,11 @@ class Analysis:
         Each person once, by the fullest name that the caption gives.
     first_sentence_people : list of str
         Those of `people` whom the first sentence names.
+    places, organisations : list of str
+        Each once, as the caption spells it. Short forms such as "U.S." and "Calif." are written out.
     words : tuple of str, of length n_words
-        The words that vocabularies count: in lower case, and without stop words.
+        The words that vocabularies count: in lower case, and without stop words. With cleaning, a name
+        is one word, and keeps its capitals: "Phnom Penh".
     stems : tuple of str, of length n_words
         The key of each of `words`.
     first_sentence_words : int
@@ -43,6 +46,8 @@ class Analysis:
     sentences: list[str]
     people: list[str]
     first_sentence_people: list[str]
+    places: list[str]
+    organisations: list[str]
     words: tuple[str, ...]
     stems: tuple[str, ...]
     first_sentence_words: int

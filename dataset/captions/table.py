@@ -14,7 +14,9 @@ from .settings import CaptionSettings
 
 STRINGS = pa.list_(pa.large_string())
 SCHEMA = pa.schema(
-    dict.fromkeys(("sentences", "people", "first_sentence_people", "words", "stems"), STRINGS)
+    dict.fromkeys(
+        ("sentences", "people", "first_sentence_people", "places", "organisations", "words", "stems"), STRINGS
+    )
     | {"first_sentence_words": pa.int64(), "in_language": pa.bool_()}
 )
 CHUNK = 10_000

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -11,9 +12,15 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_matrix
 
-from .names.spellings import FullNames, fold
+from .names.spellings import fold, name_key
 from .record import Analysis
+from .settings import CaptionSettings
 from .table import STRINGS, as_table
+from .terms import People, TermMatcher, commonest, word_joins
+from .words import Words
+
+WORD_VOCABULARIES = ("entire-caption", "first-sentence")
+NAME_COLUMNS = {"named-entity": "first_sentence_people", "places": "places", "organisations": "organisations"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +28,7 @@ class Vocabulary:
     """Terms in the order of their keys, and how often each photo has each."""
 
     terms: list[str]  # each key's commonest spelling
-    keys: list[str]  # stems, folded names or keywords in lower case
+    keys: list[str]  # stems and `name_key`s, folded names, or keywords in lower case
     counts: csr_matrix  # (photos, terms), int32
 
 
@@ -43,6 +50,11 @@ class _Tokens:
         """The numbers of the photos that `mask` selects."""
         return self.numbers[np.repeat(mask, np.diff(self.starts))]
 
+    def tally(self, mask: np.ndarray) -> Counter[str]:
+        """How often the photos that `mask` selects have each string."""
+        counts = np.bincount(self.within(mask), minlength=len(self.strings)).tolist()
+        return +Counter(dict(zip(self.strings, counts, strict=True)))
+
     def first(self, counts: np.ndarray) -> Self:
         """Only the first so many of each photo."""
         starts = np.r_[0, counts.cumsum()]
@@ -63,48 +75,147 @@ class _Tokens:
 
 
 def caption_vocabularies(
-    analyses: Sequence[Analysis] | pa.Table, is_train: ArrayLike, min_counts: Mapping[str, int]
+    analyses: Sequence[Analysis] | pa.Table,
+    is_train: ArrayLike,
+    min_counts: Mapping[str, int],
+    *,
+    clean: bool = True,
 ) -> dict[str, Vocabulary]:
-    """The three caption vocabularies: terms that occur at least `min_counts[name]` times in training."""
+    """The vocabularies of captions: the terms that are frequent in training.
+
+    Parameters
+    ----------
+    analyses : sequence of Analysis, or a table of them, of length n_photos
+    is_train : array-like of bool, of shape (n_photos,)
+    min_counts : mapping of str to int
+        The occurrences in training that a term needs, for each vocabulary that is wanted:
+        "entire-caption", "first-sentence", "named-entity", "places" or "organisations".
+    clean : bool, default=True
+        The setting of the analyses. Without it, a surname that several people have joins none of them.
+
+    Returns
+    -------
+    vocabularies : dict of str to Vocabulary
+
+    Examples
+    --------
+    >>> from cutline.dataset import analyze
+    >>> analyses = analyze(["Goats graze in Phnom Penh.", "A goat in Oslo."])
+    >>> caption_vocabularies(analyses, [True, False], {"first-sentence": 1})["first-sentence"].terms
+    ['Phnom Penh', 'goats', 'graze']
+    """
     table: pa.Table = as_table(analyses) if isinstance(analyses, Sequence) else analyses
     mask = _mask(is_train, len(table))
-    stems = _Tokens.of(table["stems"])
-    words = _commonest(_pairs(stems, _Tokens.of(table["words"]), mask))
-    people, names = _people(table, mask)
-    found = {
-        "entire-caption": (stems.counts(), stems, words),
-        "first-sentence": (stems.first(table["first_sentence_words"].to_numpy()).counts(), stems, words),
-        "named-entity": (people.counts().minimum(1), people, names),
-    }
-    return {
-        name: _frequent(counts, keys.strings, spellings, mask, min_counts[name])
-        for name, (counts, keys, spellings) in found.items()
-    }
+    names = {name: _Tokens.of(table[column]) for name, column in NAME_COLUMNS.items()}
+    people = People(_Tokens.of(table["people"]).tally(mask), by_majority=clean)
+    stems, words = _Tokens.of(table["stems"]), _Tokens.of(table["words"])
+    pairs = _pairs(stems, words, mask)
+    joined = word_joins(pairs, people, names["places"].tally(mask) + names["organisations"].tally(mask))
+    stems = stems.mapped(lambda key: joined.get(key, key))
+    shown = commonest({pair: n for pair, n in pairs.items() if pair[0] not in joined})
+    shown |= {name_key(name): name for name in people.shown.values()}
+
+    found = {}
+    for name in min_counts.keys() & {*WORD_VOCABULARIES, *NAME_COLUMNS}:
+        if name in WORD_VOCABULARIES:
+            keys, spellings = stems, shown
+        elif name == "named-entity":
+            keys = names[name].mapped(lambda one: fold(people.spelling(one)))
+            spellings = {fold(one): one for one in people.shown.values()}
+        else:
+            keys = names[name].mapped(fold)
+            spellings = commonest(_pairs(keys, names[name], mask))
+        found[name] = _frequent(_counts(table, name, keys), keys.strings, spellings, mask, min_counts[name])
+    return {name: found[name] for name in (*WORD_VOCABULARIES, *NAME_COLUMNS) if name in found}
+
+
+def fixed_vocabulary(
+    analyses: Sequence[Analysis] | pa.Table,
+    name: str,
+    terms: Sequence[str],
+    settings: CaptionSettings | None = None,
+    keys: Sequence[str] | None = None,
+) -> Vocabulary:
+    """A vocabulary of captions with these terms, in this order, however rare they are.
+
+    Parameters
+    ----------
+    analyses : sequence of Analysis, or a table of them, of length n_photos
+    name : str
+        Which vocabulary, as for `caption_vocabularies`.
+    terms : sequence of str, of length n_terms
+        Words and names. A short name counts for the one term that it fits: "Reed" for "Ann Reed".
+        If no term has a capital or a space, a name counts for each of its words.
+    settings : CaptionSettings, default=None
+        Those of the analyses.
+    keys : sequence of str, of length n_terms, default=None
+        The terms' keys, if they come from another release.
+
+    Returns
+    -------
+    vocabulary : Vocabulary
+
+    Examples
+    --------
+    >>> from cutline.dataset import analyze
+    >>> analyses = analyze(["Mr. Reed feeds two goats."])
+    >>> fixed_vocabulary(analyses, "entire-caption", ["Ann Reed", "goat", "hen"]).counts.toarray().tolist()
+    [[1, 1, 0]]
+    """
+    table: pa.Table = as_table(analyses) if isinstance(analyses, Sequence) else analyses
+    words = Words(settings or CaptionSettings())
+    matcher = TermMatcher(
+        terms,
+        keys,
+        words if name in WORD_VOCABULARIES else None,
+        has_people=name not in ("places", "organisations"),
+    )
+    tokens = _Tokens.of(table[NAME_COLUMNS.get(name, "stems")])
+    counts = _matched(_counts(table, name, tokens), list(map(matcher.columns, tokens.strings)), len(terms))
+    return Vocabulary(list(terms), matcher.keys, counts if name in WORD_VOCABULARIES else counts.minimum(1))
 
 
 def keyword_vocabulary(
     keyword_lists: Iterable[Iterable[str]], is_train: ArrayLike, min_count: int
 ) -> Vocabulary:
     """A vocabulary of whole keywords, neither stemmed nor stop-listed. Only case and spacing are ignored."""
-    rows = [[word for word in row if word.strip()] for row in keyword_lists]
-    mask = _mask(is_train, len(rows))
-    spelled = _Tokens.of(pa.chunked_array([rows], STRINGS)).mapped(lambda word: " ".join(word.split()))
-    keys = spelled.mapped(lambda word: unicodedata.normalize("NFC", word).casefold())
-    return _frequent(keys.counts(), keys.strings, _commonest(_pairs(keys, spelled, mask)), mask, min_count)
+    spelled = _keywords(keyword_lists)
+    mask, keys = _mask(is_train, len(spelled.starts) - 1), spelled.mapped(_keyword_key)
+    return _frequent(keys.counts(), keys.strings, commonest(_pairs(keys, spelled, mask)), mask, min_count)
 
 
-def _people(table: pa.Table, mask: np.ndarray) -> tuple[_Tokens, dict[str, str]]:
-    """Each first sentence's people as keys, and the keys' spellings. A key is its spelling, folded."""
-    anywhere, first = _Tokens.of(table["people"]), _Tokens.of(table["first_sentence_people"])
-    known = Counter(map(anywhere.strings.__getitem__, anywhere.within(mask).tolist()))
-    full_names = FullNames(map(fold, known))
-    person = {name: full_names.resolve(fold(name)) for name in {*first.strings, *known}}
-    # A surname that joined a full name has no say in how that is spelled.
-    shown = _commonest(
-        {(person[name], name): n for name, n in known.items() if " " in fold(name) or " " not in person[name]}
+def fixed_keywords(keyword_lists: Iterable[Iterable[str]], terms: Sequence[str]) -> Vocabulary:
+    """A vocabulary of keywords with these terms, in this order, however rare they are."""
+    tokens, keys = _keywords(keyword_lists).mapped(_keyword_key), list(map(_keyword_key, terms))
+    columns = {key: [column] for column, key in enumerate(keys)}
+    return Vocabulary(
+        list(terms),
+        keys,
+        _matched(tokens.counts(), [columns.get(key, []) for key in tokens.strings], len(keys)),
     )
-    keys = first.mapped(lambda name: fold(shown.get(person[name], person[name])))
-    return keys, {fold(spelling): spelling for spelling in shown.values()}
+
+
+def _keywords(keyword_lists: Iterable[Iterable[str]]) -> _Tokens:
+    rows = [[word for word in row if word.strip()] for row in keyword_lists]
+    return _Tokens.of(pa.chunked_array([rows], STRINGS)).mapped(lambda word: " ".join(word.split()))
+
+
+def _keyword_key(word: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(word.split())).casefold()
+
+
+def _counts(table: pa.Table, name: str, keys: _Tokens) -> csr_matrix:
+    """(photos, keys). Words are counted; a name is there or not."""
+    if name == "first-sentence":
+        return keys.first(table["first_sentence_words"].to_numpy()).counts()
+    return keys.counts() if name in WORD_VOCABULARIES else keys.counts().minimum(1)
+
+
+def _matched(counts: csr_matrix, columns: list[list[int]], terms: int) -> csr_matrix:
+    """From counts (photos, strings) and the terms that each string counts for, counts (photos, terms)."""
+    starts = np.cumsum([0, *map(len, columns)])
+    parts = np.ones(starts[-1], np.int32), np.array(list(chain.from_iterable(columns)), np.int32), starts
+    return (counts @ csr_matrix(parts, shape=(len(columns), terms))).sorted_indices()
 
 
 def _mask(is_train: ArrayLike, rows: int) -> np.ndarray:
@@ -122,16 +233,6 @@ def _pairs(keys: _Tokens, spellings: _Tokens, mask: np.ndarray) -> dict[tuple[st
         (keys.strings[pair // size], spellings.strings[pair % size]): count
         for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True)
     }
-
-
-def _commonest(counts: Mapping[tuple[str, str], int]) -> dict[str, str]:
-    """For each key among the (key, spelling) pairs, its commonest spelling; of equals, the plainest."""
-
-    def preference(pair: tuple[str, str]) -> tuple[int, bool, int, str]:
-        spelling = pair[1]
-        return counts[pair], not spelling.isupper(), -len(spelling), spelling
-
-    return dict(sorted(counts, key=preference))
 
 
 def _frequent(

@@ -1,20 +1,31 @@
 """From a sentence to the words and stems that vocabularies count."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 
 import Stemmer
 
 from ...common.errors import CutlineError
-from .lexicon import DESK_WORDS
-from .names.spellings import fold
+from .lexicon import ABBREVIATIONS, DESK_WORDS, PARTICLES, PREFIXES, SHORT_TITLES
+from .names.spellings import fold, name_key
 from .settings import CaptionSettings
 from .text.dates import CALENDAR, DAY, MONTH, SHORT_CALENDAR, WEEKDAY, WEEKDAYS
 
 # Python's \w leaves out the combining marks that Indic, Arabic and Hebrew words are written with.
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"
 _WORD = re.compile(rf"(?:[^\W\d_]\.){{2,}}|{_LETTER}+(?:['’´]{_LETTER}+)*")
+_PREFIXED_WORD = re.compile(rf"(?i:(?:{'|'.join(sorted(PREFIXES))})-(?=[^\W\d]))?(?:{_WORD.pattern})")
+_PARTY = re.compile(r"\b[DRI](?:-|\., )[A-Z][\w.]*")  # "R-N.J."
+_FRAGMENTS = (ABBREVIATIONS | PARTICLES | PREFIXES | SHORT_TITLES) - {
+    "ben",
+    "bin",
+    "counter",
+    "den",
+    "post",
+    "pro",
+    "van",
+}
 _CLITIC = re.compile(r".*n't$|'(?:s|d|m|re|ve|ll)$")
 _NUMBER = re.compile(r"[\W\d]+(?:st|nd|rd|th|s|am|pm)?")
 
@@ -43,30 +54,53 @@ def _stemmer(name: str) -> Callable[[str], str]:
 
 
 class Words:
-    """Finds a sentence's words, leaving out stop words, numbers and, when cleaning, dates."""
+    """Finds a sentence's words, leaving out stop words, numbers and, when cleaning, dates.
 
-    def __init__(self, settings: CaptionSettings, stop_words: Collection[str] = ()) -> None:
+    With `fragments`, "co-owner" is two words and "Sen." is one, as the paper's protocol and queries have it.
+    """
+
+    def __init__(
+        self, settings: CaptionSettings, stop_words: Collection[str] = (), *, fragments: bool = False
+    ) -> None:
         self._stem = _stemmer(stemmer_name(settings))
-        self._english = settings.language == "en"
-        self._clean = settings.clean
+        self._drops_dates = settings.clean and settings.language == "en"
+        self._mends = self._drops_dates and not fragments
         self._left_out = set(stop_words)
         if settings.clean:
-            self._left_out.update(_calendar(settings.language), DESK_WORDS)
+            self._left_out.update(_calendar(settings.language), DESK_WORDS, _FRAGMENTS if self._mends else ())
         self._entry = lru_cache(maxsize=2**17)(self._look_up)
 
-    def __call__(self, sentence: str) -> list[tuple[str, str]]:
-        """The (word in lower case, stem) pairs of `sentence`, in order."""
-        if self._clean and self._english:
-            sentence = _DATE_OR_LABEL.sub(" ", sentence)
-        return list(filter(None, map(self._entry, _WORD.findall(sentence))))
+    def __call__(self, sentence: str, names: Iterable[tuple[str, str]] = ()) -> list[tuple[str, str]]:
+        """The (word, key) pairs of `sentence`, in order. `names` are (as written, as counted)."""
+        found, done = [], 0
+        for written, name in names:
+            start = sentence.find(written, done)
+            while start >= 0 and not _stands_alone(sentence, start, start + len(written)):
+                start = sentence.find(written, start + 1)
+            if start >= 0 and (key := name_key(name)):  # else it went with a position mark
+                found += [*self._plain(sentence[done:start]), (name, key)]
+                done = start + len(written)
+        return found + self._plain(sentence[done:])
+
+    def _plain(self, text: str) -> list[tuple[str, str]]:
+        if self._drops_dates:
+            text = _DATE_OR_LABEL.sub(" ", text)
+        tokens = _PREFIXED_WORD.findall(_PARTY.sub(" ", text)) if self._mends else _WORD.findall(text)
+        return list(filter(None, map(self._entry, tokens)))
 
     def _look_up(self, token: str) -> tuple[str, str] | None:
         word = "u.s." if token == "US" else _CLITIC.sub("", token.lower().replace("’", "'").replace("´", "'"))
         too_short = len(word) < 2 and word < "\u2e80"  # one Chinese, Japanese or Korean sign can be a word
         if too_short or word in self._left_out or _NUMBER.fullmatch(word):
             return None
+        if "-" in word and word.partition("-")[2] in self._left_out:
+            return None  # "mid-March"
         stem = word.replace(".", "") if "." in word else self._stem(word)
         return word, fold(stem).replace(" ", "") or word
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    return not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum())
 
 
 def stems(query: str, settings: CaptionSettings | None = None) -> list[str]:
@@ -89,7 +123,7 @@ def stems(query: str, settings: CaptionSettings | None = None) -> list[str]:
     >>> stems("Running dogs, Monday")
     ['run', 'dog']
     """
-    return [stem for _, stem in Words(settings or CaptionSettings())(query)]
+    return [stem for _, stem in Words(settings or CaptionSettings(), fragments=True)(query)]
 
 
 def _calendar(language: str) -> Collection[str]:

@@ -13,16 +13,20 @@ from ..lexicon import (
     PERSON_VERBS,
     PLACE_PREFIXES,
     PLACES,
+    PLACES_OR_SURNAMES,
     ROLES,
+    SPEAKER_VERBS,
     THINGS,
     THINGS_OR_SURNAMES,
     TITLES,
     WEAK_TITLES,
+    WORD_NAMES,
     Dictionary,
     is_role,
 )
 from ..text.positions import MARK
 from .candidates import Candidate, candidates
+from .runs import Word
 from .spellings import SUFFIXES, fold
 
 THRESHOLD = 3.0
@@ -56,13 +60,13 @@ _PRONOUN = re.compile(r"\b(?:he|she|his|her|him|himself|herself)\b")
 _QUOTED = re.compile(r"[“\"‘][^“\"‘”’]+[”\"’]")
 
 
-def weigh(sentence: str, dictionary: Dictionary) -> dict[Candidate, float]:
+def weigh(sentence: str, runs: list[list[Word]], dictionary: Dictionary) -> dict[Candidate, float]:
     """Each candidate of `sentence`, in order, with the sum of the evidence for it."""
     scores = {
         one: sum(_own_words(one, dictionary))
         + sum(_before(one, sentence))
         + sum(_after(one, sentence, dictionary))
-        for one in candidates(sentence, dictionary)
+        for one in candidates(runs, dictionary)
     }
     # People are listed with people.
     for first, second in pairwise(scores):
@@ -89,13 +93,16 @@ def _own_words(candidate: Candidate, dictionary: Dictionary) -> Iterator[float]:
         yield 3.5
     elif keys[0] in PLACE_PREFIXES or keys[0] in PLACES:
         yield -1
+    elif keys[0] in WORD_NAMES:
+        yield 2.5 if not dictionary.is_common(keys[-1]) else 1.5 if len(keys) == 2 else 0
     else:
         yield (0, 1, 1.5)[min(unknown, 2)]
     has_initials = any(len(key.split()[0]) == 1 for key in keys[:-1])
     if has_initials or len(keys) < len(candidate.keys):
         yield 1.5
     if keys[-1] in THINGS_OR_SURNAMES and keys[-1] not in TITLES:
-        yield -1 if len(keys) == 2 else -4.5
+        # spaCy takes Elliott Bay for a man too, so its word must not be enough.
+        yield -4.5 if len(keys) > 2 else -3.75 if keys[-1] in PLACES_OR_SURNAMES else -1
 
 
 def _before(candidate: Candidate, sentence: str) -> Iterator[float]:
@@ -149,7 +156,9 @@ def _after(candidate: Candidate, sentence: str, dictionary: Dictionary) -> Itera
         yield -1 if _has_first_name(candidate) and not alone else -3  # "Empoli's Ana Ito"
     elif following := _NEXT_WORD.match(sentence, end):
         word = following[1]
-        if word in PERSON_VERBS:
+        if word in SPEAKER_VERBS and not (alone and dictionary.is_common(candidate.keys[0])):
+            yield 4 if alone else 3
+        elif word in PERSON_VERBS:
             yield 2
         elif word in THINGS:
             yield -3

@@ -5,7 +5,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import chain
 
 NUMERALS = frozenset({"ii", "iii", "iv", "vi", "vii", "viii", "xiv", "xvi"})
 SUFFIXES = NUMERALS | {"jr", "sr"}
@@ -39,6 +38,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", _GAPS.sub(" ", plain.translate(_PLAIN))).strip()
 
 
+def name_key(name: str) -> str:
+    """A name's key in a vocabulary of words. Its capitals keep it apart from stems: Turkey is no bird."""
+    return fold(name).title()
+
+
 class FullNames:
     """Joins folded names to the fullest form among `names`: "merkel" and "angela merkel", for instance."""
 
@@ -49,14 +53,14 @@ class FullNames:
             if len(words) > 1:
                 self._first_names.add(words[0])
                 for word in set(words):
-                    self._holders[_surname(words), word].append(words)
+                    self._holders[surname(words), word].append(words)
 
     def resolve(self, name: str) -> str:
         """The one longest name that `name` is short for; `name` itself if there is none, or more than one."""
         words = name.split()
         if not words or name in self._first_names:
             return name
-        holders = self._holders.get((_surname(words), words[0]), ())
+        holders = self._holders.get((surname(words), words[0]), ())
         longer = [other for other in holders if _is_short(words, other)]
         longest = max(longer, key=len, default=words)
         if all(other is longest or _is_short(other, longest) for other in longer):
@@ -66,7 +70,8 @@ class FullNames:
         return " ".join(initialled[0]) if len(initialled) == 1 and len(words) > 1 else name
 
 
-def _surname(words: list[str]) -> str:
+def surname(words: list[str]) -> str:
+    """The last of a folded name's words, but for "jr" and the like."""
     return words[-2] if len(words) > 1 and words[-1] in SUFFIXES else words[-1]
 
 
@@ -78,17 +83,16 @@ def _is_short(short: list[str], long: list[str]) -> bool:
     return all(word in remaining for word in short) and (len(short) == 1 or short[-1] == long[-1])
 
 
-def distinct_people(sentences: list[list[str]]) -> tuple[list[str], list[str]]:
-    """From the names in each sentence, the people of a caption and of its first sentence, each once."""
+def full_names(names: list[str]) -> dict[str, str]:
+    """For the names of the people in one caption, the fullest that it gives each."""
     spelled: dict[str, str] = {}
-    for name in chain.from_iterable(sentences):
+    for name in names:
         spelled.setdefault(fold(name), name)
-    full_names = FullNames(spelled)
+    longer = FullNames(spelled)
     person = {}
     for key in spelled:
         # One word of a longer name is that person. If several people share it, it adds nobody new.
-        holders = {full_names.resolve(other) for other in spelled if other != key and key in other.split()}
+        holders = {longer.resolve(other) for other in spelled if other != key and key in other.split()}
         if len(holders) < 2:
-            person[key] = spelled[holders.pop() if holders else full_names.resolve(key)]
-    first = [person[key] for names in sentences[:1] for key in map(fold, names) if key in person]
-    return list(dict.fromkeys(person.values())), list(dict.fromkeys(first))
+            person[key] = spelled[holders.pop() if holders else longer.resolve(key)]
+    return {name: person[fold(name)] for name in names if fold(name) in person}

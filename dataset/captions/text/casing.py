@@ -8,6 +8,7 @@ from ..lexicon import (
     GIVEN_NAMES,
     KNOWN_ALONE,
     OPENERS,
+    ORGANISATIONS,
     PARTICLES,
     PERSON_VERBS,
     PLACES,
@@ -26,6 +27,9 @@ _LOWER_CASE = re.compile("[a-z]+")
 _UPPER_CASE = re.compile("[A-Z]{2,}")
 _STOP = re.compile(r"[.!?][\"”’]? [\"“‘]?$")
 _SHORT = ABBREVIATIONS | SHORT_CALENDAR | SHORT_STATES | SHORT_TITLES
+_LONG_NAME = re.compile(
+    rf"(?i)\b(?:{'|'.join(sorted(name for name in PLACES | ORGANISATIONS if ' ' in name))})\b"
+)
 _PROPER = CALENDAR | GIVEN_NAMES | KNOWN_ALONE | PLACES | QUALIFIERS | SUFFIXES | TITLES
 
 
@@ -38,7 +42,7 @@ def is_shouted(text: str) -> bool:
 def recase(text: str, dictionary: Dictionary) -> str:
     """`text`, of the same length, with capitals only on what may be names."""
     if is_shouted(text) or _is_headline(text.split(), dictionary):
-        cased = _by_dictionary(text, dictionary)
+        cased = _LONG_NAME.sub(lambda name: name[0].title(), _by_dictionary(text, dictionary))
     else:
         cased = _SHOUTED_NAME.sub(_as_name, text)
     return cased if len(cased) == len(text) else text

@@ -56,7 +56,7 @@ _NOTE = (
 )
 _ASIDES = re.compile(
     rf" ?(?:\((?:(?i:{_NOTE}|eds?[.:]|editors?:)|[^()]{{0,40}}Tags:)[^()]*\)|\*{{2,}}[^*]{{1,300}}\*{{2,}}"
-    r"|[(\[](?i:cq|sic|files?(?: photo)?)[)\]]|(?<=[a-z] )CQ\b)"
+    r"|[(\[](?i:cq|sic|files?(?: photo)?(?:, [\w. ]{1,9}\d)?)[)\]]|(?<=[a-z] )CQ\b)"
 )
 _ENDINGS = re.compile(
     rf"\b(?:{_NOTE}).*|<[^<>a-z]*>$| [-–] (?=[A-Z]*\d|RT|PB)[A-Z\d]{{7,}}$|(?<=[.)] )[a-z]*\d{{3}}[\w.#]*$"

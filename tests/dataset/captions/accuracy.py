@@ -14,8 +14,10 @@ from functools import cache
 from pathlib import Path
 
 from cutline.dataset.captions import CaptionSettings, analyze, fold
+from cutline.dataset.captions.lexicon import SHORT_FORMS, STATE_FORMS
 from cutline.dataset.captions.model import find_model
 
+KINDS = {"places": {"GPE", "LOC", "FAC"}, "organisations": {"ORG"}}  # with spaCy's labels
 FILES = ["captions/captions.csv", "press-photos/manifest.csv"]
 
 
@@ -25,6 +27,8 @@ class Label:
     first_sentence: str
     first_sentence_unmarked: str
     people: list[str]
+    places: list[str]  # these two only in the test sample
+    organisations: list[str]
 
 
 @cache
@@ -44,8 +48,8 @@ def labels(data, sample):
         for mark in spans(row["position_marks"]):
             unmarked = unmarked[: mark.start] + " " * len(caption[mark]) + unmarked[mark.stop :]
         [sentence] = spans(row["first_sentence"])
-        people = [caption[span] for span in spans(row["people"])]
-        found.append(Label(caption, caption[sentence], unmarked[sentence], people))
+        names = ([caption[span] for span in spans(row.get(column, ""))] for column in ("people", *KINDS))
+        found.append(Label(caption, caption[sentence], unmarked[sentence], *names))
     return found
 
 
@@ -58,14 +62,43 @@ def ours(captions):
     return [(one.sentences[0] if one.sentences else "", one.people) for one in analyze(captions)]
 
 
-def stock(captions):
+@cache
+def stock_pipeline():
     import spacy
 
-    nlp = spacy.load(find_model(CaptionSettings()).folder)
+    return spacy.load(find_model(CaptionSettings()).folder)
+
+
+def stock(captions):
     return [
         (next(doc.sents).text, [ent.text for ent in doc.ents if ent.label_ == "PERSON"])
-        for doc in nlp.pipe(captions)
+        for doc in stock_pipeline().pipe(captions)
     ]
+
+
+def our_names(captions):
+    return [{kind: getattr(one, kind) for kind in KINDS} for one in analyze(captions)]
+
+
+def stock_names(captions):
+    """spaCy is given the cleaned captions, so that it is not charged for agencies and datelines."""
+    return [
+        {kind: [ent.text for ent in doc.ents if ent.label_ in wanted] for kind, wanted in KINDS.items()}
+        for doc in stock_pipeline().pipe(one.text for one in analyze(captions))
+    ]
+
+
+def score_names(truth, answers, kind):
+    """Precision, recall and F1 for places or organisations. "the U.S.'s" is the same as "United States"."""
+
+    def keys(names):
+        bare = (fold(re.sub(r"^[Tt]he |['’]s?$", "", name)) for name in names)
+        return {letters((SHORT_FORMS | STATE_FORMS).get(name, name)) for name in bare}
+
+    pairs = [(keys(one[kind]), keys(getattr(label, kind))) for label, one in zip(truth, answers, strict=True)]
+    right = sum(len(given & expected) for given, expected in pairs)
+    found, wanted = (sum(map(len, side)) for side in zip(*pairs, strict=True))
+    return {"P": right / found, "R": right / wanted, "F1": 2 * right / (found + wanted), "of": wanted}
 
 
 def distinct(names):
@@ -131,6 +164,16 @@ def photographer_rate(pairs, answers, errors=False):
     return wrong / len(pairs)
 
 
+def credits_left(pairs):
+    """The share of credited captions whose cleaned text still holds a name from the credit."""
+    cleaned = analyze(caption for caption, _ in pairs)
+    left = [
+        any(letters(name) in letters(one.text) for name in names)
+        for (_, names), one in zip(pairs, cleaned, strict=True)
+    ]
+    return sum(left) / len(pairs)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -144,6 +187,16 @@ def main():
         scores = score(truth, system([label.caption for label in truth]), errors)
         scores["photographers"] = photographer_rate(pairs, system([caption for caption, _ in pairs]), errors)
         print(f"{name}: " + ", ".join(f"{metric} {value:.3f}" for metric, value in scores.items()))
+    print(f"credits left in Cutline's cleaned captions: {credits_left(pairs):.3f}")
+    for name, system in (
+        (("Cutline", our_names), ("stock spaCy", stock_names)) if arguments.sample == "test" else ()
+    ):
+        answers = system([label.caption for label in truth])
+        for kind in KINDS:
+            scores = score_names(truth, answers, kind)
+            print(
+                f"{name}, {kind}: " + ", ".join(f"{metric} {value:.3g}" for metric, value in scores.items())
+            )
 
 
 if __name__ == "__main__":

@@ -28,6 +28,13 @@ from tests.dataset.captions import accuracy
         ("Ann Lee Wins The Race And Thanks Her Fans", ["Ann Lee"]),
         ("A jet lands on the USS Tom B. Reed.", []),
         ("Singer Ann LEE performs.", ["Ann Lee"]),
+        ("Sen. Tom V. Reed greets Eva V Ito and Ann A Lee.", ["Tom V. Reed", "Eva V Ito", "Ann A Lee"]),
+        ("Hope Brattbakk at home with Mercy Ntim.", ["Hope Brattbakk", "Mercy Ntim"]),
+        ("Friday Mbeng, a nurse, and May Lund wave on Friday.", ["Friday Mbeng", "May Lund"]),
+        ("On Sunday Mbeng speaks at Sunday Mass. Hope fades.", ["Mbeng"]),
+        ("Lund speaks. Crowd listens. Dog poses.", ["Lund"]),
+        ("Elliott Bay is calm. A ferry crosses Ross Lake to Martin Luther King Jr. Park.", []),
+        ("Director Michael Bay waves.", ["Michael Bay"]),
     ],
 )
 def test_people(caption, people):
@@ -63,6 +70,10 @@ def test_photographers_of_real_captions_are_not_people(shared):
     pairs = accuracy.credited(shared)
     assert len(pairs) > 500
     assert accuracy.photographer_rate(pairs, accuracy.ours([caption for caption, _ in pairs])) < 0.01
+
+
+def test_credits_of_real_captions_are_cleaned_away(shared):
+    assert accuracy.credits_left(accuracy.credited(shared)) < 0.01
 
 
 def test_a_regnal_number_is_part_of_the_name():

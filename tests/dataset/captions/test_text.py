@@ -68,6 +68,7 @@ def test_what_stands_before_a_caption_goes(opening):
         " 204881",
         " GOAT FARM - RENO - 204881 - 030218",
         " **NO SALES**",
+        " (file, Nov. 9)",
         " Please shoot the barn too.",
         " This official photo may not be sold.",
     ],
@@ -149,8 +150,8 @@ def test_uncleaned_captions_keep_credits_marks_and_dates():
     caption = "FILE - Ann Lee, left, feeds goats on Tuesday, April 3. (Photo by Tom Reed/Getty Images)"
     raw, clean = read(caption, clean=False), read(caption)
     assert raw.text == caption
-    assert {"file", "left", "tuesday", "april", "getty"} <= set(raw.words)
-    assert clean.words == ("ann", "lee", "feeds", "goats")
+    assert {"file", "ann", "left", "tuesday", "april", "getty"} <= set(raw.words)
+    assert clean.words == ("Ann Lee", "feeds", "goats")
 
 
 def test_a_month_is_dropped_but_not_the_word_that_looks_like_it():

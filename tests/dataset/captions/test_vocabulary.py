@@ -4,14 +4,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutline.dataset.captions import analyze, caption_vocabularies, fold, keyword_vocabulary, stems
+from cutline.dataset.captions import (
+    CaptionSettings,
+    analyze,
+    caption_vocabularies,
+    fixed_keywords,
+    fixed_vocabulary,
+    fold,
+    keyword_vocabulary,
+    stems,
+)
 
-NAMES = ["entire-caption", "first-sentence", "named-entity"]
+NAMES = ["entire-caption", "first-sentence", "named-entity", "places", "organisations"]
 
 
-def build(train, test=(), min_count=1):
+def build(train, test=(), min_count=1, clean=True):
     is_train = [True] * len(train) + [False] * len(test)
-    return caption_vocabularies(analyze([*train, *test]), is_train, dict.fromkeys(NAMES, min_count))
+    analyses = analyze([*train, *test], CaptionSettings(clean=clean))
+    return caption_vocabularies(analyses, is_train, dict.fromkeys(NAMES, min_count), clean=clean)
 
 
 def table(vocabulary):
@@ -23,9 +33,9 @@ def test_the_three_vocabularies():
     train = ["Ann Lee runs with running dogs. Tom Reed is running.", "A dog on Tuesday. Ann Lee's dogs."]
     vocabularies = build(train, ["Ann Lee ran past a cat, a cat and a dog."], min_count=2)
     assert table(vocabularies["entire-caption"]) == [
-        {"ann": 1, "lee": 1, "running": 3, "dogs": 1},
-        {"ann": 1, "lee": 1, "dogs": 2},
-        {"ann": 1, "lee": 1, "dogs": 1},
+        {"Ann Lee": 1, "running": 3, "dogs": 1},
+        {"Ann Lee": 1, "dogs": 2},
+        {"Ann Lee": 1, "dogs": 1},
     ]
     assert vocabularies["first-sentence"].terms == ["dogs", "running"]
     assert vocabularies["first-sentence"].keys == stems("Dogs run")
@@ -54,6 +64,100 @@ def test_a_short_name_joins_a_full_one_only_when_unambiguous(names, terms):
     assert build([f"President {name} waves." for name in names])["named-entity"].terms == terms
 
 
+FAMILY = [
+    *["Donald Trump waves."] * 4,
+    "Melania Trump waves.",
+    "Donald Trump Jr. waves.",
+    "President Trump waves.",
+]
+
+
+def test_a_surname_stands_for_the_person_who_has_most_of_its_mentions():
+    found = build(FAMILY, ["Trump waves.", "Trump supporters at Trump Tower."])
+    assert found["named-entity"].terms == ["Donald Trump", "Donald Trump Jr.", "Melania Trump"]
+    assert table(found["named-entity"])[6:8] == [{"Donald Trump": 1}] * 2
+    assert found["entire-caption"].terms == [*found["named-entity"].terms, "president", "waves"]
+    assert table(found["entire-caption"])[8] == {"Donald Trump": 1}
+
+
+def test_the_paper_has_plain_words_and_joins_no_shared_surname():
+    found = build([*FAMILY, "The co-owner said so in Phnom Penh."], clean=False)
+    assert "Trump" in found["named-entity"].terms
+    assert {"donald", "trump", "co", "said", "phnom", "penh"} <= set(found["entire-caption"].terms)
+
+
+def test_names_are_neither_stemmed_nor_joined_to_words():
+    train = [
+        "Ángel speaks in Los Angeles.",
+        "Two angels and a turkey in Turkey.",
+        "Denzel Washington reads in Washington.",
+        "Steve Jobs speaks about jobs. Mr. Jobs has a job.",
+    ]
+    assert table(build(train)["entire-caption"]) == [
+        {"Ángel": 1, "speaks": 1, "Los Angeles": 1},
+        {"angels": 1, "turkey": 1, "Turkey": 1},
+        {"Denzel Washington": 1, "reads": 1, "Washington": 1},
+        {"Steve Jobs": 2, "speaks": 1, "job": 2},
+    ]
+
+
+def test_a_name_that_opens_a_sentence_is_the_same_term():
+    words = build(["Rain in Tromso.", "Snow in Lund.", "Sun in Lund.", "Lund seen in rain."])[
+        "entire-caption"
+    ]
+    assert table(words)[3] == {"Lund": 1, "rain": 1}
+
+
+def test_places_and_organisations():
+    found = build(["NATO troops in Reno, Nev. They left the U.S."], ["The United States and Nato in Oslo."])
+    assert table(found["places"]) == [{"Nevada": 1, "Reno": 1, "United States": 1}, {"United States": 1}]
+    assert table(found["organisations"]) == [{"NATO": 1}] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "terms", "counts"),
+    [
+        ("named-entity", ["Eva Ito", "Ann Reed", "Tom Berg"], [0, 1, 1]),
+        ("named-entity", ["Reed"], [1]),
+        ("places", ["U.S.", "phnom penh", "Penh"], [1, 1, 0]),
+        ("entire-caption", ["goat", "Phnom Penh", "hens", "Tom Berg", "phnom"], [2, 1, 0, 1, 0]),
+        ("first-sentence", ["goat", "phnom", "reed"], [1, 1, 1]),
+    ],
+)
+def test_fixed_terms(name, terms, counts):
+    analyses = analyze(
+        ["Ann B. Reed shows Mr. Berg goats in Phnom Penh. One goat went to the United States."]
+    )
+    vocabulary = fixed_vocabulary(analyses, name, terms)
+    assert (vocabulary.terms, vocabulary.counts.toarray().tolist()) == (terms, [counts])
+
+
+@pytest.mark.parametrize("clean", [True, False])
+def test_a_vocabulary_fixed_to_its_own_terms_is_the_same(clean):
+    train = [*FAMILY[:4], "Trump runs with running dogs in Oslo.", "Ann Lee of NATO and a turkey in Turkey."]
+    settings = CaptionSettings(clean=clean)
+    for name, own in build(train, clean=clean).items():
+        fixed = fixed_vocabulary(analyze(train, settings), name, own.terms, settings, own.keys)
+        assert (fixed.keys, table(fixed)) == (own.keys, table(own))
+
+
+def test_fixed_keywords():
+    vocabulary = fixed_keywords([["polar  bear", "cats"], []], ["cat", "Polar bear"])
+    assert table(vocabulary) == [{"Polar bear": 1}, {}]
+
+
+def test_a_query_has_the_keys_that_saved_models_know():
+    assert stems("co-owner Donald Trump left, Sen. Lee") == [
+        "co",
+        "owner",
+        "donald",
+        "trump",
+        "left",
+        "sen",
+        "lee",
+    ]
+
+
 CAPTIONS = [
     "Ann Reed runs.",
     "Eva Reed is running.",
@@ -62,6 +166,8 @@ CAPTIONS = [
     "José Ito sings. Dogs run.",
     "Jose Ito and a dog.",
     "Mr. Ito waving.",
+    "Reed in Oslo, with a NATO dog.",
+    "Reeds grow by a reed.",
     "",
 ]
 captions = st.lists(st.sampled_from(CAPTIONS), max_size=10)
