@@ -37,11 +37,21 @@ def crawl(
         str | None,
         typer.Option(metavar="K/N", help="Take only share K of N of the sources, as one of N machines."),
     ] = None,
+    retry: Annotated[
+        list[str] | None,
+        typer.Option(metavar="REASON", help="Also try again what was dropped for this reason; see status."),
+    ] = None,
+    reread: Annotated[
+        bool,
+        typer.Option("--reread", help="Extract again from the stored pages, and fetch only new photos."),
+    ] = False,
 ) -> None:
     """Store the new captioned photos of some sources."""
     from .. import crawler
 
-    report = crawler.crawl(context.obj, urls or (), since=since, delay=delay, shard=shard)
+    report = crawler.crawl(
+        context.obj, urls or (), since=since, delay=delay, shard=shard, retry=retry or (), reread=reread
+    )
     print_report(report)
     if report.failed:
         first = report.sources[0]
@@ -75,6 +85,8 @@ def print_report(report: "CrawlReport", way_to_allow: str = "in allow under [cra
             )
         if source.failure:
             say(f"Failed: {source.source}: {source.failure}")
+        if source.gap:
+            say(f"Probably missed: articles of {source.source}: {source.gap}. Crawl it more often.")
         if source.left_out:
             say(f"Left out: {source.left_out:,} older sitemaps and articles of {source.source}; see --since")
     if report.drops["non-public-address"]:

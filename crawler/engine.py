@@ -37,7 +37,7 @@ SCRAPY_SETTINGS: dict[str, Any] = {
         "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
         "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
         "cutline.crawler.middlewares.statuses.RedirectMiddleware": 600,
-        "cutline.crawler.middlewares.pacing.RetryAfterMiddleware": 610,
+        "cutline.crawler.middlewares.pacing.RetryMiddleware": 610,
         "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": 700,
         "scrapy.downloadermiddlewares.stats.DownloaderStats": 850,
         "scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware": 900,

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from ..common.errors import Rejected
 from ..dataset.archive.crawling.jobs import Job
 from .extraction import Page
+from .pipelines.pages import Reading
 
 
 @dataclass
@@ -22,6 +24,10 @@ class PageItem:
         The response's headers.
     job : Job
         Its row in the queue, with the `source`.
+    reading : Reading
+        How it came to be read, and the response as it will be kept.
+    failure : Rejected or None
+        Why the site did not give the article. `page` then holds only its listing's photos.
 
     Examples
     --------
@@ -37,6 +43,8 @@ class PageItem:
     body: bytes = field(repr=False)
     headers: list[tuple[str, str]] = field(repr=False)
     job: Job = field(repr=False)
+    reading: Reading = field(default_factory=Reading, repr=False)
+    failure: Rejected | None = None
 
 
 @dataclass

@@ -15,6 +15,7 @@ class SourceReport:
     waiting: int = 0  # URLs left for a later run
     left_out: int = 0  # old sitemaps and articles that only `since` would take
     drops: Counter[str] = field(default_factory=Counter)  # failures and exclusions, by reason
+    gap: str = ""  # why articles were probably missed between this crawl and the one before
     strays: list[str] = field(default_factory=list)  # its articles' hosts that another shard crawls too
 
 

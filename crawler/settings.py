@@ -43,6 +43,9 @@ class CrawlSettings(BaseModel):
     max_page_mb: float = Field(default=16, gt=0, description="The largest article, once decompressed.")
     max_photo_mb: float = Field(default=40, gt=0, description="The largest photo file.")
     max_megapixels: float = Field(default=50, gt=0, le=160, description="The largest photo, in pixels.")
+    keep_pages: bool = Field(
+        default=True, description="Keep each article's response, for crawl --reread and for its text."
+    )
     allow: tuple[str, ...] = Field(
         default=(), description="Hosts on non-public addresses that any source may use."
     )

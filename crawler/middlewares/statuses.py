@@ -51,7 +51,9 @@ class HttpErrorMiddleware:
         status = response.status
         if status in (200, 203) or (status == 304 and any(name in request.headers for name in _CONDITIONS)):
             return response
-        failure = TransientError if status >= 500 or status in _TRANSIENT else Rejected
+        # A CDN's challenge is a 403. For robots.txt and its like, that status says that there is none.
+        may_pass = status in _TRANSIENT or (status == 403 and request.meta.get("kind") != "rules")
+        failure = TransientError if status >= 500 or may_pass else Rejected
         raise failure(f"http-{status}", next((known.phrase for known in HTTPStatus if known == status), ""))
 
     def process_exception(self, request: Request, exception: Exception) -> None:

@@ -1,25 +1,35 @@
-"""Answering a request for a photo from the archive, where a fetch would give the same file."""
+"""What the archive knows of a request: that its site was taken down, or that its photo is stored."""
 
 from scrapy.http import Request, Response
 
+from ...common.errors import Rejected
+from ...dataset.archive.bans import is_banned_url
 from ..session import SessionComponent
 
 
+class TakeDownMiddleware(SessionComponent):
+    """Refuses a photo that was taken down, and every request to a publisher that was."""
+
+    def process_request(self, request: Request) -> None:
+        if pending := request.meta.get("pending"):
+            self.session.archive.check_not_removed(pending.sighting, pending.sha256)
+        is_checked = pending and "redirect_urls" not in request.meta
+        if not is_checked and is_banned_url(self.session.archive, request.url):
+            raise Rejected("removed", "it was taken down with 'cutline remove'")
+
+
 class StoredPhotoMiddleware(SessionComponent):
-    """Gives a photo whose hash is known, and refuses one that was taken down.
+    """Gives a photo whose hash is known.
 
     A URL is trusted to give the same bytes only within one run: sites reuse names such as lead.jpg.
     """
 
     def process_request(self, request: Request) -> Response | None:
-        if not (pending := request.meta.get("pending")) or "redirect_urls" in request.meta:
+        if not (pending := request.meta.get("pending")):
             return None
-        archive, jobs = self.session.archive, self.session.jobs
-        sha256, is_trusted = (
-            (pending.sha256, True) if pending.sha256 else jobs.last_fetch(request.meta["job"])
-        )
-        archive.check_not_removed(pending.sighting, sha256)
-        if not (is_trusted and archive.stored(sha256)):
+        archive = self.session.archive
+        sha256 = pending.sha256 or self.session.jobs.fetched_hash(request.meta["job"])
+        if not (sha256 and archive.stored(sha256)):
             return None
         request.meta["stored_sha256"] = sha256
         return Response(request.url, body=archive.path(sha256).read_bytes(), flags=["cached"])

@@ -1,19 +1,44 @@
-"""From a fetched page to queued photos: opt-outs, extraction, and what its listing said."""
+"""From a fetched page to a stored article and queued photos."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Literal
 
 from ...common.errors import Rejected
 from ...dataset.archive import Archive, Sighting
-from ...dataset.archive.queue import enqueue_photo, is_done, mark_done
+from ...dataset.archive.articles import Article, CompressedPage, compress_page, store_article
+from ...dataset.archive.corrections import page_sightings, restate_page
+from ...dataset.archive.crawling.retries import cancel_photos
+from ...dataset.archive.queue import IfKnown, enqueue_photo, is_done, mark_done
 from ...dataset.urls import host_of, page_url, web_url
-from ..extraction import Page, Photo, Selectors, extract, file_key, folded, parse_html
+from ..extraction import Page, Photo, Selectors, extract, file_key, folded, parse_html, with_listing_date
 from ..headers import HeaderPairs, charset
 from ..middlewares.optouts import header_directives, opt_out
+from ..queue.articles import Listed
 from ..queue.failures import TransientError
-from ..queue.listings import Listed
+
+_SIGNATURE = re.compile(
+    r"(?i)(?<=[?&])(?:[\w-]*(?:expires?|expiry|signature|token|hmac|policy)|sig|exp|hdnts|key-pair-id"
+    r"|x-(?:amz|goog)-[\w-]+)=[^&]*&?"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How a page came to be read.
+
+    `origin` is 'fetched', 'changed' (fetched again since it may have changed), 'stored' (read again from the
+    archive), or 'listing' (it was closed to us, and only its listing's photos are known).
+    """
+
+    origin: Literal["fetched", "changed", "stored", "listing"] = "fetched"
+    response: CompressedPage | None = None  # to keep
+    fetched_at: datetime | None = None
+    listed: Listed = field(default_factory=Listed)
+    owner: str = ""  # the source that first led to the page, where that is not the one that fetches it now
 
 
 def read_page(
@@ -32,14 +57,30 @@ def read_page(
     return replace(page, directives=directives, is_shell=page.is_shell or not body.strip())
 
 
-def with_listed(page: Page, listed: Listed) -> Page:
-    """The page, with its listing's date if it has none, and the listing's photos that it does not show."""
-    photos = list(page.photos)
+def read_and_compress(
+    url: str, body: bytes, headers: HeaderPairs, selectors: Selectors | None, now: datetime | None
+) -> tuple[Page, CompressedPage]:
+    """`read_page`, and the response as the archive keeps it."""
+    return read_page(url, body, headers, selectors, now), compress_page(body, headers, url=url)
+
+
+def stand_in(page: Page) -> TransientError | None:
+    """What came in the article's place, if a later request may get the article itself."""
+    if page.wall:
+        return TransientError(f"{page.wall}-page", "it came in the article's place")
+    if page.is_shell and not page.photos and not opt_out(page.directives):
+        return TransientError("empty-page", "it has scripts but no content")
+    return None
+
+
+def with_listed(page: Page, listed: Listed) -> tuple[Page, Listed]:
+    """The page with its listing's date and the listing's photos that it does not show, and what was used."""
+    added: list[Photo] = []
     for photo in listed.photos:
-        if not any(_is_same(photo, known) for known in photos):
-            photos.append(photo)
-    dated = page if page.published else listed
-    return replace(page, photos=photos, published=dated.published, published_source=dated.published_source)
+        if not any(_is_same(photo, known) for known in (*page.photos, *added)):
+            added.append(photo)
+    page = with_listing_date(page, listed.published, listed.published_source)
+    return replace(page, photos=[*page.photos, *added]), replace(listed, photos=tuple(added), updated=0)
 
 
 def _is_same(one: Photo, other: Photo) -> bool:
@@ -51,37 +92,94 @@ def _is_same(one: Photo, other: Photo) -> bool:
 
 
 def record_page(
-    archive: Archive, source: str, url: str, page: Page, recency: float = 0
+    archive: Archive, source: str, url: str, page: Page, reading: Reading, recency: float = 0
 ) -> tuple[list[str], Counter[str]]:
-    """Queue the photos of the page at a `page_url`, and mark it as done, both or neither.
+    """Store the article at a `page_url`, queue its new photos and mark it as done, all or nothing.
 
-    Returns the host of each photo that now waits, and the drops by reason.
+    Returns the host of each photo that now waits, and the drops by reason. Raises `Rejected`.
     """
-    refusal = opt_out(page.directives)
-    if page.is_shell and not page.photos and not refusal:
-        raise TransientError("empty-page", "it has scripts but no content")
-    if not page.photos:
-        refusal = refusal or Rejected("no-photos", "it has no captioned photo")
+    refusal, owner = opt_out(page.directives), reading.owner or source
     hosts, drops = [], Counter[str]()
     with archive.transaction():
-        mark_done(archive, source, url, dropped_for=refusal.reason if refusal else "")
+        if refusal:
+            cancel_photos(archive, url, lambda sighting: True)
+        else:
+            if reading.origin != "listing":
+                facts = (page.headline, page.language, page.canonical_url, reading.fetched_at)
+                store_article(
+                    archive, Article(url, owner, *facts, listed=reading.listed.to_json()), reading.response
+                )
+            for sighting, if_known in _photos_to_fetch(archive, owner, url, page, reading):
+                try:
+                    if enqueue_photo(archive, sighting, recency=recency, if_known=if_known, source=source):
+                        hosts.append(host_of(web_url(sighting.image_url)))
+                except Rejected as error:
+                    archive.reject(source, sighting.image_url[:2000], error)
+                    drops[error.reason] += 1
+            refusal = None if page.photos else Rejected("no-photos", "it has no captioned photo")
+        if reading.origin != "listing":
+            reason = refusal.reason if refusal else ""
+            mark_done(archive, source, url, dropped_for=reason, was_fetched=reading.origin != "stored")
         if refusal:
             archive.reject(source, url, refusal)
-            return [], Counter({refusal.reason: len(page.photos) or 1})
-        archive.clear_rejection(source, url)
-        for photo in page.photos:
-            dates = {
-                "published": photo.published or page.published,
-                "published_source": "post" if photo.published else page.published_source,
-            }
-            try:
-                sighting = Sighting(source=source, page_url=url, **vars(photo) | dates)
-                if enqueue_photo(archive, sighting, recency=recency):
-                    hosts.append(host_of(web_url(photo.image_url)))
-            except Rejected as error:
-                archive.reject(source, photo.image_url[:2000], error)
-                drops[error.reason] += 1
+            drops[refusal.reason] = len(page.photos) or 1
+        else:
+            archive.clear_rejection(source, url)
     return hosts, drops
+
+
+def _photos_to_fetch(
+    archive: Archive, source: str, url: str, page: Page, reading: Reading
+) -> list[tuple[Sighting, IfKnown]]:
+    """Let what the page says now supersede what it said before, and give the photos that this needs."""
+    shown = [_sighting(source, url, page, photo) for photo in page.photos]
+    current = [old for old in page_sightings(archive, url, source) if old.is_current]
+    # A photo whose URL was only signed anew is the one that is stored.
+    stored_urls = {_unsigned(old.sighting).identity(): old.sighting.image_url for old in current}
+    said = [
+        replace(each, image_url=stored_urls.get(_unsigned(each).identity(), each.image_url))
+        if current
+        else each
+        for each in shown
+    ]
+    # A live blog's older posts pass out of the page, and are no less true.
+    dated_by = [each.published_source for each in (*shown, *(old.sighting for old in current))]
+    is_whole = reading.origin != "listing" and "post" not in dated_by
+    is_stored = reading.origin == "stored"
+    if not said and is_whole and (is_stored or page.published):
+        archive.supersede(old.row for old in current)
+    needed = restate_page(archive, url, said, complete=is_whole, refetch=not is_stored)
+
+    def is_outdated(old: Sighting) -> bool:
+        is_restated = any(file_key(old.image_url) == file_key(each.image_url) for each in shown)
+        is_restated |= any(old.caption == each.caption for each in shown)
+        return (is_whole or is_restated) and all(old.identity() != each.identity() for each in shown)
+
+    cancel_photos(archive, url, is_outdated)
+    if reading.origin == "changed":  # another picture may stand at the same URL
+        same = [each for each in said if is_whole and each in shown and each not in needed]
+        return [(each, "refetch") for each in (*needed, *same)]
+    return [(each, "leave" if is_stored else "retry") for each in needed]
+
+
+def _sighting(source: str, url: str, page: Page, photo: Photo) -> Sighting:
+    published = photo.published or page.published
+    return Sighting(
+        source=source,
+        page_url=url,
+        image_url=photo.image_url,
+        caption=photo.caption,
+        credit=photo.credit,
+        alt=photo.alt,
+        published=published,
+        published_source="post" if photo.published else page.published_source,
+        # A date well ahead of our clock was accepted only because that clock is known to be behind.
+        first_seen=published if published and (published - datetime.now(UTC)).days >= 1 else None,
+    )
+
+
+def _unsigned(sighting: Sighting) -> Sighting:
+    return replace(sighting, image_url=_SIGNATURE.sub("", sighting.image_url).rstrip("?&"))
 
 
 def ingest_page(
@@ -92,12 +190,17 @@ def ingest_page(
     headers: Sequence[tuple[str, str]],
     *,
     fetched_at: datetime | None = None,
+    keep: bool = True,
 ) -> Counter[str]:
     """Read and record a page that is already at hand, unless it was taken before. Returns the drops."""
     try:
         if is_done(archive, page_url(url)):
             return Counter()
-        return record_page(archive, source, page_url(url), read_page(url, body, headers, None, fetched_at))[1]
+        page, response = read_and_compress(url, body, headers, None, fetched_at)
+        if failure := stand_in(page):
+            raise failure
+        reading = Reading(response=response if keep else None, fetched_at=fetched_at)
+        return record_page(archive, source, page_url(url), page, reading)[1]
     except Rejected as error:
         archive.reject(source, url[:2000], error)
         return Counter([error.reason])

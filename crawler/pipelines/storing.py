@@ -1,49 +1,97 @@
 """The item pipelines that write to the archive. They run after a user's own."""
 
 import asyncio
+import json
 from dataclasses import replace
 from typing import Any
 
 from ...common.errors import Rejected
 from ...dataset.archive import StoredFile
+from ...dataset.archive.articles import Article, store_article
+from ...dataset.archive.crawling.retries import reopen_article
 from ...dataset.archive.placeholders import withhold_if_placeholder
 from ...dataset.archive.queue import PendingPhoto, is_done, mark_done
 from ...dataset.urls import page_url
 from ..items import PageItem, PhotoItem
+from ..middlewares.optouts import opt_out
+from ..queue.articles import Listed, queue_article
 from ..session import SessionComponent
 from .pages import record_page
 from .photos import Download, write_photos
 
+MAX_PARTS = 200
 BATCH_PHOTOS = 128
 BATCH_BYTES = 12_000_000
 LULL_SECONDS = 0.02  # with no new photo for this long, a smaller batch is stored
 
 
 class PagePipeline(SessionComponent):
-    """Queues a page's photos and marks its job as done, both or neither."""
+    """Stores an article, queues its photos and its next page, and marks its job as done, all or nothing."""
+
+    def open_spider(self) -> None:
+        self._reopened: set[str] = set()
 
     def process_item(self, item: Any) -> Any:
         if isinstance(item, PageItem):
             with self.session.handling(item.job), self.session.archive.transaction():
-                self._record(item)
+                (self._store_text if item.job.kind == "page" else self._record)(item)
+                if item.failure:
+                    self.session.record_failure(item.job, item.failure)
             self.session.release(item.job)
+            self.session.hosts.on_room()
         return item
 
     def _record(self, item: PageItem) -> None:
         session, job, page, url = self.session, item.job, item.page, page_url(item.url)
-        since = session.plan.since
-        if job.kind == "article" and since and page.published and page.published < since:
-            session.jobs.postpone(job, page.published)
+        if item.failure and not page.photos:
+            return
+        session.reports[job.source].articles += not item.failure
+        latest = max(filter(None, (page.published, *(each.published for each in page.photos))), default=None)
+        if job.id and job.kind == "article" and session.plan.since and latest and latest < session.plan.since:
+            session.jobs.postpone(job, latest)
             return session.count(job.source, {"before-since": 1})
-        if not is_done(session.archive, url):
-            hosts, drops = record_page(session.archive, job.source, url, page, session.jobs.run / 1e9)
-            session.frontier.add_photos(job.source, hosts)
-            session.count(job.source, drops)
-            session.workers.expect(len(hosts))
-        if job.kind == "listing":  # the source itself is an article
+        hosts, drops = record_page(
+            session.archive, job.source, url, page, item.reading, session.jobs.run / 1e9
+        )
+        session.frontier.add_photos(job.source, hosts)
+        session.workers.expect(len(hosts))
+        session.count(job.source, drops)
+        session.credit(item.reading.owner, job.source)
+        if item.failure:
+            return
+        if page.next_url and job.source in session.crawled and not opt_out(page.directives):
+            self._queue_next_page(item)
+        if job.kind == "listing":  # it proved to be an article
             session.jobs.done(job, payload=job.payload)
         if url != page_url(job.url) and (job.kind == "article" or is_done(session.archive, url)):
             mark_done(session.archive, job.source, page_url(job.url))
+
+    def _queue_next_page(self, item: PageItem) -> None:
+        session, page, source = self.session, item.page, item.job.source
+        listed = Listed(page.published, page.published_source, part=item.reading.listed.part + 1)
+        try:
+            if listed.part >= MAX_PARTS:
+                raise Rejected("too-many-pages", f"an article may have {MAX_PARTS}")
+            if item.reading.origin == "changed" and (url := page_url(page.next_url)) not in self._reopened:
+                self._reopened |= {url, page_url(item.url)}  # a gallery's last page may lead to its first
+                reopen_article(session.archive, url)
+            crawled = session.jobs.followed
+            host = queue_article(
+                session.archive, source, page.next_url, listed, date=page.published, crawled=crawled
+            )
+            session.frontier.reorder([host] if host else [])
+        except Rejected as error:
+            session.count(source, {error.reason: 1})
+
+    def _store_text(self, item: PageItem) -> None:
+        if refusal := opt_out(item.page.directives):
+            raise refusal
+        if not item.failure:
+            url, page = json.loads(item.job.payload)["url"], item.page
+            article = Article(url, item.job.source, page.headline, page.language, page.canonical_url)
+            store_article(self.session.archive, article, item.reading.response)
+            self.session.reports[item.job.source].articles += 1
+            self.session.done(item.job)
 
 
 class PhotoPipeline(SessionComponent):
@@ -99,6 +147,10 @@ class PhotoPipeline(SessionComponent):
         session, archive = self.session, self.session.archive
         with archive.transaction():
             for item, said, file in zip(batch, pending, files, strict=True):
+                if not session.jobs.is_waiting(item.job):  # its page has changed since, or it was taken down
+                    if isinstance(file, StoredFile) and archive.is_removed("sha256", file.sha256):
+                        archive.path(file.sha256).unlink(missing_ok=True)
+                    continue
                 if isinstance(file, Exception):
                     session.record_failure(item.job, file)
                     continue

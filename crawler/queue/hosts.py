@@ -49,6 +49,10 @@ class Host:
             self.closed = ("crawl-delay", f"{self.name} asks for {seconds:g} s; raise the setting max_wait")
         self.delay = max(self.delay, seconds)
 
+    def rest(self, seconds: float) -> None:
+        """Give it time to recover, but no more than `max_wait`."""
+        self.pause(min(seconds, self._max_wait))
+
     def pause(self, seconds: float) -> None:
         """Follow a Retry-After."""
         if seconds > self._max_wait:

@@ -1,7 +1,6 @@
-"""From a source and its feeds, sitemaps and sections to waiting articles."""
+"""A listing in the queue: how it was reached, what it last was, and how many of its links are taken."""
 
 import json
-import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
@@ -9,11 +8,10 @@ from typing import Self
 
 from ...common.errors import Rejected
 from ...dataset.archive import Archive
-from ...dataset.archive.queue import enqueue_article, enqueue_listing
-from ...dataset.urls import host_of, page_url, web_url
+from ...dataset.archive.queue import enqueue_listing
+from ...dataset.urls import host_of, web_url
 from ..discovery import Link
 from ..discovery.urls import end_of_period
-from ..extraction import Photo
 
 MAX_DEPTH = 200  # hops from the source: each further page of a feed or section is one
 
@@ -31,6 +29,8 @@ class Place:
     depth: int = 0  # the source itself is at 0
     found: bool = False  # through robots.txt, so the user may not expect twenty years of it
     guessed: bool = False  # nothing linked to it, so its absence is no failure
+    may_be_article: bool = False  # a sitemap of articles named it, and only its URL says that it is a listing
+    gap_start: float = 0  # if it is read only to fill a gap in another listing, when that began
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ class Listing:
 
     place: Place
     validators: Validators
+    newest: float = 0  # the date of its newest entry when it was last read, or else that of the reading
+    entries: int = 0
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -73,27 +75,7 @@ class Listing:
     @classmethod
     def from_json(cls, text: str) -> Self:
         said = json.loads(text)
-        return cls(Place(**said.get("place", {})), Validators(**said.get("validators", {})))
-
-
-@dataclass(frozen=True)
-class Listed:
-    """The payload of an article's row: what feeds and sitemaps said about it."""
-
-    published: datetime | None = None
-    published_source: str = ""
-    photos: tuple[Photo, ...] = ()
-
-    def to_json(self) -> str:
-        """Without what is unknown, so that what several listings say can be merged."""
-        dated = self.published and {"published": self.published.isoformat(), "by": self.published_source}
-        return json.dumps((dated or {}) | ({"photos": list(map(vars, self.photos))} if self.photos else {}))
-
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        said = json.loads(text)
-        published = datetime.fromisoformat(said["published"]) if "published" in said else None
-        return cls(published, said.get("by", ""), tuple(Photo(**photo) for photo in said.get("photos", ())))
+        return cls(Place(**said.pop("place", {})), Validators(**said.pop("validators", {})), **said)
 
 
 def queue_listing(archive: Archive, source: str, url: str, place: Place, run: int = -1) -> str:
@@ -103,16 +85,6 @@ def queue_listing(archive: Archive, source: str, url: str, place: Place, run: in
     url = web_url(url)
     enqueue_listing(archive, source, url, json.dumps({"place": vars(place)}), depth=place.depth, run=run)
     return host_of(url)
-
-
-def queue_article(archive: Archive, source: str, link: Link, kind: str, crawled: str) -> str:
-    """Queue an article that a listing of this `kind` names. Gives its host if it waits. Raises `Rejected`."""
-    url, date = page_url(link.url), link.published or link.modified
-    payload = Listed(link.published, kind, link.photos).to_json()
-    seconds = date.timestamp() if date else time.time() // 60 * 60 + 60
-    return (
-        host_of(url) if enqueue_article(archive, source, url, payload, date=seconds, crawled=crawled) else ""
-    )
 
 
 def newest(links: Iterable[Link], dated: int, undated: int) -> list[Link]:

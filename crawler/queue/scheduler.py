@@ -29,7 +29,7 @@ class ArchiveScheduler(SessionComponent, BaseScheduler):
         if self._hops:
             return self._hops.popleft()
         try:
-            while job := self.session.frontier.next():
+            while self.session.is_fetching and (job := self.session.frontier.next()):
                 with self.session.handling(job):
                     if request := self.spider.request_for(job):
                         return request

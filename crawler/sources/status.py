@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from itertools import accumulate, pairwise
 from statistics import median
 
 from ...common.workspace import Workspace, WorkspaceLike
@@ -18,6 +19,7 @@ COLLAPSED_SHARE = 0.2  # of the usual yield
 BASELINE_LENGTH = 14  # crawls, or days with a crawl
 MIN_EXPECTED_PHOTOS = 5  # fewer could be missing by chance
 MIN_DAYS = 3  # longer than a weekend
+MIN_BACKLOG = 10
 STALE_AFTER = timedelta(days=3)
 
 
@@ -66,15 +68,39 @@ def status(workspace: WorkspaceLike, *, days: int = 7, now: datetime | None = No
 
 def _add_crawls(archive: Archive, source: SourceStatus, now: datetime | None) -> None:
     """Add what the source's crawls show. Without `now`, it is not one that should be crawled every day."""
-    if not (runs := runs_of(archive, source.source)):
+    if not (runs := _in_time(runs_of(archive, source.source))):
         return
     source.last_crawl, source.last_drops = runs[-1].started_at, last_drops(archive, source.source)
     if why := collapse(runs):
         source.flags["collapsed"] = why
+    if why := backlog(runs):
+        source.flags["backlog"] = why
+    last_day = (datetime.fromisoformat(source.last_crawl) - timedelta(days=1)).isoformat()
+    if gaps := [run.gap for run in runs if run.gap and run.started_at > last_day]:
+        source.flags["gap"] = f"articles were probably missed: {gaps[-1]}; crawl it more often"
     if runs[-1].failure:
         source.flags["failing"] = runs[-1].failure
     if now and now - datetime.fromisoformat(source.last_crawl) > STALE_AFTER:
         source.flags["stale"] = f"no crawl has finished since {source.last_crawl[:10]}"
+
+
+def _in_time(runs: list[Run]) -> list[Run]:
+    """The runs, each dated no later than the one after it, since a clock may have been ahead."""
+    starts = list(accumulate((run.started_at for run in reversed(runs)), min))
+    return [run._replace(started_at=start) for run, start in zip(runs, reversed(starts), strict=True)]
+
+
+def backlog(runs: Sequence[Run]) -> str:
+    """How what waits has grown over the last three crawls or days, or '' if it has not."""
+    for series in (list({run.started_at[:10]: run for run in runs}.values()), runs):
+        if len(series) >= MIN_DAYS:
+            first, second, last = (run.waiting for run in series[-3:])
+            if first < second < last and last >= MIN_BACKLOG:
+                return (
+                    f"{last:,} URLs wait, against {first:,} on {series[-3].started_at[:10]};"
+                    " see why they wait, raise max_hours, or crawl more often"
+                )
+    return ""
 
 
 def collapse(runs: Sequence[Run]) -> str:
@@ -83,7 +109,12 @@ def collapse(runs: Sequence[Run]) -> str:
     Photos an article shows a redesign after one crawl. Photos a day shows a feed that has stopped; days
     without a crawl say nothing about the source, and the first day holds its backlog.
     """
-    read = [run for run in runs if run.articles]
+    read: list[Run] = []
+    for run in runs:
+        if run.articles:
+            read.append(run)
+        elif read:  # its photos come of articles that were read before
+            read[-1] = read[-1]._replace(photos=read[-1].photos + run.photos)
     if fall := _fall([(run.photos, run.articles) for run in read], least=1):
         start, usual = fall
         photos, articles = sum(run.photos for run in read[start:]), sum(run.articles for run in read[start:])
@@ -94,7 +125,11 @@ def collapse(runs: Sequence[Run]) -> str:
     by_day: Counter[str] = Counter()
     for run in runs:
         by_day[run.started_at[:10]] += run.photos
-    days = list(by_day)[1:]
+    left = {run.started_at[:10]: run.waiting for run in runs}
+    # A day on which a backlog is worked off says nothing about the usual.
+    days = [day for before, day in pairwise(left) if left[before] - left[day] <= by_day[day] / 4]
+    if days and days[-1] != runs[-1].started_at[:10]:
+        return ""
     if fall := _fall([(by_day[day], 1) for day in days], least=MIN_DAYS):
         start, usual = fall
         photos = sum(by_day[day] for day in days[start:])
@@ -116,6 +151,8 @@ def _fall(series: Sequence[tuple[int, int]], *, least: int) -> tuple[int, float]
             break
         usual = median(rates[max(start - BASELINE_LENGTH, 0) : start])
         is_low = best < COLLAPSED_SHARE * usual and usual * effort >= MIN_EXPECTED_PHOTOS
-        if is_low and len(series) - start >= least:
+        # One or two rich crawls at the beginning are no measure for a steady yield after them.
+        is_steady = start < MIN_DAYS <= len(series) - start and all(photos for photos, _ in series[start:])
+        if is_low and not is_steady and len(series) - start >= least:
             found = start, usual
     return found

@@ -50,7 +50,8 @@ def import_warc(
 
 
 def _read_pages(archive: Archive, path: Path, report: SourceReport) -> None:
-    max_bytes = int(archive.workspace.settings("crawl", CrawlSettings).max_page_mb * 1e6)
+    settings = archive.workspace.settings("crawl", CrawlSettings)
+    max_bytes = int(settings.max_page_mb * 1e6)
     with path.open("rb") as file, task(f"Reading the pages of {path.name}") as advance:
         for found in read_responses(file, max_bytes):
             if isinstance(found, Unusable):
@@ -58,7 +59,13 @@ def _read_pages(archive: Archive, path: Path, report: SourceReport) -> None:
                 report.drops[found.error.reason] += 1
             else:
                 report.drops += ingest_page(
-                    archive, report.source, found.url, found.body, found.headers, fetched_at=found.fetched_at
+                    archive,
+                    report.source,
+                    found.url,
+                    found.body,
+                    found.headers,
+                    fetched_at=found.fetched_at,
+                    keep=settings.keep_pages,
                 )
                 report.articles += 1
             advance(1)

@@ -8,11 +8,15 @@ from typing import Any, Literal, Self
 from ..urls import host_of, url_key, web_url
 from .store import Archive, Sighting, check_caption, now_text
 
-Kind = Literal["listing", "article", "photo"]
+Kind = Literal["listing", "article", "photo", "page"]  # a 'page' is fetched for its text alone
+IfKnown = Literal["leave", "retry", "refetch"]
 
 # An article's priority is its date in seconds. Photos go before every article, and listings before those.
 PHOTO_PRIORITY = 1e12
 LISTING_PRIORITY = 2 * PHOTO_PRIORITY
+
+# Has a row wait as a new one does. Its `run` is no run's, but still says that it was tried.
+REOPEN = "state = 'waiting', reason = '', attempts = 0, run = 1, queued_at = :now"
 
 
 @dataclass(frozen=True)
@@ -64,13 +68,21 @@ def _upsert(
 
 
 def enqueue_photo(
-    archive: Archive, sighting: Sighting, *, sha256: str = "", named: bool = False, recency: float = 0
+    archive: Archive,
+    sighting: Sighting,
+    *,
+    sha256: str = "",
+    named: bool = False,
+    recency: float = 0,
+    if_known: IfKnown = "retry",
+    source: str = "",
 ) -> bool:
     """Queue the photo at `sighting.image_url`, and say whether it now waits. Raises `Rejected`.
 
-    `sha256` is the hash that it must have. `named` says that the user wrote this URL, so that its own address
-    is allowed even if it is not public. A host's photos go by the highest `recency`, and then in the order
-    in which they came. Queuing a sighting again tries it again only if it is not stored.
+    `sha256` is the hash that it must have. `named` says that a person chose it, so that any size and format
+    will do. A host's photos go by the highest `recency`, and then in the order in which they came.
+    `if_known` says what to do if it was queued before: leave it, try again unless it is stored, or fetch it
+    again. It is fetched by the runs of `source`, by default the sighting's own.
     """
     check_caption(sighting)
     archive.check_not_removed(sighting, sha256)
@@ -83,19 +95,28 @@ def enqueue_photo(
         "photo", payload if is_bare else PendingPhoto(replace(sighting, first_seen=None), sha256).to_json()
     )
     with archive.transaction():
-        query = "SELECT sha256 FROM urls WHERE key = ? AND state = 'done'"
-        if (row := archive.db.execute(query, (key,)).fetchone()) and archive.path(row[0]).exists():
+        row = archive.run("SELECT sha256, state, payload FROM urls WHERE key = ?", key).fetchone()
+        is_stored = row and row[1] == "done" and archive.path(row[0]).exists()
+        is_known = row and row[1] != "done" and row[2] != "{}"
+        if (is_stored and if_known != "refetch") or (is_known and if_known == "leave"):
             return False
         return _upsert(
             archive,
             key,
             "photo",
-            sighting.source,
+            source or sighting.source,
             url,
             priority=PHOTO_PRIORITY + recency,
             payload=payload,
-            if_known="state = 'waiting', payload = :payload",
+            if_known="state = 'waiting', payload = :payload, source = :source",
         )
+
+
+def enqueue_page(archive: Archive, source: str, url: str) -> None:
+    """Queue an article for its text alone, unless that was fetched. Raises `Rejected`."""
+    key = url_key("page", url)
+    if_known = "state = 'waiting', source = :source WHERE state != 'done'"
+    _upsert(archive, key, "page", source, web_url(url), payload=json.dumps({"url": url}), if_known=if_known)
 
 
 def enqueue_listing(archive: Archive, source: str, url: str, payload: str, *, depth: int, run: int) -> None:
@@ -114,25 +135,37 @@ def enqueue_listing(archive: Archive, source: str, url: str, payload: str, *, de
 
 
 def enqueue_article(
-    archive: Archive, source: str, url: str, payload: str, *, date: float, crawled: str
+    archive: Archive, source: str, url: str, payload: str, *, date: float, updated: float, crawled: str
 ) -> bool:
     """Queue the article at a `page_url`, and say whether it now waits.
 
-    One that already waits gains what `payload` knows, and stays with its source if that is in the JSON list
-    of `crawled` ones. A drop that cost no request, and whose cause can change, is tried again.
+    One that was read before waits again if `updated` is later than every date that it was listed with, or
+    else than its first mention. So does a drop that cost no request and whose cause can change. One that
+    waits gains what `payload` knows, and stays with its source if that is in the JSON list of `crawled` ones.
     """
+    key, known = article_key(url), "json_extract(payload, '$.updated')"
+    if updated:
+        archive.db.execute(
+            f"UPDATE urls SET {REOPEN}, priority = :date,"
+            " payload = json_set(payload, '$.again', state = 'done')"
+            " WHERE key = :key AND state != 'waiting' AND reason NOT IN ('removed', 'listing')"
+            f" AND :updated > coalesce({known}, CAST(strftime('%s', queued_at) AS REAL))",
+            {"key": key, "date": date, "updated": updated, "now": now_text()},
+        )
     return _upsert(
         archive,
-        article_key(url),
+        key,
         "article",
         source,
         url,
         priority=date,
         payload=payload,
-        if_known="state = 'waiting', payload = json_patch(payload, :payload), source = CASE WHEN"
-        " state = 'waiting' AND source IN (SELECT value FROM json_each(:crawled)) THEN source ELSE :source"
-        " END WHERE state = 'waiting' OR reason IN ('robots-disallowed', 'non-public-address')",
+        if_known="state = 'waiting', payload = json_patch(payload,"
+        f" iif({known} > :updated, json_remove(:payload, '$.updated'), :payload)),"
+        " source = iif(state = 'waiting' AND source IN (SELECT value FROM json_each(:crawled)),"
+        " source, :source) WHERE state = 'waiting' OR reason IN ('robots-disallowed', 'non-public-address')",
         crawled=crawled,
+        updated=updated,
     )
 
 
@@ -142,8 +175,13 @@ def article_key(url: str) -> bytes:
     return url_key("article", address, *sorted(query.split("&")))
 
 
-def mark_done(archive: Archive, source: str, url: str, *, dropped_for: str = "") -> None:
-    """Note that the article at this `page_url` needs no fetching, whether or not it was ever queued."""
+def mark_done(
+    archive: Archive, source: str, url: str, *, dropped_for: str = "", was_fetched: bool = True
+) -> None:
+    """Note that the article at this `page_url` needs no fetching, whether or not it was ever queued.
+
+    One that is read from the archive, and so was not fetched, goes on waiting if it does.
+    """
     _upsert(
         archive,
         article_key(url),
@@ -152,7 +190,9 @@ def mark_done(archive: Archive, source: str, url: str, *, dropped_for: str = "")
         url,
         state="dropped" if dropped_for else "done",
         reason=dropped_for,
-        if_known="state = :state, reason = :reason, payload = '{}' WHERE state != 'done'",
+        if_known="state = :state, reason = :reason, payload = json_remove(payload, '$.photos', '$.again')"
+        " WHERE :was_fetched OR state != 'waiting'",
+        was_fetched=was_fetched,
     )
 
 
@@ -172,13 +212,15 @@ def forget_articles(archive: Archive, source: str, *, if_rejected_for: str) -> N
 
 
 def unfetched(archive: Archive, source: str) -> dict[str, str]:
-    """The URLs of `source` that wait or were dropped, each with the reason for its last failure, or ''."""
+    """The photos of `source` that wait or were dropped, each with the reason for its last failure, or ''."""
     return dict(
-        archive.db.execute("SELECT url, reason FROM urls WHERE source = ? AND state != 'done'", (source,))
+        archive.db.execute(
+            "SELECT url, reason FROM urls WHERE source = ? AND state != 'done' AND kind = 'photo'", (source,)
+        )
     )
 
 
 def waiting_imports(archive: Archive) -> list[str]:
-    """The names of the imports that have photos waiting."""
+    """The names of the imports that have URLs waiting."""
     query = "SELECT DISTINCT source FROM urls WHERE state = 'waiting' EXCEPT SELECT url FROM sources"
     return [name for (name,) in archive.db.execute(query)]

@@ -122,12 +122,12 @@ CREATE INDEX rejections_by_reason ON rejections (source, reason);
 CREATE TABLE urls (
     id INTEGER PRIMARY KEY,
     key BLOB NOT NULL UNIQUE,  -- a hash of what makes two rows the same work
-    kind TEXT NOT NULL,  -- 'listing' (a source, feed, sitemap or section page), 'article' or 'photo'
+    kind TEXT NOT NULL,  -- 'listing' (a source, feed, sitemap or section page), 'article', 'photo', or 'page' for its text alone
     source TEXT NOT NULL,
     url TEXT NOT NULL,
     host TEXT NOT NULL,  -- with its port, if that is not the scheme's own
     priority REAL NOT NULL,  -- the highest goes first; for an article, its date in seconds since 1970
-    payload TEXT NOT NULL,  -- JSON: what is known before the fetch; '{}' once an article or photo is settled
+    payload TEXT NOT NULL,  -- JSON: what is known before the fetch; once it is done, no caption
     queued_at TEXT NOT NULL,
     state TEXT NOT NULL DEFAULT 'waiting',  -- or 'done', or 'dropped'
     reason TEXT NOT NULL DEFAULT '',  -- of the last failure
@@ -137,6 +137,8 @@ CREATE TABLE urls (
 );
 CREATE INDEX urls_waiting ON urls (host, attempts, priority DESC) WHERE state = 'waiting';
 CREATE INDEX urls_fetched ON urls (url) WHERE sha256 != '';
+CREATE INDEX urls_by_page ON urls (json_extract(payload, '$.sighting.page_url')) WHERE kind = 'photo' AND state != 'done';
+CREATE INDEX urls_adopted ON urls (source) WHERE reason = 'listing';  -- listed as an article, and found to be a listing
 
 -- What crawls have learned about each source.
 CREATE TABLE sources (

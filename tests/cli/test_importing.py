@@ -16,7 +16,7 @@ def test_a_manifest_of_files_and_urls(tmp_path):
         places = ["0.jpg", site.url("/1.jpg"), site.url("/private/2.jpg"), "gone\x1b[2J.jpg"]
         rows = [f"{place},Ferry {number},03/04/2024" for number, place in enumerate(places)]
         (tmp_path / "list.csv").write_text("\n".join(["image,legende,date", *rows]))
-        options = ["--column", "caption=legende", "--date-order", "dmy", "--delay", 0]
+        options = ["--column", "caption=legende", "--date-order", "dmy", "--delay", 0, "--allow", site.origin]
         first, second = (cutline(tmp_path / "w", "import", tmp_path / "list.csv", *options) for _ in range(2))
         assert site.paths("/1") == ["/1.jpg"] and not site.paths("/private")
     assert "1 added, 0 already there, 1 rejected, 2 to fetch" in first.stdout

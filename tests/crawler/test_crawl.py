@@ -45,7 +45,8 @@ def test_tracking_parameters_and_redirects_do_not_make_an_article_new(tmp_path, 
 
 
 def test_an_article_as_source_is_fetched_once(tmp_path, site):
-    assert [run(tmp_path, site.story(1)).photos for _ in range(2)] == [1, 0]
+    (tmp_path / "cutline.toml").write_text(f'[[sources]]\nurl = "{site.story(1)}"')
+    assert [crawl(tmp_path, delay=0).photos for _ in range(2)] == [1, 0]
     assert site.paths("/news") == ["/news/1"]
 
 
@@ -113,7 +114,7 @@ def test_a_feed_adds_its_date_and_its_other_photos_but_doubles_none(tmp_path, si
     assert column(tmp_path, "substr(published, 1, 10)") == ["2024-01-01", "2024-01-01", "2024-03-05"]
 
 
-@pytest.mark.parametrize(("status", "photos"), [(403, 1), (404, 0)])
+@pytest.mark.parametrize(("status", "photos"), [(401, 1), (402, 0), (403, 1), (404, 0)])
 def test_a_feeds_photo_outlives_a_paywall_but_not_a_retraction(tmp_path, site, status, photos):
     site["/feed"] = feed((site.story(1), media(site.url("/photos/1.jpg"), caption(1))))
     site["/news/1"] = Reply(status=status)

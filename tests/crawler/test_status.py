@@ -5,7 +5,7 @@ import pytest
 
 from cutline.common.errors import CutlineError, Rejected
 from cutline.crawler.sources.configuration import add_sources, source_at
-from cutline.crawler.sources.status import Run, collapse, status
+from cutline.crawler.sources.status import Run, backlog, collapse, status
 from cutline.dataset.archive import Archive, Sighting
 from cutline.dataset.archive.queue import enqueue_photo
 from tests.support import photo_bytes
@@ -15,7 +15,7 @@ FEED = "https://quay.example/feed"
 
 
 def daily(*yields):
-    """One run a day, for each (articles, photos)."""
+    """One run a day, for each (articles, photos), or (articles, photos, waiting)."""
     return [Run((NOW + timedelta(days=n)).isoformat(), "", *each) for n, each in enumerate(yields)]
 
 
@@ -47,11 +47,34 @@ def test_collapses(runs, why):
         daily(*[USUAL] * 5, (2, 0)),
         daily(*[(1, 1), QUIET, QUIET] * 5, QUIET, QUIET),
         daily(USUAL) + daily(QUIET) * 10,
+        daily(*[USUAL] * 5, (20, 0), (0, 30)),
+        daily((2, 60), *[USUAL] * 4),
+        daily((900, 1400, 3000), (900, 1400, 2000), (900, 1400, 1000), (900, 1400), *[USUAL] * 4),
     ],
-    ids=["new", "weekend", "backlog", "backfill", "recovered", "chance", "sparse", "same-day"],
+    ids=[
+        "new",
+        "weekend",
+        "backlog",
+        "backfill",
+        "recovered",
+        "chance",
+        "sparse",
+        "same-day",
+        "late-photos",
+        "rich-start",
+        "long-backlog",
+    ],
 )
 def test_no_collapse(runs):
     assert collapse(runs) == ""
+
+
+@pytest.mark.parametrize(
+    ("waiting", "grows"),
+    [((0, 40, 90), True), ((900, 500, 100), False), ((50, 50, 50), False), ((1, 2, 3), False)],
+)
+def test_a_backlog_is_flagged_while_it_grows(waiting, grows):
+    assert bool(backlog(daily(*((*USUAL, count) for count in waiting)))) == grows
 
 
 def test_counts_drops_and_flags(tmp_path):

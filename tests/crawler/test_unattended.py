@@ -82,7 +82,7 @@ def test_strange_photo_urls_are_counted_and_the_rest_goes_on(tmp_path, site):
     with Archive(tmp_path, create=True) as archive:
         for tail in tails:
             enqueue_photo(archive, Sighting(source="list", image_url=site.url(tail)), named=True)
-    report = fetch_wanted(tmp_path, delay=0)
+    report = fetch_wanted(tmp_path, delay=0, allow=[site.origin])
     assert (report.photos, report.drops) == (1, {"http-404": 7})
 
 
@@ -225,9 +225,9 @@ def test_wanted_photos_need_their_hash_and_leave_for_a_private_address(tmp_path,
 
     assert queue() == [True, True, True]
     report = fetch_wanted(tmp_path, delay=0)
-    assert (report.photos, report.drops, report.failed) == (1, {"non-public-address": 2}, False)
-    assert queue() == [True, True, False]
+    assert (report.photos, report.drops, report.failed) == (0, {"non-public-address": 3}, True)
+    assert queue() == [True, True, True]
     site["/photos/1.jpg"] = Reply(status=404)
     report = fetch_wanted(tmp_path, delay=0, allow=[site.origin])
-    assert (report.drops, report.failed) == ({"http-404": 1, "wrong-hash": 1}, True)
+    assert (report.drops, report.failed) == ({"http-404": 1, "wrong-hash": 1}, False)
     assert len(stored_files(tmp_path)) == 1

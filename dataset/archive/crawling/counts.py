@@ -24,7 +24,9 @@ def freeze_view(archive: Archive) -> None:
 def source_counts(archive: Archive, configured: Iterable[str], edges: list[str]) -> dict[str, SourceCounts]:
     """The counts of the `configured` sources, then of others that left a trace. `edges` bound the days."""
     db, found = archive.db, defaultdict[str, SourceCounts](SourceCounts)
-    for name, count in db.execute("SELECT source, count(*) FROM sightings GROUP BY source"):
+    for name, count in db.execute(
+        "SELECT source, count(*) FROM sightings WHERE superseded_at IS NULL GROUP BY source"
+    ):
         found[name].photos = count
     for name, reason, count in db.execute(
         "SELECT source, reason, count(*) FROM rejections GROUP BY 1, 2 ORDER BY 3 DESC"
@@ -39,12 +41,13 @@ def source_counts(archive: Archive, configured: Iterable[str], edges: list[str])
     sources = {name: found[name] for name in [*configured, *sorted(crawled | found.keys())]}
 
     between = "SELECT count(*) FROM sightings WHERE source = ? AND first_seen >= ? AND first_seen < ?"
+    between += " AND superseded_at IS NULL"
     for name, source in sources.items():
         source.by_day = {
             day: db.execute(between, (name, day, end)).fetchone()[0] for day, end in pairwise(edges)
         }
     withheld = "SELECT source, substr(first_seen, 1, 10) FROM withheld CROSS JOIN sightings USING (sha256)"
-    for name, day in db.execute(withheld):
+    for name, day in db.execute(f"{withheld} WHERE superseded_at IS NULL"):
         sources[name].photos -= 1
         if day in sources[name].by_day:
             sources[name].by_day[day] -= 1
@@ -66,7 +69,7 @@ def sightings_after(archive: Archive, cutoff: int) -> list[tuple[str, str | None
     """The source, the reason for withholding or None, and the number of the sightings after `cutoff`."""
     return archive.db.execute(
         "SELECT source, reason, count(*) FROM sightings NOT INDEXED LEFT JOIN withheld USING (sha256)"
-        " WHERE row > ? GROUP BY source, reason",
+        " WHERE row > ? AND superseded_at IS NULL GROUP BY source, reason",
         (cutoff,),
     ).fetchall()
 

@@ -12,7 +12,12 @@ from ..store import Archive
 
 _IN_SCOPE = (
     "state = 'waiting' AND priority >= :since AND source IN (SELECT value FROM json_each(:sources))"
-    " AND (NOT :only_photos OR kind = 'photo')"
+    " AND (kind IN ('photo', 'page') OR source IN (SELECT value FROM json_each(:followed)))"
+)
+# What a site refuses run after run is asked for after a day, then after two, four and so on.
+_IS_DUE = (
+    "(attempts < 5 OR NOT (reason = 'http-403' OR reason GLOB '*-page' AND reason != 'unreadable-page')"
+    " OR abs(:run - run) > 8e13 * (1 << min(attempts - 5, 5)))"
 )
 
 
@@ -28,19 +33,28 @@ class Job:
     payload: str
     attempts: int
     queued_at: str
+    run: int  # that last tried it, or 0
 
 
 class Jobs:
-    """One run's part of the queue: the waiting URLs of `sources`, without the articles before `since`."""
+    """One run's part of the queue: the waiting URLs of `sources`, without the articles before `since`.
+
+    Listings and articles belong to it only for the sources that are `followed`.
+    """
 
     def __init__(
-        self, archive: Archive, sources: Iterable[str], *, since: datetime | None, only_photos: bool
+        self, archive: Archive, sources: Iterable[str], *, followed: Iterable[str], since: datetime | None
     ) -> None:
         self.run = time.time_ns()
-        self.sources = json.dumps(list(sources))
+        self.followed = json.dumps(list(followed))
         self._db = archive.db
         oldest = since.timestamp() if since else float("-inf")
-        self._scope = {"sources": self.sources, "since": oldest, "only_photos": only_photos, "run": self.run}
+        self._scope = {
+            "sources": json.dumps(list(sources)),
+            "since": oldest,
+            "followed": self.followed,
+            "run": self.run,
+        }
 
     def hosts(self) -> list[str]:
         return [
@@ -54,8 +68,8 @@ class Jobs:
         The rows that were `begun` are left out, and so are the articles of the sources that are `full`.
         """
         rows = self._db.execute(
-            "SELECT id, kind, source, url, host, payload, attempts, queued_at FROM urls"
-            f" WHERE host = :host AND {_IN_SCOPE} AND run != :run"
+            "SELECT id, kind, source, url, host, payload, attempts, queued_at, run FROM urls"
+            f" WHERE host = :host AND {_IN_SCOPE} AND run != :run AND {_IS_DUE}"
             " AND id NOT IN (SELECT value FROM json_each(:begun))"
             " AND (kind != 'article' OR source NOT IN (SELECT value FROM json_each(:full)))"
             " ORDER BY attempts, priority DESC LIMIT :limit",
@@ -73,20 +87,26 @@ class Jobs:
 
     def failed(self, job: Job, reason: str, *, stays: bool) -> None:
         """Keep the job for a later run if it `stays`, and else drop it."""
-        change = "attempts = attempts + 1" if stays else "state = 'dropped', payload = '{}'"
+        change = "attempts = attempts + 1" if stays else "state = 'dropped'"
+        if reason == "removed":  # any other keeps its payload, so that it can be tried again
+            change += ", payload = '{}'"
         query = f"UPDATE urls SET {change}, reason = ?, run = ? WHERE id = ? AND state = 'waiting'"
         self._db.execute(query, (reason, self.run, job.id))
+
+    def is_waiting(self, job: Job) -> bool:
+        """Whether it was not cancelled or taken down after it was drawn."""
+        query = "SELECT 1 FROM urls WHERE id = ? AND url = ? AND state = 'waiting'"
+        return self._db.execute(query, (job.id, job.url)).fetchone() is not None
 
     def postpone(self, job: Job, published: datetime) -> None:
         """Leave an article that proved older than `since` for a run that reaches further back."""
         query = "UPDATE urls SET priority = ?, run = ? WHERE id = ?"
         self._db.execute(query, (published.timestamp(), self.run, job.id))
 
-    def last_fetch(self, job: Job) -> tuple[str, bool]:
-        """The hash that the job's URL last gave, or '', and whether it did so for this run and source."""
-        query = "SELECT sha256, run, source FROM urls WHERE url = ? AND sha256 != '' ORDER BY id DESC LIMIT 1"
-        sha256, *whose = self._db.execute(query, (job.url,)).fetchone() or ("",)
-        return sha256, whose == [self.run, job.source]
+    def fetched_hash(self, job: Job) -> str:
+        """The hash that the job's URL gave in this run for its source, or ''."""
+        query = "SELECT sha256 FROM urls WHERE url = ? AND sha256 != '' AND run = ? AND source = ?"
+        return next(self._db.execute(query, (job.url, self.run, job.source)), ("",))[0]
 
     def waiting(self) -> Counter[str]:
         """How many URLs each source has left."""
