@@ -159,6 +159,18 @@ def test_dated_teasers_are_no_posts():
     assert [(photo.caption, photo.published) for photo in page.photos] == [(A, None)]
 
 
+def test_the_collected_failing_pages(shared):
+    paths = sorted((shared.parent / "cases" / "pages").glob("*.json"))
+    assert paths
+    for path in paths:
+        expected = json.loads(path.read_text(encoding="utf-8"))
+        page = extract(path.with_suffix(".html").read_bytes(), expected["url"])
+        found = [
+            {key: getattr(photo, key) for key in ("image_url", "caption", "credit")} for photo in page.photos
+        ]
+        assert (found, str(page.published.date())) == (expected["photos"], expected["published"]), path.name
+
+
 def test_what_a_template_fills_in_is_no_caption():
     assert pairs(figure("Harbour reopens", '<img src="/a.jpg" alt="Harbour reopens">')) == []
     assert pairs(figure("Harbour Gazette"), '<meta property="og:site_name" content="Harbour Gazette">') == []
