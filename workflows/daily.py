@@ -1,6 +1,7 @@
 """`daily`: crawl, build, bench and report, and keep the workspace from growing without need."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 
 from ..benchmark import bench, report
 from ..benchmark.site.pages import Report
@@ -15,6 +16,8 @@ from ..crawler.sources.configuration import load_sources
 from ..dataset.releases import Release, TooLittleData, build, release_names, rolling_window
 from .thinning import claim_for_daily, thin
 
+SAME_RUN = timedelta(hours=20)  # a release this new is today's, from a run that is being repeated
+
 Step = CrawlReport | Release | Report | str  # what a stage made, or a remark for the user
 
 
@@ -25,15 +28,17 @@ def daily(workspace: Workspace, scheduler: str | None = None) -> Iterator[Step]:
     busy = f"another 'cutline daily' is still running in {workspace.root}"
     with exclusive(workspace.root / ".daily.lock", busy):
         yield (crawled := crawl(workspace))
-        earlier = release_names(workspace)
+        earlier, why_none = release_names(workspace), ""
         try:
             with use_cluster(scheduler, workspace):  # only now, so that a dead cluster costs no photos
                 release = build(workspace, window=rolling_window(workspace))
                 if release.name not in earlier:  # an earlier one may be the user's
                     claim_for_daily(release)
+                elif abs(datetime.now(UTC) - release.manifest.created) > SAME_RUN:
+                    why_none = f"no photo was added to the release {release.name}"
                 yield from bench_and_report(release)
         except TooLittleData as error:
-            yield f"No release yet: {error}"
+            why_none = str(error)
         finally:
             prune(workspace.cache)
             thinned = thin(workspace)
@@ -41,6 +46,10 @@ def daily(workspace: Workspace, scheduler: str | None = None) -> Iterator[Step]:
         yield f"Thinned the release {name}; 'cutline build --from {name}' makes it again."
     if crawled.failed:
         raise CutlineError("every source failed; see 'cutline status'")
+    if why_none and earlier:
+        raise CutlineError(f"no release was made today: {why_none}")
+    if why_none:
+        yield f"No release yet: {why_none}"
 
 
 def bench_and_report(release: Release) -> Iterator[Step]:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time as system_time
+from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
@@ -13,6 +14,8 @@ from filelock import FileLock
 from cutline.common.errors import CutlineError
 from cutline.common.workspace import Workspace
 from cutline.workflows import schedule
+from cutline.workflows.timers import cron_line, systemd_units
+from tests.support import cutline
 
 AWKWARD = 'it\'s 100% "news" $HOME; `x` é'
 
@@ -30,7 +33,7 @@ def local(text):
     return datetime.fromisoformat(f"2024-{text}").astimezone(UTC)
 
 
-def runs(folder, start, end, *, at=time(3, 30), asleep=None, script="true"):
+def runs(folder, start, end, *, at=time(3, 30), asleep=None, script="true", crawl_every=None):
     """The local times at which a real child ran, under a clock that goes from `start` to `end`."""
     now, clock_file, log = local(start), folder / "clock", folder / "log"
     log.write_text("")
@@ -48,13 +51,31 @@ def runs(folder, start, end, *, at=time(3, 30), asleep=None, script="true"):
             raise KeyboardInterrupt
 
     command = ["sh", "-c", f'cat "$0" >> "$1"; {script}', clock_file, log]
+    crawl = ["sh", "-c", 'echo "$(cat "$0") crawl" >> "$1"', clock_file, log]
+    planned = schedule.jobs(Workspace(folder), at, crawl_every=crawl_every)
+    planned = [replace(job, command=command if job.name == "daily" else crawl) for job in planned]
     with pytest.raises(KeyboardInterrupt):
-        schedule.run_forever(Workspace(folder), at, command=command, clock=clock, wait=wait)
+        schedule.run_forever(Workspace(folder), *planned, clock=clock, wait=wait)
     return log.read_text().splitlines()
 
 
 def test_it_runs_at_once_and_then_every_day(tmp_path):
     assert runs(tmp_path, "03-01 12:00", "03-03 12:00") == ["03-01 12:00", "03-02 03:30", "03-03 03:30"]
+
+
+def test_crawls_run_between_the_daily_runs(tmp_path):
+    found = runs(tmp_path, "03-01 12:00", "03-02 12:00", crawl_every=8)
+    assert found == ["03-01 12:00", "03-01 19:30 crawl", "03-02 03:30", "03-02 11:30 crawl"]
+    assert runs(tmp_path, "03-02 23:00", "03-03 01:00", crawl_every=8) == ["03-02 23:00 crawl"]
+
+
+def test_cron_and_systemd_get_the_crawls_too(tmp_path):
+    asked = "schedule", "--at", "20:15", "--crawl-every", "6"
+    daily, crawl = cutline(tmp_path, *asked, "--cron").stdout.splitlines()
+    assert daily.startswith("15 20 * * * ") and crawl.startswith("15 2,8,14 * * * ") and " crawl >> " in crawl
+    told = cutline(tmp_path, *asked, "--into", tmp_path / "units").stdout
+    (timer,) = (tmp_path / "units").glob("*-crawl.timer")
+    assert "OnCalendar=*-*-* 02,08,14:15:00" in timer.read_text() and timer.name in told.splitlines()[-1]
 
 
 def test_a_restart_catches_up_only_if_a_run_was_missed(tmp_path):
@@ -88,7 +109,7 @@ def test_a_run_that_hangs_is_stopped(tmp_path, monkeypatch):
 
 def test_a_second_scheduler_is_refused(tmp_path):
     with FileLock(tmp_path / ".schedule.lock"), pytest.raises(CutlineError, match="already running"):
-        schedule.run_forever(Workspace(tmp_path), time(3))
+        schedule.run_forever(Workspace(tmp_path), *schedule.jobs(Workspace(tmp_path), time(3)))
 
 
 @pytest.mark.parametrize("text", ["15:30", "15.30", "1530", "3:30 PM", " 15h30 "])
@@ -112,7 +133,7 @@ def test_the_cron_line_survives_cron_and_the_shell(tmp_path, monkeypatch, strips
     program.chmod(0o700)
     monkeypatch.setattr(sys, "executable", str(program))
 
-    *fields, command = schedule.cron_line(workspace, time(4, 5)).split(" ", 5)
+    *fields, command = cron_line(workspace, *schedule.jobs(workspace, time(4, 5))).split(" ", 5)
     assert fields == ["5", "4", "*", "*", "*"]
     assert command.count("%") == command.count(r"\%")
     subprocess.run(["sh", "-c", command.replace(r"\%", "%") if strips_backslash else command], check=True)
@@ -121,13 +142,13 @@ def test_the_cron_line_survives_cron_and_the_shell(tmp_path, monkeypatch, strips
 
 def test_cron_refuses_what_it_cannot_quote(tmp_path):
     with pytest.raises(CutlineError, match="line break"):
-        schedule.cron_line(Workspace(tmp_path / "a\nb"), time(4))
+        cron_line(odd := Workspace(tmp_path / "a\nb"), *schedule.jobs(odd, time(4)))
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is absent")
 def test_systemd_reads_the_units_as_meant(tmp_path):
     workspace = Workspace(tmp_path / f"{AWKWARD}\\\nUser=x")
-    units = schedule.systemd_units(workspace, time(4, 5))
+    units = systemd_units(workspace, *schedule.jobs(workspace, time(4, 5)))
     for name, text in units.items():
         (tmp_path / name).write_text(text)
     command = ["systemd-analyze", "verify", "--man=no", *(tmp_path / name for name in units)]
