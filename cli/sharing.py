@@ -53,6 +53,13 @@ def hydrate(
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Of the release here. [default: its own]")
     ] = None,
+    articles: Annotated[
+        bool | None,
+        typer.Option(
+            "--articles/--no-articles",
+            help="Also fetch the photos' pages, for their text. [default: those that have a headline]",
+        ),
+    ] = None,
     delay: Delay = None,
     allow: Allow = None,
 ) -> None:
@@ -62,7 +69,7 @@ def hydrate(
     """
     from ..workflows import hydrating
 
-    hydration = hydrating.hydrate(context.obj, folder, name, delay, allow or ())
+    hydration = hydrating.hydrate(context.obj, folder, name, delay, allow or (), articles)
     release, coverage = hydration.release, hydration.coverage()
     counts = [(split, total, coverage.present[split]) for split, total in coverage.photos.items()]
     counts.append(("all", sum(coverage.photos.values()), sum(coverage.present.values())))
@@ -73,6 +80,8 @@ def hydrate(
         ("split", "photos", "present", "coverage"),
         rows,
     )
+    if coverage.articles:
+        say(f"\nArticles present: {coverage.articles_present:,} of {coverage.articles:,}.")
     if coverage.absent:
         print_table("Absent", ("reason", "photos"), coverage.absent.most_common())
         if "non-public-address" in coverage.absent:

@@ -15,15 +15,17 @@ from ..common.formats import check_format
 from ..common.hashes import file_hashes
 from ..common.workspace import WorkspaceLike
 from .archive import Archive, Sighting
-from .archive.queue import enqueue_photo, unfetched
+from .archive.articles import with_text
+from .archive.queue import enqueue_page, enqueue_photo, unfetched
 from .exporting.card import FORMAT_VERSION, RECORD
 from .exporting.selection import taken_down
 from .exporting.writers import RELEASE
+from .publishers import publisher_of
 from .releases import Release, install
 from .releases.manifest import MANIFEST, SPLITS
 from .urls import web_url
 
-_SAID = ("image_url", "page_url", "caption", "credit")
+_SAID = ("image_url", "page_url", "caption", "credit", "headline")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class HydrationReport:
     photos: dict[str, int]  # in each split of the release
     present: dict[str, int]  # of those, in the archive
     absent: Counter[str]  # the others, by reason
+    articles: int  # pages whose text was asked for
+    articles_present: int
 
 
 class Hydration:
@@ -49,6 +53,8 @@ class Hydration:
         What ``cutline export --format urls`` wrote, or a release's folder.
     name : str, optional
         Of the release in this workspace. By default, its own.
+    articles : bool, optional
+        Also queue the photos' pages, for `release.articles()`. By default, those that have a headline.
 
     Attributes
     ----------
@@ -56,7 +62,7 @@ class Hydration:
     source : str
         The name that its photos are recorded under.
     queued : int
-        How many wait to be fetched.
+        How many photos and pages wait to be fetched.
 
     Examples
     --------
@@ -67,7 +73,12 @@ class Hydration:
     """
 
     def __init__(
-        self, workspace: WorkspaceLike, folder: str | os.PathLike[str], name: str | None = None
+        self,
+        workspace: WorkspaceLike,
+        folder: str | os.PathLike[str],
+        name: str | None = None,
+        *,
+        articles: bool | None = None,
     ) -> None:
         self.release = install(Release(_release_in(Path(folder).expanduser()), workspace), workspace, name)
         self.source = f"release {self.release.name}"
@@ -75,6 +86,7 @@ class Hydration:
         self._refused: dict[str, str] = {}  # a reason for each id that was not queued
         with Archive(workspace, create=True) as archive:
             self._queue(archive)
+            self._pages = self._queue_articles(archive, articles)
 
     def _queue(self, archive: Archive) -> None:
         photos = self.release.photos.assign(taken_down=taken_down(self.release))
@@ -92,6 +104,19 @@ class Hydration:
                 except Rejected as error:
                     self._refused[row["id"]] = error.reason
 
+    def _queue_articles(self, archive: Archive, articles: bool | None) -> set[str]:
+        """Queue the pages whose text the archive lacks, and give all whose text is wanted."""
+        photos = self.release.photos
+        gone = [id for id, reason in self._refused.items() if reason == "removed"]
+        wanted = ~photos["id"].isin(gone) & (photos["headline"] != "" if articles is None else articles)
+        pages = set(filter(publisher_of, photos["page_url"][wanted]))
+        with archive.transaction():
+            for url in sorted(pages - with_text(archive, pages)):
+                with suppress(Rejected):  # it is counted as absent
+                    enqueue_page(archive, self.source, url)
+                    self.queued += 1
+        return pages
+
     def _sighting(self, row: dict[Any, Any]) -> Sighting:
         """It has no split: that belongs to the release, and would decide the user's own later builds."""
         if not row["image_url"]:
@@ -100,6 +125,7 @@ class Hydration:
             source=self.source,
             **{name: row[name] for name in _SAID},
             keywords=tuple(filter(None, row["keywords"])),
+            publisher="" if row["publisher"] == publisher_of(row["page_url"]) else row["publisher"],
             published=row["published"],
             published_source="release" if row["published"] else "",
         )
@@ -111,17 +137,19 @@ class Hydration:
         -------
         HydrationReport
             `photos` and `present` hold a count for each split, and `absent` one for each reason.
+            `articles` and `articles_present` count pages.
         """
         photos, present, absent = self.release.photos, Counter[str](), Counter[str]()
         with Archive(self.release.workspace) as archive:
-            failures = unfetched(archive, self.source)
+            failures, texts = unfetched(archive, self.source), with_text(archive, self._pages)
             for id, split, sha256, url in photos[["id", "split", "sha256", "image_url"]].to_numpy():
                 if archive.path(sha256).exists():
                     present[split] += 1
                 else:
                     absent[self._refused.get(id) or failures.get(web_url(url)) or "not-tried"] += 1
         totals = {split: count for split in SPLITS if (count := int((photos["split"] == split).sum()))}
-        return HydrationReport(totals, {split: present[split] for split in totals}, absent)
+        held = {split: present[split] for split in totals}
+        return HydrationReport(totals, held, absent, len(self._pages), len(texts))
 
 
 def _release_in(folder: Path) -> Path:

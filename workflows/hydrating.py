@@ -13,9 +13,10 @@ def hydrate(
     name: str | None,
     delay: float | None,
     allow: Sequence[str],
+    articles: bool | None,
 ) -> Hydration:
-    """Install the release in `folder` and fetch its absent photos. `coverage()` then says how many came."""
-    hydration = Hydration(workspace, folder, name)
+    """Install the release in `folder` and fetch its absent photos and pages. `coverage()` counts them."""
+    hydration = Hydration(workspace, folder, name, articles=articles)
     if hydration.queued:
         from ..crawler import fetch_wanted
 

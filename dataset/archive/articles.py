@@ -174,6 +174,12 @@ def article_contents(archive: Archive, urls: Collection[str], cutoff: int) -> di
     return found
 
 
+def with_text(archive: Archive, urls: Collection[str]) -> set[str]:
+    """Those of these articles that have a text or a stored page."""
+    query = f"SELECT url FROM articles WHERE url {IN_LIST} AND (text != '' OR page != '')"
+    return archive.values(query, list(urls))
+
+
 def page_bodies(archive: Archive, hashes: Collection[str]) -> dict[str, bytes]:
     """The pages with these hashes, still compressed."""
     return dict(archive.run(f"SELECT sha256, body FROM pages WHERE sha256 {IN_LIST}", list(hashes)))

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from ...common.workspace import Workspace, WorkspaceLike
 from ..publishers import publisher_names, publisher_of
+from .queue import REOPEN
+from .sighting import now_text
 from .store import IN_LIST, Archive
 
 if TYPE_CHECKING:
@@ -88,9 +90,11 @@ def lift(archive: Archive, values: set[str]) -> None:
         urls = archive.values(f"SELECT url FROM urls WHERE sha256 != '' AND sha256 {IN_LIST}", values)
         archive.run(f"DELETE FROM removed WHERE value {IN_LIST}", values | hashes)
         archive.run(f"DELETE FROM removed WHERE kind = 'url' AND value {IN_LIST}", urls)
-        again = f"kind = 'article' AND state != 'waiting' AND (reason = 'removed' OR url {IN_LIST})"
-        change = "state = 'waiting', reason = '', attempts = 0"
-        archive.run(f"UPDATE urls SET {change} WHERE {again}", pages)
+        archive.db.execute(
+            f"UPDATE urls SET {REOPEN} WHERE kind = 'article' AND state != 'waiting'"
+            " AND (reason = 'removed' OR url IN (SELECT value FROM json_each(:pages)))",
+            {"now": now_text(), "pages": json.dumps(list(pages))},
+        )
 
 
 def _without_query(source: str) -> str:

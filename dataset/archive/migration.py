@@ -1,6 +1,7 @@
 """Bringing a new or an older database to the schema in `schema.sql`."""
 
 import logging
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -42,8 +43,9 @@ def migrate(db: sqlite3.Connection) -> None:
 
 
 def _definitions(db: sqlite3.Connection) -> dict[tuple[str, str], str]:
+    """Each table, index and view, without its comments: a large table is not copied for one of those."""
     query = "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%' ORDER BY rowid"
-    return {(kind, name): sql for kind, name, sql in db.execute(query)}
+    return {(kind, name): re.sub(r" *--.*", "", sql) for kind, name, sql in db.execute(query)}
 
 
 def _newest_row(db: sqlite3.Connection) -> int:

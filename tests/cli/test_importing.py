@@ -28,6 +28,14 @@ def test_a_manifest_of_files_and_urls(tmp_path):
     assert set(photos["published"].dt.strftime("%F")) == {"2024-04-03"}
 
 
+def test_a_manifest_reaches_no_private_address_unasked(tmp_path):
+    with Site() as site:
+        site["/1.jpg"] = photo_bytes(1)
+        (tmp_path / "list.csv").write_text(f"image,caption\n{site.url('/1.jpg')},A ferry.")
+        done = cutline(tmp_path, "import", tmp_path / "list.csv", check=False)
+        assert done.returncode == 1 and "--allow HOST" in done.stdout + done.stderr and not site.hits
+
+
 def test_a_warc_file_goes_through_the_crawler(tmp_path):
     with Site() as site, (tmp_path / "news.warc.gz").open("wb") as file:
         url, writer = site.story(1), WARCWriter(file)

@@ -5,9 +5,10 @@ import pytest
 
 from cutline.crawler import fetch_wanted, workers
 from cutline.dataset import Archive, CutlineError, export, load
+from cutline.dataset.articles import article_texts
 from cutline.dataset.hydration import Hydration
-from tests.crawler.site import Reply, Site
-from tests.dataset.exporting.support import PHOTOS, make_release, photo
+from tests.crawler.site import Reply, Site, article
+from tests.dataset.exporting.support import PHOTOS, caption, make_release, photo
 from tests.support import cutline, photo_bytes
 
 
@@ -78,6 +79,20 @@ def test_hydrate_checks_hashes_reports_coverage_and_resumes(site, release, publi
         ]
     assert load(tmp_path).fingerprint == release.fingerprint
     assert export(load(tmp_path), tmp_path / "out").photos == PHOTOS
+
+
+def test_hydrate_fetches_the_articles_again_and_takes_no_other_photo(site, published, tmp_path):
+    prose = "<p>The pilots spoke of the tides on the quay, and the council heard them out.</p>"
+    for number in range(15):
+        site[f"/news/{number}"] = article(("/other.jpg", caption(number))).replace(
+            "</article>", f"{prose}</article>"
+        )
+    assert Hydration(tmp_path / "plain", published).queued == 16  # the release has no headline
+    options = ["--articles", "--delay", 0, "--allow", "127.0.0.1"]
+    assert "Articles present: 15 of 16" in cutline(tmp_path, "hydrate", published, *options).stdout
+    texts = article_texts(tmp_path, load(tmp_path).photos["page_url"])["text"]
+    assert texts.str.contains("The pilots spoke").sum() == 15 and not texts.str.contains("Café").any()
+    assert not site.paths("/other") and Hydration(tmp_path, published, articles=True).queued == 1
 
 
 def test_what_is_held_or_was_taken_down_is_not_queued(release, published, tmp_path):

@@ -1,5 +1,6 @@
 """An archive in format 1 comes to format 2 whole, whatever strikes on the way."""
 
+import re
 import shutil
 import signal
 import sqlite3
@@ -36,7 +37,8 @@ def read(folder, columns=None):
     """The format, the schema, and the rows of each table in its `columns`."""
     with closing(sqlite3.connect(folder / "workspace/archive/archive.sqlite")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        schema = set(db.execute("SELECT type, name, sql FROM sqlite_master"))
+        defined = db.execute("SELECT type, name, coalesce(sql, '') FROM sqlite_master")
+        schema = {(kind, name, re.sub(" *--.*", "", sql)) for kind, name, sql in defined}
         query = "SELECT group_concat(name) FROM pragma_table_info(?)"
         columns = columns or {
             name: db.execute(query, (name,)).fetchone()[0] for kind, name, _ in schema if kind == "table"
