@@ -1,6 +1,7 @@
 """Which photos tell one story: those of one page, copies, and those with like captions, near in time.
 
-Models succeed and fail by story, so a story is one observation however many photos it has.
+Models succeed and fail by story, so a story is one observation however many photos it has. Only words
+of the moment join captions: a stock phrase, or a name that is always in the news, would chain them all.
 """
 
 import numpy as np
@@ -16,7 +17,8 @@ from .privacy import short_hash
 
 NEAR_DAYS = 3
 MIN_COSINE = 0.35  # of two captions' words, weighted by rarity
-MIN_SURPRISE = 2.0  # by how much, in nats, the shared words must be too rare to recur by chance
+TIMELY_LIFT = 4  # a timely word is this many times commoner in the days around than on all others
+MIN_SURPRISE = 2.0  # by how much, in nats, the shared timely words must be too rare to recur by chance
 SEARCH_WORDS = 10  # a caption is compared only with the next two that use one of its rarest words
 THEME_SHARE = 1 / 3  # a package's theme is a word in this much of what a publisher ran on a day,
 THEME_PHOTOS = 3  # in at least this many photos,
@@ -33,14 +35,13 @@ def find_stories(rows: pd.DataFrame, groups: "pd.Series", language: str) -> np.n
     days = ((rows["published"] - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(na_value=1e9)
     paged, everyone = np.flatnonzero(rows["page_url"] != ""), np.arange(len(rows))
     has, words = _words(rows["clean_caption"])
-    has = has[:, np.flatnonzero(words != "")]
-    subjects = has[:, np.flatnonzero(~_is_date(words[words != ""], language))]
+    timely, themes = _bursts(has, days, ~_is_date(words, language) & (words != ""))
     links = np.hstack(
         [
             _successors(pd.factorize(rows["page_url"])[0][paged], paged),
             _near(_successors(pd.factorize(groups)[0], everyone), days),
-            _alike(has, days),
-            _packages(subjects, days, pd.factorize(rows["publisher"])[0]),
+            _alike(has, timely, days),
+            _packages(timely, themes, days, pd.factorize(rows["publisher"])[0]),
         ]
     )
     graph = sparse.coo_array((np.ones(links.shape[1]), tuple(links)), shape=(len(rows), len(rows)))
@@ -92,41 +93,51 @@ def _is_date(words: pd.Index, language: str) -> np.ndarray:
     return words.isin(names) | np.asarray(words.str.contains(r"\d"), bool)
 
 
-def _packages(has: sparse.csr_array, days: np.ndarray, publishers: np.ndarray) -> np.ndarray:
+def _bursts(
+    has: sparse.csr_array, days: np.ndarray, is_subject: np.ndarray
+) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """The uses in `has` of words that are timely, and of those that could be a package's theme."""
+    by_word, count = has.tocsc(), len(days)
+    rows, totals = by_word.indices, np.diff(by_word.indptr)
+    words = np.repeat(np.arange(len(totals)), totals)
+    # Rows are in order of time, so the days around one are a range of rows, in each word's column too.
+    start, stop = np.searchsorted(days, np.add.outer([-NEAR_DAYS, NEAR_DAYS + 1], np.floor(days)))[:, rows]
+    low, high = np.searchsorted(words * count + rows, words * count + np.array([start, stop]))
+    inside, outside, around = high - low, totals[words] - (high - low), stop - start
+    is_recurring = is_subject[words] & (inside > 1)
+
+    def uses(lift: int, elsewhere: np.ndarray) -> sparse.csr_array:
+        kept = is_recurring & (inside * (count - around) >= lift * elsewhere * around)
+        return sparse.csr_array((np.ones(kept.sum(), bool), (rows[kept], words[kept])), shape=has.shape)
+
+    return uses(TIMELY_LIFT, outside), uses(THEME_LIFT, outside + 1)
+
+
+def _packages(
+    timely: sparse.csr_array, themes: sparse.csr_array, days: np.ndarray, publishers: np.ndarray
+) -> np.ndarray:
     """Pairs (2, n) of photos in a package, such as a week's reports from one country."""
-    distinct, day_of = np.unique(np.floor(days), return_inverse=True)
-    _, firsts, cell_of = np.unique(
-        publishers * len(distinct) + day_of, return_index=True, return_inverse=True
+    rows, words = themes.nonzero()
+    cells = pd.factorize(publishers * len(days) + pd.factorize(np.floor(days))[0])[0]  # a publisher's day
+    in_cell = pd.factorize(words * np.int64(len(days)) + cells[rows])[0]
+    leads = (
+        np.bincount(in_cell)[in_cell]
+        >= np.maximum(THEME_PHOTOS, THEME_SHARE * np.bincount(cells))[cells[rows]]
     )
-    members = sparse.csr_array((np.ones(len(days)), (cell_of, np.arange(len(days)))))
-    uses = sparse.coo_array(members @ has)
-    often = uses.data >= np.maximum(THEME_PHOTOS, THEME_SHARE * np.bincount(cell_of)[uses.row])
-    cells, words = uses.row[often].astype(np.int64), uses.col[often].astype(np.int64)
-
-    # Rows are in order of time, so the days around a cell are a range of rows, in each word's column too.
-    by_word, day = has.tocsc(), np.floor(days[firsts[cells]])
-    start, stop = np.searchsorted(days, [day - NEAR_DAYS, day + NEAR_DAYS + 1])
-    all_words = np.repeat(np.arange(has.shape[1]), np.diff(by_word.indptr))
-    places = np.searchsorted(all_words * len(days) + by_word.indices, words * len(days) + [start, stop])
-    inside, total = places[1] - places[0], np.diff(by_word.indptr)[words]
-    is_theme = inside * (len(days) - (stop - start)) >= THEME_LIFT * (total - inside + 1) * (stop - start)
-
-    links = [np.empty((2, 0), np.int64)]
-    for cell, (low, high) in zip(cells[is_theme], places.T[is_theme], strict=True):
-        rows = by_word.indices[low:high]
-        rows = rows[publishers[rows] == publishers[firsts[cell]]]
-        links.append(np.array([rows[:-1], rows[1:]]))
-    return np.hstack(links)
+    leading = (words * np.int64(len(days)) + publishers[rows])[leads]
+    rows, words = timely.nonzero()
+    topics = words * np.int64(len(days)) + publishers[rows]
+    is_theme = np.isin(topics, leading)
+    return _near(_successors(topics[is_theme], rows[is_theme]), days)
 
 
-def _alike(has: sparse.csr_array, days: np.ndarray) -> np.ndarray:
-    """Pairs (2, n) of captions that are near in time and alike in words."""
+def _alike(has: sparse.csr_array, timely: sparse.csr_array, days: np.ndarray) -> np.ndarray:
+    """Pairs (2, n) of captions that are near in time, alike in words, and share rare words of the moment."""
     users = np.bincount(has.indices, minlength=has.shape[1])
     rarity = np.log(len(days) / np.maximum(users, 1))
-    rows, words = np.repeat(np.arange(len(days)), np.diff(has.indptr)), has.indices
-    lengths = np.sqrt(np.bincount(rows, rarity[words] ** 2, len(days)))
+    lengths = np.sqrt(has @ rarity**2)
 
-    rows, words = rows[users[words] > 1], words[users[words] > 1]
+    rows, words = (each.astype(np.int64) for each in timely.nonzero())
     order = np.argsort(rows * (len(days) + 1) + users[words], kind="stable")
     rarest = order[np.arange(len(rows)) - np.searchsorted(rows, rows) < SEARCH_WORDS]
     first, second = _near(np.hstack([_successors(words[rarest], rows[rarest], n) for n in (1, 2)]), days)
@@ -134,7 +145,7 @@ def _alike(has: sparse.csr_array, days: np.ndarray) -> np.ndarray:
 
     found = []
     for some in np.split(pairs, range(CHUNK, pairs.shape[1], CHUNK), axis=1):
-        shared = has[some[0]].multiply(has[some[1]])
-        is_close = shared @ rarity**2 >= MIN_COSINE * lengths[some].prod(axis=0)
-        found.append(some[:, is_close & (shared @ rarity >= np.log(len(days)) + MIN_SURPRISE)])
+        some = some[:, timely[some[0]].multiply(timely[some[1]]) @ rarity >= np.log(len(days)) + MIN_SURPRISE]
+        products = has[some[0]].multiply(has[some[1]]) @ rarity**2
+        found.append(some[:, products >= MIN_COSINE * lengths[some].prod(axis=0)])
     return np.hstack(found)

@@ -59,7 +59,11 @@ def test_dates_and_stock_phrases_join_nothing():
     def stock(_):
         return "A {} stands near the {} beside a {}.".format(*chance.choice(WORDS[:12], 3, replace=False))
 
-    assert stories(background=dated) == stories(background=stock) == []
+    def phrased(_):
+        phrases = (WORDS[5 * n : 5 * n + 5] for n in chance.choice(12, 2, replace=False))
+        return ". ".join(map(" ".join, phrases))
+
+    assert stories(background=dated) == stories(background=stock) == stories(background=phrased) == []
 
 
 def test_the_press_photos_have_their_package(shared):
