@@ -36,7 +36,12 @@ def contents(folder):
     found = {}
     for name, digest in tree(folder).items():
         path = folder / name
-        if not digest or "/." in f"/{name}" or "/cache/" in name or name.endswith((".lock", "-wal", "-shm")):
+        if (
+            not digest
+            or "/." in f"/{name}"
+            or "/cache/" in name
+            or name.endswith((".lock", "-wal", "-shm", "-journal"))
+        ):
             continue
         if path.name == "archive.sqlite":
             found |= _rows(path)
