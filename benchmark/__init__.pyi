@@ -1,3 +1,5 @@
+from .comparison import compare as compare
+from .drifting import drift as drift
 from .results.records import Result as Result
 from .runner import bench as bench
 from .site.pages import report as report

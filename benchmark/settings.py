@@ -13,4 +13,5 @@ class BenchSettings(BaseModel):
     categories: str | None = Field(
         default=None, description="A table of words and their categories, which overrides Cutline's."
     )
-    seed: int = Field(default=0, ge=0, lt=2**32, description="Of held-out photos and of intervals.")
+    seed: int = Field(default=0, ge=0, lt=2**32, description="Of held-out photos and of the models.")
+    seeds: int = Field(default=3, ge=1, le=100, description="Runs of a model that declares itself random.")

@@ -10,9 +10,9 @@ from ..common.text import as_text
 from ..common.workspace import WorkspaceLike
 from .fitting.registry import installed
 from .metrics.annotation import Scorer
+from .results.contamination import contamination
 from .results.records import Result
-from .runner import open_experiment, scorable
-from .tasks.annotation.experiment import TEST
+from .tasks.annotation.experiment import TEST, open_experiment, scorable
 from .tasks.annotation.outcome import KS, Outcome
 from .tasks.annotation.predictions import read_scores
 
@@ -43,7 +43,8 @@ def submit(
     release : str, optional
         By default the newest.
     training_data_ends : date, optional
-        The last day of the data that the model learned from, the release aside.
+        The last day of the data that the model learned from, the release aside. Without it, contamination
+        is 'unknown'.
     allow_missing : bool, default=False
         Accept test photos that have no score at all.
 
@@ -64,7 +65,7 @@ def submit(
     """
     path = Path(path)
     name = as_text(name or path.stem)
-    if not name or name.lower().partition("@")[0] in installed():
+    if not name or name.lower().partition("@")[0] in (*installed(), "chance"):
         raise CutlineError(
             f"'{name}' cannot name a submission, as it names a model; give another with --name"
         )
@@ -75,15 +76,18 @@ def submit(
             f"say which --vocabulary this is for: {', '.join(experiment.release.vocabularies)}"
         )
     (vocabulary,) = scorable(experiment, [vocabulary] if vocabulary else [])
-    scorer = Scorer(experiment.labels(vocabulary, TEST), KS, experiment.release.workspace.cache)
+    scorer = Scorer(experiment.labels(vocabulary, TEST), KS, experiment.workspace.cache, experiment.blocks)
     for scores in read_scores(experiment, vocabulary, path, allow_missing):
         scorer.add(scores)
-    return Outcome(experiment, vocabulary, scorer, seed=0).save(
+    return Outcome(experiment, vocabulary, scorer).save(
         model=name,
         parameters={},
         inputs="submitted",
         recipe=digest[:16],
         training_data_ends=training_data_ends,
+        cutoff_source="user" if training_data_ends else "",
+        contamination=contamination(experiment.photos(TEST)["published"], training_data_ends),
+        seed=0,
         seconds=None,
         peak_memory_mb=None,
     )

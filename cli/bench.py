@@ -22,6 +22,10 @@ EncoderName = Annotated[
     str | None, typer.Option(metavar="NAME", help="A hub model or a folder, for 2pknn, neural and zero-shot.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only a JSON list of the results.")]
+TrainingDataEnds = Annotated[
+    datetime | None,
+    typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The last day of the model's pretraining data."),
+]
 _MODELS = typer.Option(
     metavar="NAME", help="A model, 'all' or module:Class; repeatable. [default: the quick ones]"
 )
@@ -38,7 +42,9 @@ def bench(
     categories: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own words' categories.")
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="Of held-out photos and intervals. [default: 0]")] = None,
+    seed: Annotated[int | None, typer.Option(help="Of held-out photos and models. [default: 0]")] = None,
+    seeds: Annotated[int | None, typer.Option(help="Runs of a model that is random. [default: 3]")] = None,
+    training_data_ends: TrainingDataEnds = None,
     force: Annotated[bool, typer.Option("--force", help="Run again what is already recorded.")] = False,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
@@ -58,6 +64,8 @@ def bench(
             encoder=encoder,
             categories=categories,
             seed=seed,
+            seeds=seeds,
+            training_data_ends=training_data_ends and training_data_ends.date(),
             force=force,
         )
     if as_json:
@@ -78,10 +86,7 @@ def submit(
         str | None, typer.Option(metavar="NAME", help="The one that the scores are for.")
     ] = None,
     release: ReleaseName = None,
-    training_data_ends: Annotated[
-        datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The last day that the model saw."),
-    ] = None,
+    training_data_ends: TrainingDataEnds = None,
     allow_missing: Annotated[
         bool, typer.Option("--allow-missing", help="Rank photos with no score last.")
     ] = False,
@@ -126,8 +131,8 @@ def print_boards(release: str, boards: Iterable["Board"]) -> None:
     from ..benchmark.results.leaderboard import COLUMNS
 
     for board in boards:
-        rows = [standing.cells() for standing in board.standings]
         title = f"{board.title}, release {release}: {board.summary}"
-        print_table(title, COLUMNS, rows, left=(1, 4), spare=("seconds", "precision", "recall", "N+", "F1"))
+        spare = ("seconds", "encoder", "contamination", "R-precision")
+        print_table(title, COLUMNS, board.rows(), left=(1, 4, 6, 7), spare=spare)
         for note in board.notes:
             say(note)

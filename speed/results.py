@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cutline.benchmark import bench, report, submit
+from cutline.benchmark import bench, compare, report, submit
 from cutline.dataset import Release, load
 from speed.harness import Given, Row
 from speed.stand_ins import released
@@ -84,5 +84,7 @@ def rows(given: Given) -> Iterator[Row]:
         timed_cutline(root, "submit", file, "--vocabulary", WORDS),
     )
     yield Row("`submit`", f"{size}; {scores:,} scores", timed(lambda: submit(root, file, vocabulary=WORDS)))
+    yield Row("`cutline compare`", size, timed_cutline(root, "compare", "random", "frequency"))
+    yield Row("`compare`", size, timed(lambda: compare(root, "random", "frequency")))
     yield Row("`report`", size, timed(lambda: report(root)))
     yield from serving(root, size)

@@ -1,9 +1,9 @@
 """Scoring.
 
-Cutline computes every figure of a result, with intervals, from synthetic scores and labels. scikit-learn
-computes only mAP, by `average_precision_score` word by word. It is timed without its start, on 500 of the
-words at most, and scaled. The two must agree on those words. Cutline's memory includes the scores, which take
-4 bytes each.
+Cutline computes every figure of a result from synthetic scores and labels, and then the same with its
+intervals and all that `compare` needs. scikit-learn computes only mAP, by `average_precision_score`
+word by word. It is timed without its start, on 500 of the words at most, and scaled. The two must agree on
+those words. Cutline's memory includes the scores, which take 4 bytes each.
 """
 
 from collections.abc import Iterator
@@ -14,8 +14,9 @@ import pandas as pd
 from scipy import sparse
 
 from cutline.benchmark.fitting.tuning import BATCH_PHOTOS
-from cutline.benchmark.metrics.aggregates import all_figures, word_table
+from cutline.benchmark.metrics.aggregates import replicates, word_table
 from cutline.benchmark.metrics.annotation import Scorer
+from cutline.benchmark.results.statistics import Blocks
 from cutline.benchmark.tasks.annotation.outcome import KS
 from speed.harness import Given, Row, Target
 from speed.stand_ins import PAPER_PHOTOS, PAPER_WORDS, labels
@@ -25,12 +26,13 @@ PEER = Path(__file__).parent / "peers" / "average_precision.py"
 PEER_WORDS = 500
 
 
-def score(scores: np.ndarray, truth: sparse.csr_array) -> pd.DataFrame:
-    scorer = Scorer(truth, KS)
+def score(scores: np.ndarray, truth: sparse.csr_array, blocks: Blocks | None = None) -> pd.DataFrame:
+    scorer = Scorer(truth, KS, blocks=blocks)
     for start in range(0, len(scores), BATCH_PHOTOS):
         scorer.add(scores[start : start + BATCH_PHOTOS])
-    all_figures(words := word_table(scorer), scorer.annotations, seed=0)
-    return words
+    for figure in replicates(scorer.judged).values():
+        figure.estimate().interval()
+    return word_table(scorer)
 
 
 def rows(given: Given) -> Iterator[Row]:
@@ -50,3 +52,6 @@ def rows(given: Given) -> Iterator[Row]:
     theirs, target = Timing(seconds, seconds).scaled(len(asked) / len(sample)), Target(faster=5)
     size = "{:,} photos, {:,} words".format(*shape)
     yield Row("all figures of a result", size, ours, "scikit-learn", theirs, given.pick(None, target))
+    blocks = Blocks.of(pd.DataFrame({"story": np.arange(len(scores)) // 3, "published": pd.NaT}))
+    ours = timed(lambda: score(scores, truth, blocks))
+    yield Row("the same with intervals", size, ours, "scikit-learn", theirs, Target(seconds=60))

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 from PIL import Image
+from scipy import stats
 
 from cutline.benchmark.metrics.aggregates import headline, word_table
-from cutline.benchmark.results.statistics import paired_p_value
 from cutline.dataset import open_photo
 from cutline.models import CMRM, PWDD, Translation, segment_features
 from cutline.models.features.segmentation import by_size, resized
@@ -39,9 +39,9 @@ def main() -> None:
     for model in (PWDD, Translation, CMRM):
         scorers = [cross_validated(model, regions, labels) for regions in (ours, theirs)]
         a, b = map(headline, scorers)
-        p = paired_p_value(
+        p = stats.ttest_rel(
             *(word_table(scorer)["average_precision"].dropna().to_numpy() for scorer in scorers)
-        )
+        ).pvalue
         print(
             f"{model.__name__:<12} F1 {a['f1']:.3f} against {b['f1']:.3f}, "
             f"mAP {a['map']:.3f} against {b['map']:.3f} (p = {p:.3f})",

@@ -13,10 +13,10 @@ import numpy as np
 from ...common.code import code_digest
 from ...common.errors import CutlineError
 from ...models.base import Grid, Limits, Model
+from ..results.parameters import publishable
 from .cutoffs import Cutoff, encoder_cutoff
 from .external_models import is_built_in
 from .inputs import encoder_label, encoders_of, input_version, reads_text
-from .parameters import publishable
 
 Parameters = dict[str, Any]
 

@@ -17,6 +17,7 @@ from ...common.workers import run_batches
 from ...models.base import Model
 from ..metrics.aggregates import headline
 from ..metrics.annotation import WORDS_A_PHOTO, Scorer, Tally, tally
+from ..results.statistics import Blocks
 from .external_models import as_scores, copy_if_external, seed_globally
 from .spec import ModelSpec, Parameters
 
@@ -95,13 +96,14 @@ def scored_models(
     ks: Sequence[int] = (WORDS_A_PHOTO,),
     description: str = "Scoring",
     seed: int = 0,
+    blocks: Blocks | None = None,
 ) -> Iterator[tuple[Trial, Model, Scorer]]:
     """Fit on `train` and score on `test`, doing only once whatever several trials share."""
     step = min(BATCH_PHOTOS, max(BATCH_PAIRS // train.size // FEWEST_BATCH_PHOTOS, 1) * FEWEST_BATCH_PHOTOS)
     photos = LabelledInputs(test.inputs, test.labels)
     with task(description, len(trials) * test.size) as advance:
         for model, group in fitted_models(spec, trials, train, seed):
-            scorers = [Scorer(test.labels[trial.vocabulary], ks, test.scratch) for trial, _ in group]
+            scorers = [Scorer(test.labels[trial.vocabulary], ks, test.scratch, blocks) for trial, _ in group]
             batches = (
                 ((seed + start) % 2**32, photos.take(slice(start, start + step)))
                 for start in range(0, test.size, step)

@@ -5,68 +5,47 @@ expectation over those orders. So neither file order nor ids can change a value,
 what a random ranking gets on average.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
+from ..results.statistics import Blocks, leave_out
+from . import queries
+from .queries import TOP_PHOTOS, Ties, Values, ratio
 from .rankings import Rankings
 
-RECALL_LEVELS = np.arange(11) / 10
-TOP_PHOTOS = 5
 WORDS_A_PHOTO = 5
+AS_MANY = 0  # in place of k: as many words as the photo truly has
+
+
+def suffix(k: int) -> str:
+    """Figures at the usual five words a photo have plain names; others end in `_at_K`."""
+    return "" if k == WORDS_A_PHOTO else f"_at_{k}"
 
 
 @dataclass(frozen=True)
-class WordCounts:
-    """What came of giving each photo its `k` best words."""
+class Judged:
+    """What came of one model's scores. A sample is all photos or, with `blocks`, all but one block."""
 
-    k: int
-    predicted: np.ndarray  # (terms,) photos given the word
-    correct: np.ndarray  # (terms,) those of them that have it
-    relevant: np.ndarray  # (terms,) photos that have it
-    photo_correct: np.ndarray  # (photos,) right words among the k
-    photo_relevant: np.ndarray  # (photos,) true words
-
-    @property
-    def precision(self) -> np.ndarray:
-        """(terms,) correct / predicted, and 0 for a word that was never given."""
-        return ratio(self.correct, self.predicted)
-
-    @property
-    def recall(self) -> np.ndarray:
-        """(terms,) correct / relevant."""
-        return ratio(self.correct, self.relevant)
-
-
-@dataclass(frozen=True)
-class QueryScores:
-    """What came of ranking all photos for each word. The figures of words that no photo has are NaN."""
-
-    average_precision: np.ndarray  # (terms,) the mean, over a word's photos, of the precision at their ranks
-    top_precision: np.ndarray  # (terms,) the share of the first TOP_PHOTOS ranks that have the word
-    curve: np.ndarray  # (terms, 11) the best precision at or beyond each of RECALL_LEVELS
-    top_photos: np.ndarray  # (terms, TOP_PHOTOS) best first. For display only: ties fall as they may
-
-
-def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """part / whole, and 0 where whole is 0."""
-    return np.divide(part, whole, out=np.zeros(np.shape(part)), where=whole > 0)
-
-
-def f1(precision: np.ndarray, recall: np.ndarray) -> np.ndarray:
-    """The harmonic mean."""
-    return ratio(2 * precision * recall, precision + recall)
+    asked: np.ndarray  # the terms that some photo has
+    words: Values  # each (samples, asked)
+    photos: Values  # each (photos,)
+    ks: tuple[int, ...]  # the numbers of words that each photo was given
+    blocks: Blocks | None = None
 
 
 @dataclass(frozen=True)
 class Tally:
     """What is needed of the scores of one batch of photos."""
 
-    annotations: dict[int, WordCounts]
+    given: dict[int, sparse.coo_array]  # by k: (photos, terms) the chance of being among the k best words
+    hits: dict[int, np.ndarray]  # by k, and for AS_MANY: that chance for each true label, in their order
     top_words: np.ndarray  # (photos, WORDS_A_PHOTO) best first. For display only
+    top_ties: np.ndarray  # the same shape: whether a word that is not shown has the same score
     ranking: np.ndarray  # (terms, photos)
 
 
@@ -78,37 +57,38 @@ def tally(
     if np.isnan(scores).any() or (ranking is not scores and np.isnan(ranking).any()):
         raise ValueError("the scores hold NaN")
     photos, terms = scores.shape
-    truth = sparse.csr_array(truth > 0)
-    relevant, photo_relevant = np.bincount(truth.indices, minlength=terms), np.diff(truth.indptr)
-
-    # Only words at or above a photo's lowest cut can count. They are few, unless many tie.
-    deepest = min(max(WORDS_A_PHOTO, *ks), terms)
+    truth = _binary(truth)
+    true_words, rows = np.diff(truth.indptr), np.arange(photos)
+    deepest = min(max(WORDS_A_PHOTO + 1, *ks, true_words.max()), terms)
     best = np.sort(np.partition(scores, -deepest, axis=1)[:, -deepest:], axis=1)[:, ::-1]
-    photo, term = np.divmod(np.flatnonzero(scores >= best[:, -1:]), terms)
-    value, right = scores[photo, term], truth.toarray()[photo, term]
-    annotations = {}
-    for asked in ks:
-        k = min(asked, terms)
-        cut = best[:, k - 1]
-        tied = value == cut[photo]
-        chance = (k - (best > cut[:, None]).sum(axis=1)) / np.bincount(photo, tied, photos)
-        given = np.where(tied, chance[photo], value > cut[photo])
-        predicted, correct = np.bincount(term, given, terms), np.bincount(term, given * right, terms)
-        photo_correct = np.bincount(photo, given * right, photos)
-        annotations[asked] = WordCounts(k, predicted, correct, relevant, photo_correct, photo_relevant)
 
-    shown = min(WORDS_A_PHOTO, terms)
-    keep = value >= best[photo, shown - 1]
-    photo, term, value = photo[keep], term[keep], value[keep]
-    firsts = np.searchsorted(photo, np.arange(photos))
-    top_words = term[np.lexsort((-value, photo))][firsts[:, None] + np.arange(shown)]
-    return Tally(annotations, top_words.astype(np.int32), np.ascontiguousarray(ranking.T))
+    given, hits, labelled = {}, {}, np.repeat(rows, true_words)
+    for k in dict.fromkeys((*ks, WORDS_A_PHOTO, AS_MANY)):
+        places = np.clip(k or true_words, 1, terms)
+        cut = best[rows, places - 1]
+        # Only words at or above a photo's cut can count. They are few, unless many tie.
+        reached = np.divmod(np.flatnonzero(scores >= cut[:, None]), terms)
+        above = (best > cut[:, None]).sum(axis=1)
+        share = (places - above) / (np.bincount(reached[0], minlength=photos) - above)
+        chances, hits[k] = (
+            np.where(scores[photo, term] == cut[photo], share[photo], scores[photo, term] > cut[photo])
+            for photo, term in (reached, (labelled, truth.indices))
+        )
+        given[k] = sparse.coo_array((chances, reached), shape=scores.shape)
+
+    shown, (photo, term) = min(WORDS_A_PHOTO, terms), given[WORDS_A_PHOTO].coords
+    firsts = np.searchsorted(photo, rows)
+    top_words = term[np.lexsort((-scores[photo, term], photo))][firsts[:, None] + np.arange(shown)]
+    top_ties = (best[:, :shown, None] == best[:, None, shown : shown + 1]).any(axis=2)
+    given = {k: given[k] for k in ks}
+    return Tally(given, hits, top_words.astype(np.int32), top_ties, np.ascontiguousarray(ranking.T))
 
 
 class Scorer:
     """Takes one model's scores for the photos of `truth`, batch by batch, in their order.
 
-    Scores that outgrow `rankings.HELD_BYTES` wait on disk, in `folder`.
+    With `blocks` it also judges them without each block, for intervals, and keeps each asked word's packed
+    `places`. Scores that outgrow `rankings.HELD_BYTES` wait on disk, in `folder`.
     """
 
     def __init__(
@@ -116,90 +96,129 @@ class Scorer:
         truth: sparse.sparray | np.ndarray,
         ks: Sequence[int] = (WORDS_A_PHOTO,),
         folder: Path | None = None,
+        blocks: Blocks | None = None,
     ) -> None:
-        self.truth = sparse.csr_array(sparse.csr_array(truth) > 0)
+        self.truth = _binary(truth)
         self.photos, self.terms = self.truth.shape or (0, 0)
-        self.annotations = {
-            k: WordCounts(
-                min(k, self.terms),
-                *(np.zeros(self.terms, kind) for kind in (float, float, int)),
-                *(np.zeros(self.photos, kind) for kind in (float, np.int32)),
-            )
-            for k in ks
-        }
+        self.ks, self.blocks = tuple(ks), blocks
         self.top_words = np.zeros((self.photos, min(WORDS_A_PHOTO, self.terms)), np.int32)
+        self.top_word_ties = np.zeros(self.top_words.shape, bool)
+        self.top_photos = np.zeros((self.terms, min(TOP_PHOTOS, self.photos)), int)
+        self.top_photo_ties = np.zeros(self.top_photos.shape, bool)
+        self.places: list[bytes] = []
+        self._predicted = {k: np.zeros((self.terms, blocks.count if blocks else 1)) for k in ks}
+        self._hits: dict[int, list[np.ndarray]] = {k: [] for k in (*ks, AS_MANY)}
         self._rankings = Rankings(self.terms, folder)
 
     def add(self, scores: np.ndarray, ranking: np.ndarray | None = None) -> None:
         """Take the next (photos, terms) scores."""
         start = self._rankings.photos
-        self.take(tally(self.truth[start : start + len(scores)], list(self.annotations), scores, ranking))
+        self.take(tally(self.truth[start : start + len(scores)], self.ks, scores, ranking))
 
     def take(self, batch: Tally) -> None:
         """Take the next photos' tally."""
         rows = slice(self._rankings.photos, self._rankings.photos + len(batch.top_words))
         self._rankings.append(batch.ranking)
-        self.top_words[rows] = batch.top_words
-        for k, total in self.annotations.items():
-            part = batch.annotations[k]
-            total.predicted[:] += part.predicted
-            total.correct[:] += part.correct
-            total.relevant[:] += part.relevant
-            total.photo_correct[rows], total.photo_relevant[rows] = part.photo_correct, part.photo_relevant
+        self.top_words[rows], self.top_word_ties[rows] = batch.top_words, batch.top_ties
+        block = self.blocks.block[rows] if self.blocks else np.zeros(len(batch.top_words), int)
+        for k, total in self._predicted.items():
+            total += _by_block(batch.given[k], block, total.shape[1])
+        for k, hits in self._hits.items():
+            hits.append(batch.hits[k])
 
-    def retrieval(self) -> QueryScores:
-        """Score each one-word query, once every photo has been added."""
+    @cached_property
+    def judged(self) -> Judged:
+        """Every value, once every photo has been added. This also finds each word's top photos."""
         if self._rankings.photos != self.photos:
             raise ValueError(f"there are scores for {self._rankings.photos} of the {self.photos} photos")
-        by_word = self.truth.tocsc()
-        sizes = np.diff(by_word.indptr)
-        word = np.repeat(np.arange(self.terms), sizes)
-        # For each photo that has a word, best first: the photos above it and level with it, and of those,
-        # the ones that have the word too.
-        (above, level), top_photos = self._places(by_word)
-        keys = word * self.photos + above
-        order = np.argsort(keys)
-        keys, above, level = keys[order], above[order], level[order]
-        first = keys.searchsorted(keys)
-        right_above, right_level = first - by_word.indptr[word], keys.searchsorted(keys, "right") - first
+        if self.blocks:
+            ties = queries.ties_by_block(self._places(), self.blocks)
+        else:
+            ties = queries.ties_of((np.sort(scores), scores[right]) for scores, right in self._queries())
+        hits = {k: np.concatenate(batches) for k, batches in self._hits.items()}
+        return _judged(self.truth, queries.query_values(ties), self._predicted, hits, self.blocks)
 
-        # At place j of n level photos, r of them right, a right photo has (j - 1)(r - 1) / (n - 1) right ones
-        # before it on average. Averaging its precision over j leaves a difference of harmonic numbers.
-        harmonic = np.concatenate(([0], np.cumsum(1 / np.arange(1, self.photos + 1))))
-        density = ratio(right_level - 1.0, level - 1)
-        inverse_rank = np.where(
-            level > 1, (harmonic[above + level] - harmonic[above]) / level, 1 / (above + 1)
-        )
-        precision = density + (right_above + 1 - density * (above + 1)) * inverse_rank
-        in_top = np.clip((TOP_PHOTOS - above) / level, 0, 1)
+    def _places(self) -> Iterator[np.ndarray]:
+        for scores, right in self._queries():
+            self.places.append(queries.pack(found := queries.places(scores, right)))
+            yield found
 
-        # The curve takes the i-th right photo of a tie at its expected rank.
-        found = np.arange(len(word)) - by_word.indptr[word] + 1
-        rank = above + (found - right_above) * (level + 1) / (right_level + 1)
-        curve = np.zeros((self.terms, len(RECALL_LEVELS)))
-        np.maximum.at(curve, (word, found * 10 // sizes[word]), found / rank)
-        curve = np.maximum.accumulate(curve[:, ::-1], axis=1)[:, ::-1]
-
-        asked = np.where(sizes > 0, 1.0, np.nan)
-        return QueryScores(
-            average_precision=ratio(np.bincount(word, precision, self.terms), sizes) * asked,
-            top_precision=np.bincount(word, in_top, self.terms) / TOP_PHOTOS * asked,
-            curve=curve * asked[:, None],
-            top_photos=top_photos,
-        )
-
-    def _places(self, by_word: sparse.csc_array) -> tuple[np.ndarray, np.ndarray]:
-        """For each entry of `by_word`, the photos above it and level with it. And each word's top photos."""
-        lower, not_higher = np.empty((2, by_word.nnz), np.int64)
-        spans = map(slice, by_word.indptr[:-1].tolist(), by_word.indptr[1:].tolist())
-        shown, top_photos = min(TOP_PHOTOS, self.photos), []
+    def _queries(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each asked word's scores, and the rows of its right photos."""
+        by_word, done, shown = self.truth.tocsc(), 0, self.top_photos.shape[1]
+        rights = np.split(by_word.indices, by_word.indptr[1:-1])
         for block in self._rankings:
-            best = np.argpartition(block, -shown, axis=1)[:, -shown:]
-            top_photos.append(np.take_along_axis(best, np.argsort(-np.take_along_axis(block, best, 1)), 1))
-            for scores, ascending, span in zip(block, np.sort(block), spans, strict=False):
-                right = scores[by_word.indices[span]]
-                lower[span], not_higher[span] = (
-                    ascending.searchsorted(right),
-                    ascending.searchsorted(right, "right"),
-                )
-        return np.array([self.photos - not_higher, not_higher - lower]), np.vstack(top_photos)
+            rows, deepest = slice(done, done := done + len(block)), min(shown + 1, self.photos)
+            best = np.argpartition(block, -deepest, axis=1)[:, -deepest:]
+            best = np.take_along_axis(best, np.argsort(-np.take_along_axis(block, best, 1)), 1)
+            values = np.take_along_axis(block, best, 1)
+            self.top_photos[rows] = best[:, :shown]
+            self.top_photo_ties[rows] = (values[:, :shown, None] == values[:, None, shown:]).any(axis=2)
+            yield from (
+                (scores, right) for scores, right in zip(block, rights[rows], strict=True) if len(right)
+            )
+
+
+def reference(truth: sparse.sparray, ks: Sequence[int], *, knows: bool) -> Judged:
+    """What a `Scorer` makes of the true labels as scores or, unless `knows`, of equal scores, but quickly."""
+    truth = _binary(truth)
+    (photos, terms), true_words, sizes = truth.shape or (0, 0), truth.sum(axis=1), truth.sum(axis=0)
+    sizes = sizes[sizes > 0, None]
+    ties = Ties(np.arange(len(sizes)), 0 * sizes, sizes if knows else np.full_like(sizes, photos), sizes)
+    predicted, hits = {}, {}
+    for k in (*ks, AS_MANY):
+        places = np.minimum(np.full(photos, k or true_words), terms)
+        right = np.minimum(places, true_words) if knows else places * true_words / terms
+        if_true, if_false = ratio(right, true_words), ratio(places - right, terms - true_words)
+        predicted[k] = ((if_true - if_false) @ truth + if_false.sum())[:, None]
+        hits[k] = np.repeat(if_true, true_words)
+    return _judged(truth, queries.query_values([ties]), {k: predicted[k] for k in ks}, hits)
+
+
+def _judged(
+    truth: sparse.csr_array,
+    words: Values,
+    predicted: Mapping[int, np.ndarray],
+    hits: Mapping[int, np.ndarray],
+    blocks: Blocks | None = None,
+) -> Judged:
+    """Add to `words` what came of giving each photo k words. `predicted` holds (terms, blocks) photos.
+
+    A photo is shared out evenly over its true words, so that a mean over photos is a ratio of sums over
+    words, `share_of_…` over `share`, and its interval can account for words too.
+    """
+    labels, asked, true_words = truth.tocoo(), np.unique(truth.indices), np.diff(truth.indptr)
+    block, count = (blocks.block, blocks.count) if blocks else (np.zeros_like(true_words), 1)
+    photo, share = labels.row, 1 / true_words[labels.row]
+
+    def samples(counts: np.ndarray) -> np.ndarray:
+        return (leave_out(counts[asked]) if blocks else counts[asked]).T
+
+    def summed(values: np.ndarray) -> np.ndarray:
+        return samples(_by_block(sparse.coo_array((values, labels.coords), truth.shape), block, count))
+
+    words |= {"share": summed(share), "share_of_r_precision": summed(share * hits[AS_MANY])}
+    photos = {"true_words": true_words, "r_precision": np.bincount(photo, share * hits[AS_MANY], len(block))}
+    for k in predicted:
+        given, correct = samples(predicted[k]), summed(hits[k])
+        found = {
+            "predicted": given,
+            "correct": correct,
+            "precision": ratio(correct, given),
+            "recall": ratio(correct, words["test_photos"]),
+            "share_of_precision": correct / min(k, len(predicted[k])),
+            "share_of_recall": summed(share * hits[k]),
+        }
+        words |= {name + suffix(k): values for name, values in found.items()}
+        photos["correct" + suffix(k)] = np.bincount(photo, hits[k], len(block))
+    return Judged(asked, words, photos, tuple(predicted), blocks)
+
+
+def _by_block(values: sparse.coo_array, block: np.ndarray, blocks: int) -> np.ndarray:
+    """(terms, blocks) sums of (photos, terms) values."""
+    (photo, term), terms = values.coords, (values.shape or (0, 0))[1]
+    return np.bincount(term * blocks + block[photo], values.data, terms * blocks).reshape(terms, blocks)
+
+
+def _binary(labels: sparse.sparray | np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array(sparse.csr_array(labels) > 0).sorted_indices()

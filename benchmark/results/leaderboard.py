@@ -1,27 +1,35 @@
-"""Ranking results. Only those on the same release, vocabulary and photos are ranked together."""
+"""Ranking results. Only those on the same release, task, words and photos are ranked together."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
 from itertools import pairwise, zip_longest
+from typing import NamedTuple
 
+from ...common.workspace import Workspace
 from ...dataset.releases import Release
-from .records import PhotoSet, Result, read_results
-from .statistics import SIGNIFICANCE, holm, paired_p_value
+from . import statistics
+from .contamination import NOTES, Contamination
+from .records import LEGACY_MARK, MEASURES, PhotoSet, Result, read_results
 
-LEAST_LEAD = 0.001  # in mAP. A smaller one does not show in a table, however consistent it is
 COLUMNS = (
     "rank",
     "model",
     "mAP",
     "95% interval",
     "lead over next",
-    "precision",
-    "recall",
-    "F1",
-    "N+",
+    "R-precision",
+    "contamination",
+    "encoder",
     "seconds",
+)
+LEGACY_NOTE = (
+    f"{LEGACY_MARK} Stored by an earlier Cutline: its interval ignores stories and is too narrow, and its"
+    " lead is not tested. Score it again to mend both."
+)
+TOO_LITTLE_NOTE = (
+    f"An interval needs {statistics.FEWEST_WORDS} words and {statistics.FEWEST_STORIES} stories,"
+    " with no few stories holding most of the photos."
 )
 
 
@@ -31,98 +39,153 @@ class Standing:
     result: Result
     lead: float  # in mAP, over the next model
     p_value: float | None  # that its mAP equals the next model's, corrected for the board's other tests
-    saw_test_period: bool  # by the model's own declaration
+    verdict: str  # 'clear', 'not clear', 'level', 'too little data', 'not tested', or '' for the last
 
     @property
-    def verdict(self) -> str:
-        """Whether it can be told apart from the next model: 'clear', 'not clear', 'level' or ''."""
-        if self.p_value is None:
-            return ""
-        return "level" if self.lead < LEAST_LEAD else "clear" if self.p_value < SIGNIFICANCE else "not clear"
+    def contamination(self) -> Contamination:
+        return self.result.contamination
+
+    @property
+    def label(self) -> str:
+        return self.result.label
 
     @property
     def p_text(self) -> str:
-        if self.p_value is None or self.lead < LEAST_LEAD:
-            return ""
-        return "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
+        return "" if self.p_value is None or self.verdict == "level" else statistics.p_text(self.p_value)
 
     def cells(self) -> list[str]:
         """The text under each of COLUMNS."""
-        metrics, seconds = self.result.metrics, self.result.seconds
-        return [
-            str(self.rank),
-            self.result.model + (" †" if self.saw_test_period else ""),
-            f"{metrics['map']:.3f}",
-            "{:.3f}–{:.3f}".format(*self.result.intervals["map"]),
-            f"{self.verdict} ({self.p_text})" if self.p_text else self.verdict,
-            *(f"{metrics[name]:.3f}" for name in ("precision", "recall", "f1")),
-            str(metrics["n_plus"]),
-            "" if seconds is None else f"{seconds:.1f}",
-        ]
+        result = self.result
+        ranked_by, other = _measures(result.metrics)
+        lead = f"{self.verdict} ({self.p_text})" if self.p_text else self.verdict
+        seconds = "" if result.seconds is None else f"{result.seconds:.1f}"
+        figures = ranked_by, result.interval_text("map"), lead, other
+        return [str(self.rank), result.label, *figures, result.contamination, result.about, seconds]
+
+
+class BoardKey(NamedTuple):
+    """What the results on one board share. Boards are shown in this order."""
+
+    missing: int
+    photos: str
+    task: str
+    vocabulary: str
+    words: str  # categories decide the words of 'visual', and of no other vocabulary
+
+    @classmethod
+    def of(cls, result: Result) -> "BoardKey":
+        words = result.words_digest if result.vocabulary == "visual" else ""
+        return cls(result.coverage.missing, result.coverage.digest, result.task, result.vocabulary, words)
+
+    def titles(self) -> tuple[str, str]:
+        """A short title, and a long one for where two boards would share the short one."""
+        long = ["partial " + self.photos[:6]] * bool(self.missing) + ["words " + self.words[:6]] * bool(
+            self.words
+        )
+        return self.vocabulary + (
+            " (partial)" if self.missing else ""
+        ), f"{self.vocabulary} ({', '.join(long)})"
 
 
 @dataclass(frozen=True)
 class Board:
-    vocabulary: str
-    coverage: PhotoSet
+    key: BoardKey
+    title: str  # which no other board of the release has
     standings: list[Standing]
 
     @property
-    def title(self) -> str:
-        return self.vocabulary + (" (partial)" if self.coverage.missing else "")
+    def task(self) -> str:
+        return self.key.task
+
+    @property
+    def vocabulary(self) -> str:
+        return self.key.vocabulary
+
+    @property
+    def coverage(self) -> PhotoSet:
+        return self._newest.coverage
+
+    @property
+    def chance(self) -> dict[str, float]:
+        """What equal scores get. It is empty if every result is in format 1."""
+        return self._newest.chance
+
+    @property
+    def truth(self) -> dict[str, float]:
+        """What the true labels get."""
+        return self._newest.truth
 
     @property
     def anchor(self) -> str:
         """A name that no other board of the release has, for links and files."""
-        partial = self.coverage.digest if self.coverage.missing else ""
-        return "-".join(filter(None, (self.vocabulary, partial[:6], _words(self.standings[0].result)[:6])))
+        partial = self.key.photos if self.key.missing else ""
+        return "-".join(filter(None, (self.vocabulary, partial[:6], self.key.words[:6])))
 
     @property
     def summary(self) -> str:
-        first = self.standings[0].result
-        text = f"{first.train_photos:,} training and {first.test_photos:,} test photos; {first.words:,} words"
-        if first.words_left_out:
-            text += f", and {first.words_left_out:,} left out that no test photo has"
+        one = self._newest
+        text = f"{one.train_photos:,} training and {one.test_photos:,} test photos"
+        text += (f" of {one.stories:,} stories" if one.stories else "") + f"; {one.words:,} words"
+        if one.words_left_out:
+            text += f", and {one.words_left_out:,} left out that no test photo has"
         if self.coverage.missing:
             text += f". Partial: {self.coverage.missing:,} of the release's photos were absent"
         return text
 
     @property
     def notes(self) -> list[str]:
-        overlap = any(standing.saw_test_period for standing in self.standings)
-        return ["† Its training data reaches into the test period."] if overlap else []
+        """What each mark on the board means."""
+        results = [standing.result for standing in self.standings]
+        notes = [note for kind, note in NOTES.items() if any(r.contamination == kind for r in results)]
+        notes += [LEGACY_NOTE] * any(result.is_legacy for result in results)
+        return notes + [TOO_LITTLE_NOTE] * any(result.intervals["map"] is None for result in results)
+
+    def rows(self) -> list[list[str]]:
+        """The text under COLUMNS: a row for each model, and one for chance."""
+        ranked_by, other = _measures(self.chance)
+        chance = [["", "chance", ranked_by, "", "", other, "", "", ""]] if self.chance else []
+        return [standing.cells() for standing in self.standings] + chance
+
+    @property
+    def _newest(self) -> Result:
+        return max(
+            (s.result for s in self.standings), key=lambda result: (result.format_version, result.created)
+        )
 
 
 def leaderboards(release: Release, results: Iterable[Result] | None = None) -> list[Board]:
     """Boards of `results`, or of all that are stored for the release: the fullest first, by vocabulary."""
-    groups: dict[tuple[int, str, str, str], list[Result]] = defaultdict(list)
+    groups: dict[BoardKey, list[Result]] = defaultdict(list)
     for result in read_results(release.workspace, release.name) if results is None else results:
         if result.fingerprint == release.fingerprint:
-            coverage = result.coverage
-            groups[coverage.missing, coverage.digest, result.vocabulary, _words(result)].append(result)
-    test_times = release.photos.query("split == 'test'")["published"].dropna()
-    test_start = test_times.min().date() if len(test_times) else None
-    return [_board(release, groups[key], test_start) for key in sorted(groups)]
+            groups[BoardKey.of(result)].append(result.as_shown(release.manifest.splits["test"].first_day))
+    uses = Counter(key.titles()[0] for key in groups)
+    return [
+        Board(key, key.titles()[uses[key.titles()[0]] > 1], _standings(release.workspace, groups[key]))
+        for key in sorted(groups)
+    ]
 
 
 def boards_with(release: Release, result: Result) -> list[Board]:
     """The board on which a stored result stands among the others."""
-    return [board for board in leaderboards(release) if any(s.result == result for s in board.standings)]
+    return [board for board in leaderboards(release) if board.key == BoardKey.of(result)]
 
 
-def _words(result: Result) -> str:
-    """Categories decide the words of 'visual', and of no other vocabulary."""
-    return result.words_digest if result.vocabulary == "visual" else ""
+def _measures(metrics: dict[str, float]) -> list[str]:
+    return [f"{metrics[name]:.3f}" if name in metrics else "" for name in MEASURES]
 
 
-def _board(release: Release, results: list[Result], test_start: date | None) -> Board:
-    results = sorted(results, key=lambda result: (-result.metrics["map"], result.model))
-    per_word = [r.table(release.workspace, "words")["average_precision"].dropna().to_numpy() for r in results]
-    p_values = holm([paired_p_value(first, second) for first, second in pairwise(per_word)])
+def _standings(workspace: Workspace, results: list[Result]) -> list[Standing]:
+    results = sorted(results, key=lambda r: (*(-r.metrics.get(name, 0) for name in MEASURES), r.model))
+    replicates = [None if result.is_legacy else result.replicates(workspace, "map") for result in results]
+    leads = [
+        first.estimate(less=second) if first and second else None for first, second in pairwise(replicates)
+    ]
+    p_values = statistics.holm([lead.p_value if lead else None for lead in leads])
     standings = []
-    for result, following, p_value in zip_longest(results, results[1:], p_values):
+    for result, following, tested, p_value in zip_longest(results, results[1:], leads, p_values):
         lead = result.metrics["map"] - (following or result).metrics["map"]
         rank = 1 + sum(other.metrics["map"] > result.metrics["map"] for other in results)
-        overlaps = bool(result.training_data_ends and test_start and result.training_data_ends >= test_start)
-        standings.append(Standing(rank, result, lead, p_value, overlaps))
-    return Board(results[0].vocabulary, results[0].coverage, standings)
+        verdict = statistics.verdict(lead, p_value) if tested else statistics.NOT_TESTED if following else ""
+        standings.append(Standing(rank, result, lead, p_value, verdict))
+    return standings

@@ -13,11 +13,16 @@ import pandas as pd
 from pydantic import BaseModel
 
 from ...common.errors import CutlineError
-from ...common.files import write_together
+from ...common.files import write_atomically, write_together
 from ...common.formats import RESULT, check_format
 from ...common.workspace import Workspace, WorkspaceLike
+from .contamination import MARKS, Contamination, contamination
+from .parameters import publishable
+from .statistics import TOO_LITTLE, Replicates
 
-TABLES = ("words", "photos")
+TABLES = ("words", "photos", "replicates", "places")  # format 1 has the first two
+MEASURES = {"map": "mAP", "photo_r_precision": "R-precision"}  # of a leaderboard: the truth gets 1 on each
+LEGACY_MARK = "‡"
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +41,7 @@ class Day(BaseModel):
     days: int  # since the last day that the model learned from
     photos: int
     precision: float  # the share of right words among each photo's best five
+    chance: float | None = None  # what equal scores get; not in format 1
 
 
 class Result(BaseModel):
@@ -43,12 +49,16 @@ class Result(BaseModel):
 
     Attributes
     ----------
-    model, vocabulary, release : str
+    model, task, vocabulary, release : str
         What was scored, and on what.
     metrics : dict of str to float
         Each figure by its name, such as ``map``.
-    intervals : dict of str to (float, float)
-        The 95% interval of each figure.
+    intervals : dict of str to (float, float) or None
+        The 95% interval of each figure, over stories, words and seeds. None where there is too little data.
+    chance, truth : dict of str to float
+        The same figures for equal scores, and for the true labels.
+    contamination : {'none', 'possible', 'unknown'}
+        Whether the model may have seen the test photos before.
     parameters : dict
         The model's, as chosen on dev.
     by_day : list of Day
@@ -57,18 +67,24 @@ class Result(BaseModel):
         The release's.
     coverage : PhotoSet
         How many of the release's photos were used and missing.
-    train_photos, test_photos, words : int
+    train_photos, test_photos, stories, words : int
         What was learned from, and what was scored.
+    seeds : int
+        The runs that the figures are means of. The tables of words and photos are the first run's.
     words_left_out : int
         Words that were not scored, because no test photo has them.
     category_words : dict of str to int
         The scored words of each category.
-    inputs, encoder, encoder_revision, cutline_version, seed, created
+    inputs, encoder, encoder_revision, text_prior, cutline_version, seed, created
         What made it. `inputs` is the version of the features.
     recipe, words_digest : str
         Hashes of the model's code and settings, and of the words and their categories.
     training_data_ends : date or None
         The last day of the model's pretraining data.
+    cutoff_source : str
+        Where that day came from: 'user', 'declared', 'table' or 'revision'.
+    pretrained : bool or None
+        False if the model learned from the release alone, and None if that is not known.
     seconds, peak_memory_mb : float or None
         Of tuning, fitting and scoring. The time is shared among the vocabularies that ran together.
 
@@ -81,9 +97,13 @@ class Result(BaseModel):
 
     format_version: int = RESULT
     model: str
+    task: str = "annotation"
     vocabulary: str
     metrics: dict[str, int | float]
-    intervals: dict[str, tuple[float, float]]
+    intervals: dict[str, tuple[float, float] | None]
+    chance: dict[str, int | float] = {}
+    truth: dict[str, int | float] = {}
+    contamination: Contamination = "unknown"
     parameters: dict[str, Any]
     by_day: list[Day]
     release: str
@@ -92,19 +112,68 @@ class Result(BaseModel):
     words_digest: str
     train_photos: int
     test_photos: int
+    stories: int | None = None
     words: int
     words_left_out: int
     category_words: dict[str, int]
     inputs: str
     encoder: str | None = None
     encoder_revision: str | None = None
+    text_prior: bool = False
     recipe: str
     training_data_ends: date | None = None
+    cutoff_source: str = ""
+    pretrained: bool | None = None
     cutline_version: str
     seed: int
+    seeds: int = 1
     seconds: float | None
     peak_memory_mb: float | None
     created: datetime
+
+    @property
+    def is_legacy(self) -> bool:
+        """Whether it is in format 1, whose intervals are over words alone, and which cannot be tested."""
+        return self.format_version < 2
+
+    @property
+    def label(self) -> str:
+        """The model's name, marked unless it is known never to have seen the test photos."""
+        return self.model + MARKS[self.contamination]
+
+    @property
+    def about(self) -> str:
+        """What a row says beside the model's name."""
+        facts = {
+            self.encoder or "": self.encoder,
+            "text prior": self.text_prior,
+            "submitted": self.inputs == "submitted",
+            f"{self.seeds} seeds": self.seeds > 1,
+        }
+        return ", ".join(fact for fact, holds in facts.items() if holds)
+
+    def interval_text(self, name: str) -> str:
+        if not (interval := self.intervals.get(name)):
+            return TOO_LITTLE
+        low, high = (format(bound, ".0f" if name.startswith("n_plus") else ".3f") for bound in interval)
+        return f"{low}–{high}" + (f" {LEGACY_MARK}" if self.is_legacy else "")
+
+    def as_shown(self, first_test_day: date | None) -> "Result":
+        """A record in format 1 with its contamination, if that can be told, and without the user's paths."""
+        if not self.is_legacy:
+            return self
+        published = pd.to_datetime(pd.Series([first_test_day]), utc=True)
+        shown = {
+            "contamination": contamination(published, self.training_data_ends),
+            "parameters": publishable(self.parameters),
+            "encoder": self.encoder and re.sub(r"(?<![^+])/[^+]*/", "", self.encoder),
+        }
+        return self.model_copy(update=shown)
+
+    def replicates(self, workspace: WorkspaceLike, name: str) -> Replicates:
+        """One of MEASURES under the jackknife, to be paired with another model's."""
+        row = self.table(workspace, "replicates").set_index("metric").to_dict("index")[name]
+        return Replicates(row["grids"].reshape(row["shape"]), row["degrees"])
 
     def path(self, workspace: Workspace) -> Path:
         return result_path(workspace, self.release, self.coverage, self.model, self.vocabulary)
@@ -117,6 +186,12 @@ class Result(BaseModel):
         except (ValueError, OSError) as error:
             raise CutlineError(f"{path} is damaged; 'cutline bench --force' makes it again") from error
 
+    def amended(self, workspace: Workspace, fields: Mapping[str, Any]) -> "Result":
+        """The same figures with other facts about the model, stored in place of this record."""
+        if (changed := self.model_copy(update=fields)) != self:
+            write_atomically(self.path(workspace), changed.model_dump_json(indent=1).encode())
+        return changed
+
     def save(self, workspace: Workspace, tables: Mapping[str, pd.DataFrame]) -> None:
         """The record goes first and comes back last, so a record never stands beside another run's tables."""
         path = self.path(workspace)
@@ -125,6 +200,14 @@ class Result(BaseModel):
             for name, t in tables.items()
         }
         write_together(files | {path: self.model_dump_json(indent=1).encode()}, withdraw=path)
+
+
+def replicates_table(figures: Mapping[str, Replicates]) -> pd.DataFrame:
+    """The table that `Result.replicates` reads."""
+    rows = [
+        (name, f.grids.ravel(), f.grids.shape, f.degrees) for name, f in figures.items() if name in MEASURES
+    ]
+    return pd.DataFrame(rows, columns=["metric", "grids", "shape", "degrees"])
 
 
 def results_folder(workspace: Workspace, release: str, coverage: PhotoSet) -> Path:
@@ -146,9 +229,11 @@ def read_result(path: Path, *, with_tables: bool = True) -> Result | None:
     try:
         record = json.loads(path.read_bytes())
         check_format(path, record["format_version"], RESULT)
-        if with_tables and not all(table_path(path, table).exists() for table in TABLES):
+        result = Result.model_validate(record)
+        tables = TABLES[:2] if result.is_legacy else TABLES
+        if with_tables and not all(table_path(path, table).exists() for table in tables):
             raise ValueError("its tables are missing")
-        return Result.model_validate(record)
+        return result
     except FileNotFoundError:
         return None
     except (ValueError, KeyError, TypeError, RecursionError):

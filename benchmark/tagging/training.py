@@ -5,17 +5,13 @@ import os
 from ...common.errors import CutlineError
 from ...common.workspace import WorkspaceLike
 from ...dataset.captions.analyser import stop_words
-from ...dataset.releases import Release
 from ..fitting.external_models import one_line_errors
 from ..fitting.registry import choose
 from ..fitting.tuning import Trial, fit, tune
 from ..results.records import slug
-from ..runner import open_experiment
 from ..tasks.annotation.categories import caption_settings
-from ..tasks.annotation.experiment import TRAIN_AND_DEV, stored_as
+from ..tasks.annotation.experiment import TRAIN_AND_DEV, open_experiment, stored_as, usual_vocabulary
 from .saved import SavedModel, model_path
-
-USUAL_VOCABULARIES = ("keywords", "first-sentence", "entire-caption", "named-entity")
 
 
 def train(
@@ -62,7 +58,7 @@ def train(
     if len(models) != 1:
         raise CutlineError("name one model to train")
     spec = models[0].load()
-    vocabulary = (vocabulary or _usual_vocabulary(experiment.release)).lower()
+    vocabulary = (vocabulary or usual_vocabulary(experiment.release)).lower()
     if not experiment.terms(vocabulary):
         raise CutlineError(f"the vocabulary {vocabulary} has no words in this release")
     splits = (*TRAIN_AND_DEV, "gap", "test") if all_photos else TRAIN_AND_DEV
@@ -89,9 +85,3 @@ def train(
     )
     saved.save()
     return saved
-
-
-def _usual_vocabulary(release: Release) -> str:
-    """The first that labels at least half as many training photos as the fullest does."""
-    labelled = {name: one.labelled["train"] for name, one in release.manifest.vocabularies.items()}
-    return next(name for name in USUAL_VOCABULARIES if 2 * labelled.get(name, 0) >= max(labelled.values()))

@@ -5,14 +5,16 @@ import pytest
 import pytrec_eval
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
-from cutline.benchmark.metrics import rankings
-from cutline.benchmark.metrics.aggregates import all_figures, headline, word_table
-from cutline.benchmark.metrics.annotation import Scorer
+from cutline.benchmark.metrics import queries, rankings
+from cutline.benchmark.metrics.aggregates import figures, headline, replicates, word_table
+from cutline.benchmark.metrics.annotation import Scorer, reference
+from cutline.benchmark.results.statistics import Blocks
 
 
-def scored(scores, truth, ks=(5,), batch=7):
-    scorer = Scorer(truth, ks)
+def scored(scores, truth, ks=(5,), batch=7, blocks=None):
+    scorer = Scorer(truth, ks, blocks=blocks)
     for start in range(0, len(scores), batch):
         scorer.add(scores[start : start + batch])
     return scorer
@@ -33,12 +35,14 @@ def test_agrees_with_trec_eval_without_ties(seed):
     qrels = {str(t): {str(p): int(truth[p, t]) for p in photos} for t in terms}
     run = {str(t): {str(p): float(scores[p, t]) for p in photos} for t in terms}
     expected = pytrec_eval.RelevanceEvaluator(qrels, {"map", "P.5", "iprec_at_recall"}).evaluate(run)
-    ours = scored(scores, truth).retrieval()
+    ours = word_table(scored(scores, truth))
     for t in terms:
         theirs = expected[str(t)]
         assert ours.average_precision[t] == pytest.approx(theirs["map"])
         assert ours.top_precision[t] == pytest.approx(theirs["P_5"])
-        assert ours.curve[t] == pytest.approx([theirs[f"iprec_at_recall_{i / 10:.2f}"] for i in range(11)])
+        assert ours.filter(like="curve_").loc[t].tolist() == pytest.approx(
+            [theirs[f"iprec_at_recall_{i / 10:.2f}"] for i in range(11)]
+        )
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.booleans()), min_size=1, max_size=6))
@@ -50,7 +54,7 @@ def test_a_tie_scores_the_mean_over_all_its_orders(photos):
         ranked = truth[sorted(order, key=lambda photo: -scores[photo])]
         precisions.append((np.cumsum(ranked) / np.arange(1, len(ranked) + 1))[ranked].mean())
         tops.append(ranked[:5].sum() / 5)
-    ours = scored(scores[:, None], truth[:, None]).retrieval()
+    ours = word_table(scored(scores[:, None], truth[:, None]))
     assert ours.average_precision[0] == pytest.approx(np.mean(precisions))
     assert ours.top_precision[0] == pytest.approx(np.mean(tops))
 
@@ -60,9 +64,6 @@ def test_the_order_of_photos_and_words_changes_no_figure(seed, levels):
     scores, truth = problem(seed, terms=60, levels=levels)
     random = np.random.default_rng(seed)
     shuffle = np.ix_(random.permutation(60), random.permutation(60))
-
-    def figures(scorer):
-        return all_figures(word_table(scorer), scorer.annotations, seed=0)[0]
 
     shuffled = scored(scores[shuffle], truth[shuffle], (5, 30), batch=50)
     assert figures(shuffled) == pytest.approx(figures(scored(scores, truth, (5, 30))))
@@ -74,7 +75,7 @@ def test_a_constant_scorer_gets_chance():
     chance = [headline(scored(random.random(truth.shape), truth, batch=200)) for _ in range(100)]
     constant = headline(scored(np.ones(truth.shape), truth))
     for name in ("map", "precision", "recall"):
-        assert constant[name] == pytest.approx(np.mean([figures[name] for figures in chance]), abs=0.005)
+        assert constant[name] == pytest.approx(np.mean([one[name] for one in chance]), abs=0.005)
 
 
 def test_annotation_follows_its_definition():
@@ -87,21 +88,22 @@ def test_annotation_follows_its_definition():
 
     scorer = scored(scores, truth, (5, 30))
     words = word_table(scorer)
-    figures, intervals = all_figures(words, scorer.annotations, seed=0)
-    assert figures["precision"] == pytest.approx(precision.mean())
-    assert figures["recall"] == pytest.approx(recall.mean())
-    assert figures["f1"] == pytest.approx(2 / (1 / precision.mean() + 1 / recall.mean()))
-    assert figures["n_plus"] == (correct > 0).sum()
-    assert figures["photo_recall"] == pytest.approx(((given_words & truth).sum(1) / truth.sum(1)).mean())
+    found = figures(scorer)
+    assert found["precision"] == pytest.approx(precision.mean())
+    assert found["recall"] == pytest.approx(recall.mean())
+    assert found["f1"] == pytest.approx(2 / (1 / precision.mean() + 1 / recall.mean()))
+    assert found["n_plus"] == (correct > 0).sum()
+    assert found["photo_recall"] == pytest.approx(((given_words & truth).sum(1) / truth.sum(1)).mean())
     best = np.sort(words["average_precision"].dropna())[::-1]
     assert len(best) == 79
-    assert figures["map_best_10pct"] == pytest.approx(best[:8].mean())
-    assert figures["recall_best_49"] > figures["recall"]
-    assert figures["recall_at_30"] > figures["recall"]
-    assert intervals.keys() == figures.keys()
-    assert intervals["map"][0] < figures["map"] < intervals["map"][1]
+    assert found["map_best_10pct"] == pytest.approx(best[:8].mean())
+    assert found["recall_best_49"] > found["recall"]
+    assert found["recall_at_30"] > found["recall"]
+    best_r = np.argsort(np.argsort(-scores, axis=1), axis=1) < truth.sum(1)[:, None]
+    assert found["photo_r_precision"] == pytest.approx(((best_r & truth).sum(1) / truth.sum(1)).mean())
     assert (scorer.top_words == np.argsort(-scores, axis=1)[:, :5]).all()
-    assert (scorer.retrieval().top_photos == np.argsort(-scores.T, axis=1)[:, :5]).all()
+    assert (scorer.top_photos == np.argsort(-scores.T, axis=1)[:, :5]).all()
+    assert not scorer.top_photo_ties.any() and not scorer.top_word_ties.any()
 
 
 def test_minus_infinity_is_a_score_and_nan_is_not():
@@ -125,3 +127,49 @@ def test_scores_that_wait_on_disk_give_the_same_figures(tmp_path, monkeypatch):
     monkeypatch.setattr(rankings, "HELD_BYTES", 8 * 300 * 3)
     assert words().map(str).equals(expected.map(str))
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("terms", [3, 12, 60])
+def test_chance_and_the_truth_get_what_their_scores_would(terms):
+    _, truth = problem(3, terms=terms)
+    truth[5], truth[:, 1] = False, False
+    for knows, scores in ((True, truth * 1.0), (False, np.ones(truth.shape))):
+        quickly = figures(reference(sparse.csr_array(truth), (5, 30), knows=knows))
+        assert quickly == pytest.approx(figures(scored(scores, truth, (5, 30))))
+    best = figures(scored(truth * 1.0, truth))
+    assert (best["map"], best["photo_r_precision"]) == (1, 1) and best["f1"] < 1
+
+
+def test_a_place_that_ties_with_one_that_is_not_shown_is_marked():
+    scores = np.zeros((8, 8))
+    scores[0, :2] = 1
+    scorer = scored(scores, np.eye(8))
+    assert scorer.top_word_ties[0].tolist() == [False, False, True, True, True]
+    assert word_table(scorer)["top_ties"][0] == [False, True, True, True, True]
+
+
+@pytest.mark.parametrize("levels", [None, 1, 4])
+def test_leaving_a_block_out_is_scoring_the_other_photos(levels, monkeypatch):
+    monkeypatch.setattr(queries, "RIGHT_PHOTOS_AT_ONCE", 100)
+    scores, truth = problem(4, photos=90, terms=55, levels=levels)
+    block = np.arange(90) % 6
+    truth[:, 7] = (block == 2) & truth[:, 7]  # a word that goes with its block
+    categories = np.array(["odd", "even"])[np.arange(55) % 2]
+    found = replicates(scored(scores, truth, (5, 30), blocks=Blocks(block, np.arange(90))).judged, categories)
+    for sample, rows in ((0, block >= 0), (3, block != 2), (6, block != 5)):
+        expected = figures(scored(scores[rows], truth[rows], (5, 30)), categories)
+        assert {name: figure.grids[0, sample, 0] for name, figure in found.items()} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("levels", [None, 3])
+def test_stored_places_judge_any_subset_as_the_scores_do(levels):
+    scores, truth = problem(6, photos=700, terms=6, levels=levels)
+    rows = np.flatnonzero(np.arange(700) % 3 == 1)
+    truth[rows, 2] = False
+    scorer = scored(scores, truth, batch=700, blocks=Blocks(np.arange(700) % 5, np.arange(700)))
+    assert len(scorer.judged.asked) == len(scorer.places) == 6
+    words = list(queries.among([queries.unpack(word, 700) for word in scorer.places], rows))
+    assert words.pop(2) is None
+    found = queries.query_values(queries.ties_by_block(words, Blocks(rows % 2, rows)))
+    for name, values in found.items():
+        assert values[0] == pytest.approx(scored(scores[rows], truth[rows], batch=700).judged.words[name][0])

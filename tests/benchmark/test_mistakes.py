@@ -152,14 +152,15 @@ def test_a_narrow_terminal_gets_fewer_columns_and_a_line_a_model(tiny, monkeypat
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     print_boards("tiny", leaderboards(load(tiny)))
-    _, header, _, first, second, note = capsys.readouterr().out.strip().splitlines()[-6:]
+    header, _, first, second, chance, note, *_ = capsys.readouterr().out.strip().splitlines()[-8:]
+    assert "chance" in chance
     assert "95% interval" in header and "seconds" not in header and "seconds" in note
     assert "guests:Linear" in first + second
 
 
 def test_a_port_in_use_and_an_empty_visual_vocabulary_are_named(tiny):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(CutlineError, match="--port"):
-        server(tiny, dict, taken.getsockname()[1])
+        server(tiny, taken.getsockname()[1])
     (tiny / "kinds.csv").write_text("word,category\nsky,mixture\nsea,mixture\nsand,mixture\n")
     with pytest.raises(CutlineError, match="counts as visual"):
         bench(tiny, ["frequency"], ["visual"], categories=tiny / "kinds.csv")

@@ -1,10 +1,12 @@
 import json
 import re
+from datetime import timedelta
 
 import pytest
 
-from cutline.benchmark import bench, report
+from cutline.benchmark import bench, compare, report
 from cutline.benchmark.fitting.registry import choose
+from cutline.benchmark.results.history import history, latest_scored
 from cutline.benchmark.results.leaderboard import leaderboards
 from cutline.dataset import Archive, CutlineError, build, load
 from tests.support import ROOT, cutline
@@ -26,7 +28,8 @@ def test_results_are_reused_and_repeat_exactly(workspace):
 def test_looking_at_the_photo_clearly_beats_the_prior(benched):
     for board in leaderboards(load(benched)):
         first, last = board.standings[0], board.standings[-1]
-        assert last.result.model == "frequency" and board.standings[-2].verdict == "clear"
+        assert last.result.model == "frequency"
+        assert board.standings[-2].verdict == ("clear" if last.result.words >= 10 else "too little data")
         assert first.result.metrics["map"] > 1.5 * last.result.metrics["map"]
         assert first.result.fingerprint == load(benched).fingerprint
         assert sum(day.photos for day in first.result.by_day) <= first.result.test_photos
@@ -76,8 +79,13 @@ def test_an_entry_point_joins_sees_no_test_labels_and_is_marked(workspace, monke
     release = load(workspace)
     known, terms = release.photos["split"].isin(["train", "dev"]).sum(), release.vocabulary("named-entity")
     assert __import__("spy_plugin").Spy.seen == [(known, (known, len(terms)), 1, terms)]
-    marked = [s.result.model for board in leaderboards(release) for s in board.standings if s.saw_test_period]
-    assert marked == ["spy"]
+    marked = [
+        s.result.model
+        for board in leaderboards(release)
+        for s in board.standings
+        if s.contamination != "none"
+    ]
+    assert marked == ["spy"] and first.contamination == "possible"
 
     (workspace / "spy_plugin.py").write_text(PLUGIN + "# edited")
     assert bench(workspace, ["spy"], ["named-entity"]).results[0].recipe != first.recipe
@@ -99,8 +107,8 @@ def test_results_on_other_photos_or_releases_are_ranked_apart(workspace):
         report(workspace)
     bench(workspace, ["frequency"], ["named-entity"])
     assert [len(board.standings) for board in report(workspace).boards] == [1]
-    history = (workspace / "site/history.html").read_text()
-    assert ">first<" in history and ">second<" in history
+    page = (workspace / "site/history.html").read_text()
+    assert ">first<" in page and ">second<" in page
 
 
 def test_a_newer_result_is_refused_untouched(workspace):
@@ -123,3 +131,51 @@ def test_a_newer_result_is_refused_untouched(workspace):
 def test_a_mistake_is_named(benched, options, message):
     with pytest.raises(CutlineError, match=message):
         bench(benched, **options)
+
+
+DICE = """
+import numpy as np
+class Dice:
+    is_random = True
+    fits = 0
+    def fit(self, inputs, labels):
+        Dice.fits += 1
+        self.weights = np.random.normal(size=(23, labels.shape[1]))
+    def predict_scores(self, inputs):
+        return inputs.mean(axis=1) @ self.weights
+"""
+
+
+def test_seeds_are_averaged_and_a_cut_off_is_kept_without_a_new_fit(workspace, monkeypatch):
+    (workspace / "dice.py").write_text(DICE)
+    monkeypatch.syspath_prepend(workspace)
+
+    def run(*others, **options):
+        return bench(workspace, ["dice:Dice", *others], ["first-sentence"], **options).results
+
+    singles = [run(seed=seed, seeds=1)[0].metrics["map"] for seed in range(3)]
+    (pooled,) = run()
+    assert (pooled.seeds, pooled.contamination, len(set(singles))) == (3, "unknown", 3)
+    assert pooled.metrics["map"] == pytest.approx(sum(singles) / 3)
+    assert compare(workspace, "dice:Dice", "crm").a_value == pytest.approx(pooled.metrics["map"])
+
+    first_day = load(workspace).manifest.splits["test"].first_day
+    marks = [result.contamination for result in run("frequency", training_data_ends=first_day)]
+    assert marks == ["possible", "none"]
+    run(training_data_ends=first_day - timedelta(days=1))
+    (kept,) = run()
+    assert (kept.contamination, kept.cutoff_source, kept.metrics) == ("none", "user", pooled.metrics)
+    assert __import__("dice").Dice.fits == 6
+
+
+def test_history_follows_the_data_and_not_the_order_of_building(workspace):
+    last_day = load(workspace).manifest.splits["test"].last_day
+    older = build(workspace, "older", until=last_day - timedelta(days=6))
+    assert latest_scored(workspace).name == "first"
+    bench(workspace, ["frequency"], ["first-sentence"], release="older")
+    assert latest_scored(workspace).name == "first"
+    past = history(load(workspace, "first"))
+    days, leads = past.across_releases("first-sentence")["frequency"]
+    assert past.releases == ["older", "first"] and days == [older.manifest.splits["test"].last_day, last_day]
+    assert leads == pytest.approx([0, 0], abs=1e-9)
+    assert len({edition.results["frequency"].metrics["map"] for edition in past.of("first-sentence")}) == 2

@@ -14,10 +14,10 @@ import pytest
 from cutline import models
 from cutline.benchmark import bench
 from cutline.benchmark.fitting.cutoffs import Cutoff
-from cutline.benchmark.fitting.parameters import HIDDEN, publishable
 from cutline.benchmark.fitting.registry import BUILT_IN, find
 from cutline.benchmark.fitting.spec import ModelSpec
 from cutline.benchmark.fitting.tuning import LabelledInputs, Trial, fit
+from cutline.benchmark.results.parameters import HIDDEN, publishable
 from tests.support import ROOT, cutline
 
 
@@ -67,7 +67,7 @@ def test_a_result_goes_stale_with_the_metrics_the_tuning_and_the_kernels(tmp_pat
     program = """
 import sys
 from cutline.benchmark.fitting.cutoffs import Cutoff
-from cutline.benchmark.fitting.parameters import HIDDEN, publishable
+from cutline.benchmark.results.parameters import HIDDEN, publishable
 from cutline.benchmark.fitting.registry import find
 spec = find("crm").load()
 for name in sys.argv[1:]:

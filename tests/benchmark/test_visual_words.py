@@ -4,6 +4,8 @@ import pytest
 from scipy import sparse
 
 from cutline.benchmark import bench
+from cutline.benchmark.results.history import history
+from cutline.benchmark.results.leaderboard import leaderboards
 from cutline.benchmark.tasks.annotation.categories import VISUAL_FROM, read_categories
 from cutline.benchmark.tasks.annotation.visualness import visualness
 from cutline.dataset import CutlineError, load
@@ -39,19 +41,23 @@ def test_visual_words_score_higher_and_every_model_gets_the_same(workspace):
     (result,) = bench(workspace, ["crm"], ["first-sentence"]).results
     space = load(workspace).workspace
     category = result.table(space, "words").set_index("term")["category"]
-    assert (category["grass"], category["keller"]) == ("visual", "person")
-    assert category["lisbon"] != "visual"
-    assert result.metrics["map_visual"] > 2 * result.metrics["map_non-visual"]
+    assert (category["grass"], category["Maria Keller"]) == ("visual", "person")
+    assert category["Lisbon"] != "visual"
+    seen, unseen = (result.metrics[name] - result.chance[name] for name in ("map_visual", "map_non-visual"))
+    assert seen > 2 * unseen
     for visual in bench(workspace, ["crm", "frequency"], ["visual"]).results:
         assert visual.table(space, "words")["term"].tolist() == category.index[category == "visual"].tolist()
 
 
-def test_a_users_categories_override_ours(workspace):
+def test_a_users_categories_override_ours_on_a_board_of_their_own(workspace):
+    bench(workspace, ["crm"], ["visual"])
     (workspace / "mine.csv").write_text("My words\n\nWord;Category\nLISBON;Visual\nlawns;non visual\n")
     (workspace / "cutline.toml").write_text('[bench]\ncategories = "mine.csv"\n')
     (result,) = bench(workspace, ["frequency"], ["visual"]).results
     terms = set(result.table(load(workspace).workspace, "words")["term"])
-    assert {"lisbon", "grass"} <= terms and "lawn" not in terms
+    assert {"Lisbon", "grass"} <= terms and "lawn" not in terms
+    assert len({board.title for board in leaderboards(load(workspace)) if board.vocabulary == "visual"}) == 2
+    assert len({edition.title for edition in history(load(workspace)).of("visual")}) == 2
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,7 @@ NEWER = {
 LINES = {name: name for name in typer.main.get_command(app).commands} | {
     **{line.split()[0]: line for _, line in COMMANDS.values()},
     "schedule": "schedule --systemd --into units",
+    "compare": "compare crm frequency",
     "extract": "extract desk/photos.csv",
     "reproduce": "reproduce desk/photos.csv",
 }

@@ -11,7 +11,7 @@ from scipy import sparse
 from ....common.errors import CutlineError
 from ....common.tables import open_table, position
 from ....common.text import as_text
-from ....dataset.captions import Analysis, CaptionSettings, fold, stems
+from ....dataset.captions import Analysis, CaptionSettings, fold, name_key, stems
 from ....dataset.captions.analysis import cached_analyses
 from ....dataset.releases import Release
 
@@ -93,7 +93,11 @@ def assign_categories(
 
 
 def _names(release: Release, captions: Sequence[str]) -> set[str]:
-    """The stems that are part of a person's name in most of the captions that have them."""
+    """The keys of people's names.
+
+    A release that keeps names whole gives them capitals. In any other, they are the stems that are part of a
+    name in most of the captions that have them.
+    """
     settings = caption_settings(release)
     anywhere, in_name, parts = Counter[str](), Counter[str](), dict[str, list[str]]()
     keys, entries = cached_analyses(release.workspace, captions, settings)
@@ -101,6 +105,10 @@ def _names(release: Release, captions: Sequence[str]) -> set[str]:
     for key, value in entries:
         analysis = Analysis.from_bytes(value)
         parts |= {name: stems(name, settings) for name in analysis.people if name not in parts}
-        anywhere.update([*set(analysis.stems)] * repeats[key])
-        in_name.update([*{stem for name in analysis.people for stem in parts[name]}] * repeats[key])
+        named = {stem for name in analysis.people for stem in parts[name]}
+        anywhere.update([*named.union(analysis.stems)] * repeats[key])
+        in_name.update([*named] * repeats[key])
+    captioned = (name for name in release.vocabularies if name in OF_WORDS and name != "keywords")
+    if any(key != key.lower() for name in captioned for key in release.keys(name)):
+        return set(map(name_key, parts))
     return {stem for stem, count in in_name.items() if 2 * count > anywhere[stem]}

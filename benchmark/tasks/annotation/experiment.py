@@ -1,6 +1,8 @@
 """The photos, labels and words of one release that a benchmark can use."""
 
 import hashlib
+import logging
+import os
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,18 +15,23 @@ from scipy import sparse
 from ....common.errors import CutlineError
 from ....common.files import write_atomically
 from ....common.hashes import file_hashes
+from ....common.workspace import WorkspaceLike
 from ....dataset.archive import photo_path
-from ....dataset.releases import Release
+from ....dataset.releases import Release, load
 from ....dataset.releases.manifest import SPLITS
 from ...fitting.inputs import load_inputs, term_embeddings
 from ...fitting.spec import ModelSpec
 from ...fitting.tuning import LabelledInputs
 from ...results.records import PhotoSet, results_folder
+from ...results.statistics import Blocks
+from ...settings import BenchSettings
 from .categories import OF_WORDS, assign_categories, overridden, read_categories
 
 TRAIN_AND_DEV = ("train", "dev")  # the splits whose labels a model may see
 TEST = ("test",)
 VISUAL = "visual"
+
+log = logging.getLogger(__name__)
 
 
 def stored_as(release: Release, vocabulary: str) -> str:
@@ -106,6 +113,11 @@ class Experiment:
         return LabelledInputs(self.inputs(TEST, spec.input_kind), labels, scratch=self.workspace.cache)
 
     @cached_property
+    def blocks(self) -> Blocks:
+        """The test photos' blocks of stories, by which every model's intervals are made."""
+        return Blocks.of(self.photos(TEST))
+
+    @cached_property
     def is_dev(self) -> np.ndarray:
         """Which of the TRAIN_AND_DEV photos are in the dev split."""
         return (self.photos(TRAIN_AND_DEV)["split"] == "dev").to_numpy()
@@ -141,3 +153,42 @@ class Experiment:
     def _inputs(self, splits: tuple[str, ...], kind: str) -> Any:
         photos = self.photos(splits)
         return load_inputs(kind, self.workspace, photos["sha256"].tolist(), photos["path"].tolist())
+
+
+def open_experiment(
+    workspace: WorkspaceLike, release: str | None, categories: str | os.PathLike[str] | None = None
+) -> Experiment:
+    """A release, with the words' categories from this file or else from the one that the settings name."""
+    chosen = load(workspace, release)
+    configured = chosen.workspace.settings("bench", BenchSettings).categories
+    overrides = Path(categories) if categories else chosen.workspace.root / configured if configured else None
+    experiment = Experiment(chosen, overrides)
+    if missing := experiment.coverage.missing:
+        log.warning(
+            "%d photos of the release are absent or damaged, so results are marked as partial.", missing
+        )
+    return experiment
+
+
+def scorable(experiment: Experiment, asked: Sequence[str]) -> list[str]:
+    """The vocabularies asked for, or else the release's, without any that has no word in the test split."""
+    names = list(dict.fromkeys(name.lower() for name in asked)) or experiment.release.vocabularies
+    empty = [
+        v for v in names if not (experiment.labels(v, TEST).nnz and experiment.labels(v, TRAIN_AND_DEV).nnz)
+    ]
+    problem = f"cannot score {', '.join(empty)}: no word is in both a training photo and a test photo"
+    if VISUAL in empty and not experiment.terms(VISUAL):
+        problem += "; no word of this release counts as visual, but --categories can name some"
+    if empty == names:
+        raise CutlineError(problem)
+    if empty:
+        log.warning("%s", problem)
+    return [name for name in names if name not in empty]
+
+
+def usual_vocabulary(release: Release) -> str:
+    """The first of words that labels at least half as many training photos as the fullest does."""
+    labelled = {name: one.labelled["train"] for name, one in release.manifest.vocabularies.items()}
+    return next(
+        name for name in (*OF_WORDS, *labelled) if 2 * labelled.get(name, 0) >= max(labelled.values())
+    )

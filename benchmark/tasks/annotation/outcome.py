@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ...fitting.spec import ModelSpec
-from ...metrics.aggregates import all_figures, word_table
-from ...metrics.annotation import WORDS_A_PHOTO, Scorer
-from ...results.records import Day, Result
+from ...metrics.aggregates import figures, interval, replicates, word_table
+from ...metrics.annotation import WORDS_A_PHOTO, Scorer, reference
+from ...results.records import Day, Result, replicates_table
+from ...results.statistics import Replicates
 from .experiment import TEST, TRAIN_AND_DEV, Experiment
 
 KS = (WORDS_A_PHOTO, 30)  # words a photo
@@ -27,20 +28,25 @@ def words_digest(experiment: Experiment, vocabulary: str) -> str:
 
 
 class Outcome:
-    def __init__(self, experiment: Experiment, vocabulary: str, scorer: Scorer, seed: int) -> None:
-        self.experiment, self.vocabulary, self.seed = experiment, vocabulary, seed
+    """One model on one vocabulary. Its figures are means over runs, and its tables are the first run's."""
+
+    def __init__(self, experiment: Experiment, vocabulary: str, scorer: Scorer) -> None:
+        self.experiment, self.vocabulary = experiment, vocabulary
         ids = experiment.photos(TEST)["id"].to_numpy(object)
         self.words = word_table(scorer).join(experiment.categories(vocabulary))
         self.words["term"] = experiment.terms(vocabulary)
-        self.words["top_photos"] = ids[np.stack(self.words["top_photos"].tolist())].tolist()
-        self.metrics, self.intervals = all_figures(self.words, scorer.annotations, seed)
-        self.annotation = scorer.annotations[WORDS_A_PHOTO]
+        self.words["top_photos"] = ids[scorer.top_photos].tolist()
+        self._categories = self.words["category"].to_numpy(str) if "category" in self.words else None
+        self._chance, self._truth = (reference(scorer.truth, KS, knows=knows) for knows in (False, True))
+        self._runs: list[dict[str, Replicates]] = []
+        self._places: list[pd.DataFrame] = []
+        self.add_run(scorer)
         self.photos = pd.DataFrame(
             {
                 "id": ids,
                 "top_words": scorer.top_words.tolist(),
-                "correct": self.annotation.photo_correct,
-                "true_words": self.annotation.photo_relevant,
+                "top_ties": scorer.top_word_ties.tolist(),
+                **{name: scorer.judged.photos[name] for name in ("correct", "true_words", "r_precision")},
                 "example": False,
                 "nearest": [[]] * len(ids),
             }
@@ -48,6 +54,11 @@ class Outcome:
         ranked = self.photos.query("true_words > 0").sort_values(["correct", "id"], ascending=False).index
         spread = ranked[:: max(len(ranked) // EXAMPLES, 1)][:EXAMPLES]
         self.photos.loc[ranked[:EXAMPLES].union(ranked[-EXAMPLES:]).union(spread), "example"] = True
+
+    def add_run(self, scorer: Scorer) -> None:
+        terms = self.words["term"].to_numpy()[scorer.judged.asked]
+        self._places.append(pd.DataFrame({"run": len(self._runs), "term": terms, "places": scorer.places}))
+        self._runs.append(replicates(scorer.judged, self._categories))
 
     def explain(self, spec: ModelSpec, model: Any, test_inputs: Any) -> None:
         """Keep what a model can tell of its reasons: nearest training photos, or representative regions."""
@@ -64,10 +75,14 @@ class Outcome:
     def save(self, **about_the_model: Any) -> Result:
         release = self.experiment.release
         scored = self.words.query("test_photos > 0")
+        pooled = {name: Replicates.of_seeds([run[name] for run in self._runs]) for name in self._runs[0]}
+        estimates = {name: figure.estimate() for name, figure in pooled.items()}
         result = Result(
             vocabulary=self.vocabulary,
-            metrics={name: round(v) if name.startswith("n_plus") else v for name, v in self.metrics.items()},
-            intervals=self.intervals,
+            metrics=_stated({name: estimate.value for name, estimate in estimates.items()}),
+            intervals={name: interval(name, estimate, len(scored)) for name, estimate in estimates.items()},
+            chance=_stated(figures(self._chance, self._categories)),
+            truth=_stated(figures(self._truth, self._categories)),
             by_day=self._by_day(),
             release=release.name,
             fingerprint=release.fingerprint,
@@ -75,15 +90,17 @@ class Outcome:
             words_digest=words_digest(self.experiment, self.vocabulary),
             train_photos=len(self.experiment.photos(TRAIN_AND_DEV)),
             test_photos=len(self.photos),
+            stories=int(self.experiment.blocks.story.max()) + 1,
             words=len(scored),
             words_left_out=len(self.words) - len(scored),
             category_words=Counter(scored.get("category", ())),
             cutline_version=version("cutline"),
-            seed=self.seed,
+            seeds=len(self._runs),
             created=datetime.now(UTC).replace(microsecond=0),
             **about_the_model,
         )
-        result.save(release.workspace, {"words": self.words, "photos": self.photos})
+        evidence = {"replicates": replicates_table(pooled), "places": pd.concat(self._places)}
+        result.save(release.workspace, {"words": self.words, "photos": self.photos, **evidence})
         return result
 
     def _by_day(self) -> list[Day]:
@@ -92,6 +109,19 @@ class Outcome:
         known, test = (
             self.experiment.photos(splits)["published"].dt.floor("D") for splits in (TRAIN_AND_DEV, TEST)
         )
-        photos = self.photos.assign(days=(test - known.max()).dt.days).query("true_words > 0")
-        by_day = photos.groupby("days")["correct"].agg(["size", "mean"]).reset_index().to_numpy().tolist()
-        return [Day(days=days, photos=n, precision=mean / self.annotation.k) for days, n, mean in by_day]
+        correct = pd.DataFrame(
+            {"precision": self.photos["correct"], "chance": self._chance.photos["correct"]}
+        )
+        shares = correct / min(WORDS_A_PHOTO, len(self.words))
+        by_day = shares[self.photos["true_words"] > 0].groupby((test - known.max()).dt.days.rename("days"))
+        return list(
+            map(
+                Day.model_validate,
+                by_day.mean().assign(photos=by_day.size()).reset_index().to_dict("records"),
+            )
+        )
+
+
+def _stated(found: dict[str, float]) -> dict[str, float]:
+    """N+ is a whole number, and rounding errors must not carry a share past 1."""
+    return {name: round(v) if name.startswith("n_plus") else min(v, 1.0) for name, v in found.items()}

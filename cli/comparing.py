@@ -1,0 +1,87 @@
+"""`cutline compare` and `drift`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..common.code import users_modules
+from .bench import ReleaseName
+from .cluster import Scheduler
+from .output import print_table, say
+
+app = typer.Typer()
+
+AsObject = Annotated[bool, typer.Option("--json", help="Print only one JSON object.")]
+Vocabulary = Annotated[
+    str | None, typer.Option(metavar="NAME", help="[default: keywords, else first-sentence]")
+]
+
+
+@app.command()
+def compare(
+    context: typer.Context,
+    a: Annotated[str, typer.Argument(metavar="A", help="A model, as the leaderboard names it.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="Another.")],
+    task: Annotated[
+        str, typer.Option("--task", metavar="TASK", help="What both were scored on.")
+    ] = "annotation",
+    vocabulary: Vocabulary = None,
+    release: Annotated[
+        str | None, typer.Option(metavar="NAME", help="[default: the latest that has both]")
+    ] = None,
+    as_json: AsObject = False,
+) -> None:
+    """Test whether A beats B on photos that are newer than both."""
+    from ..benchmark import comparison
+
+    found = comparison.compare(context.obj, a, b, task=task, vocabulary=vocabulary, release=release)
+    if as_json:
+        return print(json.dumps(found.model_dump(mode="json"), indent=1))
+    tables = {
+        f"A is {found.a}, B is {found.b}: mAP on {found.vocabulary}, release {found.release}": [found],
+        "By publisher": found.by_publisher,
+        "By week": found.by_week,
+        "By word category": found.by_category,
+    }
+    for title, parts in tables.items():
+        if parts:
+            rows = [part.cells() for part in parts]
+            print_table(title, comparison.COLUMNS, rows, left=(0, 8), spare=("words", "A", "B", "stories"))
+    say(f"\n{found.scope}\n\n{found.sentence}\n\n{found.latex}")
+
+
+@app.command()
+def drift(
+    context: typer.Context,
+    model: Annotated[str, typer.Option(metavar="NAME", help="A model, or module:Class.")] = "crm",
+    periods: Annotated[int, typer.Option(help="How many to cut the release into.")] = 4,
+    vocabulary: Vocabulary = None,
+    release: ReleaseName = None,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="SVG, PDF or PNG. [default: SVG, among the results]")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Of the samples of photos.")] = 0,
+    scheduler: Scheduler = None,
+    as_json: AsObject = False,
+) -> None:
+    """Fit a model on each period, score it on each later one, and draw the matrix."""
+    from ..benchmark import drifting
+    from ..common.cluster import use_cluster
+
+    with users_modules(context.obj), use_cluster(scheduler, context.obj):
+        found = drifting.drift(
+            context.obj,
+            model,
+            periods=periods,
+            vocabulary=vocabulary,
+            release=release,
+            picture=picture,
+            seed=seed,
+        )
+    if as_json:
+        return print(json.dumps(found.model_dump(mode="json"), indent=1))
+    header, *rows = found.table()
+    print_table(f"Lead in mAP over chance of {found.title}", header, rows)
+    say("\n".join([*found.notes, f"The matrix is drawn in {found.picture}"]))
