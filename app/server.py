@@ -3,19 +3,22 @@
 import base64
 import logging
 import os
+import secrets
 import socket
 import tempfile
 import threading
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from flask import Flask, Response, abort, redirect, request, send_file
 from flask.typing import ResponseReturnValue
+from jinja2 import BaseLoader, ChoiceLoader, FileSystemLoader
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
+from ..benchmark.results.history import latest_scored
 from ..benchmark.site.explorer import THUMBNAIL_SIDE, thumbnail
-from ..benchmark.site.pages import render, static_files, write_site
+from ..benchmark.site.pages import ASSETS, STATIC, TEMPLATES, write_site
 from ..benchmark.tagging.annotating import annotate
 from ..benchmark.tagging.saved import SUFFIX
 from ..benchmark.tagging.searching import SearchIndex
@@ -26,28 +29,27 @@ from ..crawler.sources.status import status
 from ..dataset.archive import Archive, photo_path
 from ..dataset.archive.browsing import first_sighting, latest_sightings
 from ..dataset.images import open_photo
-from ..dataset.releases import load
+from .access import restrict
 
 MAX_UPLOAD_BYTES = 64 << 20
 PAGE_PHOTOS = 48
 WORDS_SHOWN = 10
 
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline';"
-    " frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
+_TEMPLATES = TEMPLATES.overlay(
+    loader=ChoiceLoader(
+        [FileSystemLoader(Path(__file__).with_name("templates")), cast(BaseLoader, TEMPLATES.loader)]
+    )
+)
 
 
-def server(workspace: WorkspaceLike, port: int = 0) -> BaseWSGIServer:
-    """A server bound to loopback."""
+def server(workspace: WorkspaceLike, port: int = 0) -> tuple[BaseWSGIServer, str]:
+    """A server bound to loopback, and the address that opens it, whose token keeps other users out."""
     status(workspace)  # fails here, not in the browser, if this is no workspace
     logging.getLogger("werkzeug").setLevel(logging.WARNING)
     views = _Views(Workspace(workspace))
     app = Flask(__name__, static_folder=None)
-    app.config.update(TRUSTED_HOSTS=["localhost", "127.0.0.1"], MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_UPLOAD_BYTES
+    app.add_url_rule(f"/{ASSETS}/<any({', '.join(map(repr, STATIC))}):name>", view_func=static_file)
     app.add_url_rule("/", view_func=views.home)
     app.add_url_rule("/<path:name>", view_func=views.site)
     app.add_url_rule(
@@ -57,8 +59,6 @@ def server(workspace: WorkspaceLike, port: int = 0) -> BaseWSGIServer:
     app.add_url_rule("/tag.html", view_func=views.tag, methods=["GET", "POST"])
     app.add_url_rule("/archive.html", view_func=views.archive)
     app.add_url_rule("/health.html", view_func=views.health)
-    app.before_request(_refuse_other_sites)
-    app.after_request(_protect)
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(CutlineError, lambda error: _page("message", message=str(error)))
     try:  # bound here, because Werkzeug would print its own advice and end the process
@@ -67,18 +67,14 @@ def server(workspace: WorkspaceLike, port: int = 0) -> BaseWSGIServer:
         cause = os.strerror(error.errno or 0).lower()
         raise CutlineError(f"cannot listen on port {port}: {cause}; choose another with --port") from error
     with listener:
-        return make_server("127.0.0.1", port, app, threaded=True, fd=listener.fileno())
+        port, token = listener.getsockname()[1], secrets.token_hex(24)
+        restrict(app, token, port)
+        listening = make_server("127.0.0.1", port, app, threaded=True, fd=listener.fileno())
+    return listening, f"http://127.0.0.1:{port}/?token={token}"
 
 
-def _refuse_other_sites() -> None:
-    own = request.host_url.rstrip("/")  # reading the host checks it against TRUSTED_HOSTS
-    if request.method == "POST" and request.headers.get("Origin", own) != own:
-        abort(403, "Only this site's own pages may send a photo.")
-
-
-def _protect(response: Response) -> Response:
-    response.headers.update(_HEADERS)
-    return response
+def static_file(name: str) -> Response:
+    return send_file(STATIC[name])
 
 
 def _http_error(error: HTTPException) -> tuple[str, int]:
@@ -89,14 +85,14 @@ def _http_error(error: HTTPException) -> tuple[str, int]:
 
 
 def _page(page: str, **values: Any) -> str:
-    return render(page, live=True, release=None, photos=True, **values)
+    template = _TEMPLATES.get_template(f"{page}.html.jinja")
+    return template.render(values, page=page, live=True, release=None, photos=True)
 
 
 class _Views:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._folder = workspace.cache / "served"
-        self._static = dict(static_files())
         self._site_lock, self._model_lock = threading.Lock(), threading.Lock()
         self._written: object = None
         self._index: tuple[object, SearchIndex] | None = None
@@ -111,10 +107,6 @@ class _Views:
         )
 
     def site(self, name: str) -> Response:
-        if name in self._static:
-            return Response(
-                self._static[name], mimetype="text/css" if name.endswith(".css") else "text/javascript"
-            )
         if name.endswith(".html") and "/" not in name:
             self._refresh()
         return send_file(self._inside(self._folder / name, self._folder))
@@ -174,11 +166,13 @@ class _Views:
     def _refresh(self) -> None:
         """Write the site again if a release or a result has come since."""
         with self._site_lock:
-            release = load(self._workspace)
-            results = (self._workspace.results / release.name).rglob("*.json")
-            state = release.name, sorted(str(file_stamp(path)) for path in results)
+            stored = (
+                *self._workspace.results.rglob("*.json"),
+                *self._workspace.releases.glob("*/manifest.json"),
+            )
+            state = sorted(str(file_stamp(path)) for path in stored)
             if state != self._written or not (self._folder / "index.html").exists():
-                write_site(release, self._folder, photos=True, live=True)
+                write_site(latest_scored(self._workspace), self._folder, photos=True, live=True)
                 self._written = state
 
     def _newest_model(self) -> SearchIndex:

@@ -19,7 +19,7 @@ def serve(
     from ..app.server import server
     from ..common.code import users_modules
 
-    listening = server(context.obj, port)
-    say(f"Serving at http://127.0.0.1:{listening.port}/ until Ctrl-C")
+    listening, address = server(context.obj, port)
+    say(f"Serving at {address} until Ctrl-C")
     with users_modules(context.obj), suppress(KeyboardInterrupt):
         listening.serve_forever()

@@ -41,22 +41,22 @@ def write_submission(release: Release, path: Path) -> int:
 
 
 def serving(root: Path, size: str) -> Iterator[Row]:
-    port = 0
+    port, token = 0, ""
 
     def get(page: str) -> None:
         connection = HTTPConnection("127.0.0.1", port)
-        connection.request("GET", page)
+        connection.request("GET", page, headers={"Authorization": f"token {token}"})
         reply = connection.getresponse()
         assert reply.status == 200 and reply.read()
 
     def start() -> None:
-        nonlocal port
+        nonlocal port, token
         command = sys.executable, "-u", "-m", "cutline.cli", "-C", root, "serve", "--port", "0"
         server = running.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         running.callback(server.terminate)
-        address = server.stdout and re.search(r":(\d+)/", server.stdout.readline())
+        address = server.stdout and re.search(r":(\d+)/\?token=(\w+)", server.stdout.readline())
         assert address
-        port = int(address[1])
+        port, token = int(address[1]), address[2]
         get("/")
 
     with ExitStack() as running:

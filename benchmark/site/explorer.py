@@ -1,5 +1,6 @@
 """The data behind the pages of words, photos and regions. It comes as scripts, which load from disk too."""
 
+import hashlib
 import io
 import json
 import re
@@ -14,7 +15,8 @@ from ...common.errors import Rejected
 from ...dataset.archive import photo_path
 from ...dataset.images import open_photo
 from ...dataset.releases import Release
-from ..results.leaderboard import Board
+from ..results.contamination import MARKS_NOTE
+from ..results.leaderboard import Board, Standing
 from ..results.records import Result, slug
 from ..tasks.annotation.experiment import stored_as
 
@@ -35,39 +37,54 @@ def thumbnail(pixels: np.ndarray) -> bytes:
 
 
 class Explorer:
-    """Without `photos`, a photo is only its id and a link to its publisher's page."""
+    """Without `photos`, a photo is only its id and a link to its publisher's page.
+
+    A photo that was taken down is not shown, nor, without `photos`, one whose labels are a hidden test's.
+    """
 
     def __init__(self, release: Release, boards: Sequence[Board], *, photos: bool) -> None:
         self._release, self._with_photos = release, photos
         self._row = {photo: row for row, photo in enumerate(release.photos["id"].tolist())}
-        self._shown: dict[str, int] = {}  # each photo's place in photos.js
-        self._files: dict[str, bytes] = {}
+        self._shown: dict[str, int] = {}  # each photo's place in the file of photos
+        hidden = release.photos["sha256"].isin(())
+        self._withheld = set(release.photos["id"][hidden])
+        self.files: dict[str, bytes] = {}
         self.choices: list[dict[str, Any]] = []
         self.regions: list[dict[str, Any]] = []
+        self.notes = (
+            [MARKS_NOTE] if any(s.contamination != "none" for b in boards for s in b.standings) else []
+        )
+        if hidden.any():
+            self.notes.append("Photos of a hidden test are left out, so as not to give their labels away.")
         for board in boards:
             truth = self._truth(board.standings[0].result)
-            models = {}
-            for result in (standing.result for standing in board.standings):
-                words = result.table(release.workspace, "words")
-                models[result.model] = name = f"{board.anchor}.{slug(result.model)}.js"
-                self._files[name] = _script(name, self._data(result, words, truth))
-                if "region" in words and not any(
-                    gallery["model"] == result.model for gallery in self.regions
-                ):
-                    self.regions.append(
-                        {"model": result.model, "board": board, "words": list(self._regions(words))}
-                    )
-            self.choices.append({"title": board.title, "models": list(models.items())})
-
-    def files(self) -> dict[str, bytes]:
-        shown = self._release.photos.iloc[[self._row[photo] for photo in self._shown]]
+            models = [self._add(board, standing, truth) for standing in board.standings]
+            self.choices.append({"title": board.title, "anchor": board.anchor, "models": models})
+        shown = release.photos.iloc[[self._row[photo] for photo in self._shown]]
         columns = [shown["id"].tolist(), list(map(web_link, shown["page_url"].tolist()))]
-        if self._with_photos:
+        if photos:
             columns += [shown[name].tolist() for name in ("sha256", "caption", "credit")]
-        return self._files | {"photos.js": _script("photos.js", list(zip(*columns, strict=True)))}
+        self.photos_file = self._script("photos", list(zip(*columns, strict=True)))
+
+    def _add(self, board: Board, standing: Standing, truth: dict[str, set[int]]) -> dict[str, str]:
+        result = standing.result
+        words = result.table(self._release.workspace, "words")
+        if "region" in words and not any(gallery["model"] == result.model for gallery in self.regions):
+            gallery = {"model": result.model, "label": standing.label, "board": board}
+            self.regions.append(gallery | {"words": list(self._regions(words))})
+        data = {"words": self._words(words, truth), "examples": self._examples(result, truth)}
+        file = self._script(f"{board.anchor}.{slug(result.model)}", data)
+        return {"name": result.model, "label": standing.label, "file": file}
+
+    def _script(self, stem: str, data: Any) -> str:
+        """A file's name holds its hash, so that no browser joins a cached one with those of a later site."""
+        script = f"cutline.loaded({json.dumps(data, separators=(',', ':'), default=int)});\n".encode()
+        name = f"{stem}.{hashlib.sha256(script).hexdigest()[:12]}.js"
+        self.files[name] = script
+        return name
 
     def _places(self, photos: Iterable[str]) -> list[int]:
-        return [self._shown.setdefault(photo, len(self._shown)) for photo in photos]
+        return [self._shown.setdefault(one, len(self._shown)) for one in photos if one not in self._withheld]
 
     def _truth(self, result: Result) -> dict[str, set[int]]:
         """Each test photo's terms, as rows of the result's table of words."""
@@ -79,35 +96,27 @@ class Explorer:
         ids = release.photos.query("split == 'test'")["id"].tolist()
         return dict(zip(ids, map(set, labels.tolil().rows), strict=True))
 
-    def _data(self, result: Result, words: pd.DataFrame, truth: dict[str, set[int]]) -> dict[str, Any]:
-        numbers = words[["test_photos", "average_precision", "top_precision", "precision", "recall"]].round(3)
-        categories = words["category"].tolist() if "category" in words else ["person"] * len(words)
-        rows = [
-            [term, category, *values, self._places(best), [int(index in truth[photo]) for photo in best]]
-            for index, (term, category, values, best) in enumerate(
-                zip(
-                    words["term"].tolist(),
-                    categories,
-                    numbers.fillna(0).to_numpy().tolist(),
-                    words["top_photos"],
-                    strict=True,
-                )
-            )
-        ]
+    def _words(self, words: pd.DataFrame, truth: dict[str, set[int]]) -> list[list[Any]]:
+        numbers = ["test_photos", "average_precision", "top_precision", "precision", "recall"]
+        rows = []
+        for index, word in enumerate(words.round(3).fillna(dict.fromkeys(numbers, 0)).to_dict("records")):
+            best, ties = _chosen(word, "top_photos") if word["test_photos"] else ([], False)
+            right = [int(index in truth[photo]) for photo in best if photo not in self._withheld]
+            about = [word["term"], word.get("category", "person"), *(word[name] for name in numbers)]
+            rows.append([*about, self._places(best), right, int(ties)])
+        return rows
+
+    def _examples(self, result: Result, truth: dict[str, set[int]]) -> list[list[Any]]:
         photos = result.table(self._release.workspace, "photos").query("example")
-        examples = [
-            [
-                self._places([photo["id"]])[0],
-                photo["top_words"].tolist(),
-                sorted(truth[photo["id"]]),
-                self._places(photo["nearest"]),
-            ]
+        return [
+            [place, *_chosen(photo, "top_words"), sorted(truth[photo["id"]]), self._places(photo["nearest"])]
             for photo in photos.sort_values("correct", ascending=False, kind="stable").to_dict("records")
+            for place in self._places([photo["id"]])
         ]
-        return {"words": rows, "examples": examples}
 
     def _regions(self, words: pd.DataFrame) -> Iterable[dict[Any, Any]]:
-        for word in words.query("region >= 0").nlargest(REGIONS_SHOWN, "test_photos").to_dict("records"):
+        shown = words[(words["region"] >= 0) & ~words["region_photo"].isin(self._withheld)]
+        for word in shown.nlargest(REGIONS_SHOWN, "test_photos").to_dict("records"):
             photo = self._release.photos.iloc[self._row[word["region_photo"]]]
             file = self._draw(photo["id"], photo["sha256"], word["region"]) if self._with_photos else ""
             yield word | {"file": file, "page_url": photo["page_url"]}
@@ -120,12 +129,13 @@ class Explorer:
         )
         try:
             pixels = open_photo(photo_path(self._release.workspace, sha256), min_side=MIN_SIDE)
-            self._files[name] = self._files.get(name) or thumbnail(draw_region(pixels, region))
+            self.files[name] = self.files.get(name) or thumbnail(draw_region(pixels, region))
         except (Rejected, ValueError):
             return ""
         return name
 
 
-def _script(name: str, data: Any) -> bytes:
-    arguments = json.dumps([name, data], separators=(",", ":"), default=int)
-    return f"cutline.loaded(...{arguments});\n".encode()
+def _chosen(row: dict[Any, Any], column: str) -> tuple[list[Any], bool]:
+    """The row's best that the model itself put there, and whether others are there only by a tie."""
+    ties = row.get("top_ties", [False] * len(row[column]))
+    return [best for best, is_tie in zip(row[column], ties, strict=True) if not is_tie], bool(any(ties))

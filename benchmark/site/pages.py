@@ -1,5 +1,6 @@
 """`report`: writing the site. It works from disk, and asks for nothing from outside."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,8 @@ from ...common.workspace import WorkspaceLike
 from ...dataset.archive import SYNTHETIC_CREDIT
 from ...dataset.releases import Release, load
 from ...dataset.releases.retention import keep_whole
-from ..results.history import history
+from ..results.contamination import MARKS_NOTE
+from ..results.history import history, latest_scored
 from ..results.leaderboard import Board, leaderboards
 from ..tasks.annotation.categories import CATEGORIES
 from . import plots
@@ -26,14 +28,25 @@ ASSETS = "assets"  # all that is in this folder of a site is ours to replace
 _MARK = "explorer.js"  # the asset that is written first, by which we know a site for ours
 
 _HERE = Path(__file__).parent
-_TEMPLATES = Environment(
+STATIC = {path.name: path for path in sorted((_HERE / "static").iterdir(), key=lambda p: p.name != _MARK)}
+
+
+def _versioned(name: str, data: bytes) -> str:
+    """An asset's address, which changes with it, so that no browser shows a cached one on a later page."""
+    return f"{ASSETS}/{name}?v={hashlib.sha256(data).hexdigest()[:12]}"
+
+
+TEMPLATES = Environment(
     loader=FileSystemLoader(_HERE / "templates"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"n": "{:,}".format, "f3": "{:.3f}".format, "link": web_link}
+TEMPLATES.filters |= {"n": "{:,}".format, "f3": "{:.3f}".format, "link": web_link}
+TEMPLATES.globals.update(
+    versioned=_versioned, static=lambda name: _versioned(name, STATIC[name].read_bytes())
+)
 
 Files = Iterator[tuple[str, bytes]]
 
@@ -46,12 +59,30 @@ class Report:
 
 
 def report(workspace: WorkspaceLike, *, release: str | None = None, photos: bool = False) -> Report:
-    """Write the site of a release, by default the newest.
+    """Write a release's leaderboard as a static site.
 
-    The form in `site/` is for publishing, and holds no photo or caption. With `photos`, a form that shows the
-    archive's photos goes to `cache/site/`.
+    Parameters
+    ----------
+    workspace : str or path
+        The workspace's folder.
+    release : str, optional
+        The release's name. By default, of those that have results, the one whose photos are newest.
+    photos : bool, default False
+        Write the private form, which shows the archive's photos, to `cache/site/`. The form in `site/` is
+        for publishing, and holds no photo or caption.
+
+    Returns
+    -------
+    Report
+        The `release`'s name, its `boards`, and the path of the first `page`.
+
+    Examples
+    --------
+    >>> from cutline.benchmark import report
+    >>> report("workspace").page.name  # doctest: +SKIP
+    'index.html'
     """
-    chosen = load(workspace, release)
+    chosen = load(workspace, release) if release else latest_scored(workspace)
     if release and chosen.name != load(workspace).name:  # someone came back to it, so it may be published
         keep_whole(chosen.workspace, chosen.name)
     folder = chosen.workspace.cache / "site" if photos else chosen.workspace.site
@@ -79,43 +110,40 @@ def _holds(path: Path, data: bytes) -> bool:
     return path.is_file() and path.read_bytes() == data
 
 
-def render(page: str, **values: Any) -> str:
-    return _TEMPLATES.get_template(f"{page}.html.jinja").render(values, page=page)
-
-
-def static_files() -> Files:
-    paths = sorted((_HERE / "static").iterdir(), key=lambda path: path.name != _MARK)
-    return ((f"{ASSETS}/{path.name}", path.read_bytes()) for path in paths)
-
-
 def _files(release: Release, boards: list[Board], photos: bool, live: bool) -> Files:
     explorer = Explorer(release, boards, photos=photos)
     figures = plots.figures(boards)
     past = history(release)
     trends = plots.history_figures(past)
-    assets = explorer.files() | downloads(release, boards) | {f.file: f.svg for f in (*figures, *trends)}
+    tables = downloads(release, boards)
+    assets = {name: path.read_bytes() for name, path in STATIC.items()} | explorer.files | tables
+    for figure in (*figures, *trends):
+        assets |= {f"{figure.name}.svg": figure.svg, f"{figure.name}.pdf": figure.pdf}
     card = release.file("README.md").read_text(encoding="utf-8")
     if (plot := "photos-by-day.svg") in release.manifest.files:
         assets[plot] = release.file(plot).read_bytes()
-    yield from static_files()
     yield from ((f"{ASSETS}/{name}", data) for name, data in assets.items())
 
     pages: dict[str, dict[str, Any]] = {
         "plots": {"figures": figures, "categories": CATEGORIES},
-        "words": {"choices": explorer.choices},
-        "photos": {"choices": explorer.choices},
-        "regions": {"galleries": explorer.regions},
-        "history": {"figures": trends, "history": past},
-        "dataset": {"card": _card(card, plot)},
-        "index": {"synthetic": bool((release.photos["credit"] == SYNTHETIC_CREDIT).any())},
+        "words": {"explorer": explorer},
+        "photos": {"explorer": explorer},
+        "regions": {"explorer": explorer},
+        "history": {"figures": trends, "history": past, "marks_note": MARKS_NOTE},
+        "dataset": {"card": _card(card, plot, _versioned(plot, assets.get(plot, b"")))},
+        "index": {
+            "synthetic": bool((release.photos["credit"] == SYNTHETIC_CREDIT).any()),
+            "downloads": {name: _versioned(name, data) for name, data in tables.items()},
+        },
     }
     for page, values in pages.items():
-        html = render(page, release=release, boards=boards, photos=photos, live=live, **values)
+        template = TEMPLATES.get_template(f"{page}.html.jinja")
+        html = template.render(values, page=page, release=release, boards=boards, photos=photos, live=live)
         yield f"{page}.html", html.encode()
 
 
-def _card(markdown: str, plot: str) -> Markup:
+def _card(markdown: str, plot: str, address: str) -> Markup:
     """A shared release's card is a stranger's text: no HTML, no links, and no image but its own plot."""
     reader = MarkdownIt("js-default").disable(["link", "autolink", "reference"])
     reader.validateLink = lambda url: url == plot
-    return Markup(reader.render(markdown).replace(f'<img src="{plot}"', f'<img src="{ASSETS}/{plot}"'))
+    return Markup(reader.render(markdown).replace(f'<img src="{plot}"', f'<img src="{address}"'))

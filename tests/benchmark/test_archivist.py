@@ -2,7 +2,7 @@
 
 import csv
 import threading
-from urllib.request import urlopen
+from urllib.request import HTTPCookieProcessor, build_opener
 
 from cutline.app.server import server
 from cutline.benchmark import load_model
@@ -31,9 +31,10 @@ def test_an_undated_archive_can_be_tagged_searched_and_served(tmp_path, newsroom
     assert "cat" in next(caption for path, caption, _ in photos if path.name == found)
     assert found in cutline(tmp_path, "annotate", newsroom_folder / found, "--explain").stdout.splitlines()[1]
 
-    with server(tmp_path) as running:
+    running, address = server(tmp_path)
+    with running:
         threading.Thread(target=running.serve_forever, daemon=True).start()
-        with urlopen(f"http://127.0.0.1:{running.port}/") as page:
+        with build_opener(HTTPCookieProcessor()).open(address) as page:
             assert page.url.endswith("/search.html")
         running.shutdown()
 

@@ -10,15 +10,33 @@ function element(tag, properties, ...children) {
   return made;
 }
 
+const note = (text) => element("p", { className: "note" }, text);
+
+// The view lives in the address, so that Back, a reload and a shared link all show the same figures.
+const inAddress = () => new URLSearchParams(location.hash.slice(1));
+
+function remember(changes) {
+  const view = inAddress();
+  for (const [name, value] of Object.entries(changes)) value ? view.set(name, value) : view.delete(name);
+  history.replaceState(null, "", `#${view}`);
+}
+
 // Data comes as scripts that call `cutline.loaded`, because a page on disk may not fetch files.
-const waiting = new Map();
 const loading = new Map();
-window.cutline = { loaded: (name, data) => waiting.get(name)(data) };
+window.cutline = { loaded: (data) => (document.currentScript.payload = data) };
 
 function load(name) {
   if (!loading.has(name)) {
-    loading.set(name, new Promise((resolve) => waiting.set(name, resolve)));
-    document.head.append(element("script", { src: `assets/${name}` }));
+    const script = element("script", { src: `assets/${name}` });
+    const loaded = new Promise((resolve, reject) => {
+      script.onload = script.onerror = () => {
+        if (script.payload) return resolve(script.payload);
+        loading.delete(name);
+        reject(new Error(`Cannot load ${name}. Reload the page: the site may have been written again.`));
+      };
+    });
+    loading.set(name, loaded);
+    document.head.append(script);
   }
   return loading.get(name);
 }
@@ -28,7 +46,7 @@ function badge(text, right) {
 }
 
 function tile([id, link, sha256, caption, credit], right) {
-  const absent = element("div", { className: "absent" }, element("code", {}, id));
+  const absent = element("div", { className: "absent" }, id ? element("code", {}, id) : "Not shown");
   const source = sha256 && `../../archive/photos/${sha256.slice(0, 2)}/${sha256}`;
   const picture = source ? element("img", { src: source, alt: "", loading: "lazy" }) : absent;
   picture.addEventListener("error", () => picture.replaceWith(absent));
@@ -48,50 +66,80 @@ function tile([id, link, sha256, caption, credit], right) {
 }
 
 function wordsPage() {
-  const view = { words: [], photos: [], column: 3, direction: -1, limit: ROWS_AT_ONCE, chosen: undefined };
+  const view = { words: [], photos: [], shown: [], limit: ROWS_AT_ONCE };
 
-  function row(word) {
-    const [term, category, photos, ...scores] = word.slice(0, 7);
+  function row([term, category, photos, ...rest]) {
     const made = element(
       "tr",
-      { className: term === view.chosen ? "chosen" : "" },
+      { term },
       element("th", { className: "text", scope: "row" }, element("button", { type: "button" }, term)),
       element("td", { className: "text" }, category),
       element("td", {}, photos.toLocaleString("en")),
-      ...scores.map((score) => element("td", {}, photos ? score.toFixed(3) : "")),
+      ...rest.slice(0, 4).map((score) => element("td", {}, photos ? score.toFixed(3) : "")),
     );
     made.addEventListener("click", () => {
-      draw({ chosen: term });
+      remember({ word: term });
+      drawChosen();
       byId("chosen").scrollIntoView({ block: "nearest", behavior: "smooth" });
     });
     return made;
   }
 
+  // The rows stay as they are, so the one that has the keyboard's focus keeps it.
+  function drawChosen() {
+    const wanted = inAddress().get("word");
+    const word = view.shown.find(([term]) => term === wanted) ?? view.shown[0];
+    for (const each of byId("words").tBodies[0].rows) each.classList.toggle("chosen", each.term === word[0]);
+    if (!word) return byId("chosen").replaceChildren();
+    const [best, right, ties] = word.slice(7);
+    const tiles = best.map((photo, rank) => tile(view.photos[photo], Boolean(right[rank])));
+    byId("chosen").replaceChildren(
+      element("h2", {}, word[0]),
+      word[2] ? "" : note("No test photo has this word, so it is not scored."),
+      element("div", { className: "tiles" }, ...tiles),
+      ties ? note(`The model gives ${tiles.length ? "the next" : "its best"} photos equal scores, so it chose none of them.`) : "",
+    );
+  }
+
   function draw(changes) {
     Object.assign(view, changes);
-    const wanted = byId("filter").value.trim().toLowerCase();
+    const address = inAddress();
+    const wanted = (address.get("find") ?? "").trim().toLowerCase();
+    const headings = [...byId("words").tHead.rows[0].cells];
+    const column = headings[address.get("sort")] ? Number(address.get("sort")) : 3;
+    const direction = address.has("up") ? 1 : -1;
+    markSorted(headings, column, direction);
     const words = view.words.filter(([term, category]) => term.toLowerCase().includes(wanted) || category === wanted);
-    words.sort((a, b) => view.direction * compare(a[view.column], b[view.column]) || b[2] - a[2]);
-    const chosen = words.find(([term]) => term === view.chosen) ?? words[0];
-    view.chosen = chosen?.[0];
+    view.shown = words.sort((a, b) => direction * compare(a[column], b[column]) || b[2] - a[2]);
     byId("words").tBodies[0].replaceChildren(...words.slice(0, view.limit).map(row));
     byId("count").textContent = `${Math.min(view.limit, words.length)} of ${words.length.toLocaleString("en")} words.`;
     byId("more").hidden = words.length <= view.limit;
-    const tiles = chosen?.[7].map((photo, rank) => tile(view.photos[photo], Boolean(chosen[8][rank])));
-    const shown = chosen ? [element("h2", {}, chosen[0]), element("div", { className: "tiles" }, ...tiles)] : [];
-    byId("chosen").replaceChildren(...shown);
+    drawChosen();
   }
 
-  onHeading(byId("words"), (column, direction) => draw({ column, direction }));
-  byId("filter").addEventListener("input", (event) => draw({ limit: ROWS_AT_ONCE, chosen: event.target.value.trim() }));
-  byId("more").addEventListener("click", () => draw({ limit: view.limit + 5 * ROWS_AT_ONCE }));
+  onHeading(byId("words"), (column, direction) => {
+    remember({ sort: String(column), up: direction > 0 && "1" });
+    draw();
+  });
+  byId("filter").addEventListener("input", ({ target }) => {
+    remember({ find: target.value, word: target.value.trim() });
+    draw({ limit: ROWS_AT_ONCE });
+  });
+  byId("more").addEventListener("click", () => {
+    const first = view.limit;
+    draw({ limit: first + 5 * ROWS_AT_ONCE });
+    byId("words").tBodies[0].rows[first].querySelector("button").focus();
+  });
   return ({ words }, photos) => draw({ words, photos });
 }
 
 function photosPage() {
   const heading = (text) => element("h3", {}, text);
+  const plain = (text) => element("span", { className: "badge" }, text);
   return ({ words, examples }, photos) => {
-    const example = ([photo, given, truth, nearest]) =>
+    const predicted = (word, truth) =>
+      words[word][2] ? badge(words[word][0], truth.includes(word)) : plain(`${words[word][0]} (not scored)`);
+    const example = ([photo, given, ties, truth, nearest]) =>
       element(
         "div",
         { className: "example" },
@@ -100,9 +148,10 @@ function photosPage() {
           "div",
           {},
           heading("Predicted"),
-          element("p", {}, ...given.map((word) => badge(words[word][0], truth.includes(word)))),
+          element("p", {}, ...given.map((word) => predicted(word, truth))),
+          ties ? note(`The model gives ${given.length ? "the next" : "its best"} words equal scores.`) : "",
           heading("Its own words"),
-          element("p", {}, ...truth.map((word) => element("span", { className: "badge" }, words[word][0]))),
+          element("p", {}, ...truth.map((word) => plain(words[word][0]))),
         ),
         nearest.length
           ? element(
@@ -118,20 +167,33 @@ function photosPage() {
 }
 
 const show = byId("words") ? wordsPage() : photosPage();
+let asked = 0;
 
-async function showModel() {
-  const name = byId("model").value;
-  const [data, photos] = await Promise.all([load(name), load("photos.js")]);
-  if (name === byId("model").value) show(data, photos);
+async function showAddress() {
+  const address = inAddress();
+  const boards = [...byId("vocabulary").options];
+  const board = boards.find((option) => option.value === address.get("vocabulary")) ?? boards[0];
+  const models = JSON.parse(board.dataset.models);
+  const model = models.find(({ name }) => name === address.get("model")) ?? models[0];
+  board.selected = true;
+  byId("model").replaceChildren(...models.map((each) => new Option(each.label, each.name, false, each === model)));
+  if (byId("filter")) byId("filter").value = address.get("find") ?? "";
+  byId("problem").textContent = "";
+  show({ words: [], examples: [] }, []);
+  const turn = ++asked;
+  try {
+    const [data, photos] = await Promise.all([load(model.file), load(byId("vocabulary").dataset.photos)]);
+    if (turn === asked) show(data, photos);
+  } catch (error) {
+    if (turn === asked) byId("problem").textContent = error.message;
+  }
 }
 
-function showVocabulary() {
-  const was = byId("model").selectedOptions[0]?.text;
-  const models = JSON.parse(byId("vocabulary").selectedOptions[0].dataset.models);
-  byId("model").replaceChildren(...models.map(([model, file]) => new Option(model, file, false, model === was)));
-  showModel();
+for (const name of ["vocabulary", "model"]) {
+  byId(name).addEventListener("change", () => {
+    remember({ vocabulary: byId("vocabulary").value, model: byId("model").value });
+    showAddress();
+  });
 }
-
-byId("vocabulary").addEventListener("change", showVocabulary);
-byId("model").addEventListener("change", showModel);
-showVocabulary();
+addEventListener("hashchange", showAddress);
+showAddress();

@@ -11,11 +11,15 @@ function onHeading(table, sort) {
     heading.addEventListener("click", () => {
       const was = heading.getAttribute("aria-sort");
       const up = was ? was === "descending" : heading.classList.contains("text") || column === 0;
-      headings.forEach((other) => other.removeAttribute("aria-sort"));
-      heading.setAttribute("aria-sort", up ? "ascending" : "descending");
+      markSorted(headings, column, up ? 1 : -1);
       sort(column, up ? 1 : -1);
     });
   });
+}
+
+function markSorted(headings, column, direction) {
+  headings.forEach((heading) => heading.removeAttribute("aria-sort"));
+  headings[column].setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
 }
 
 function compare(a, b) {
