@@ -83,14 +83,15 @@ class Analyser:
             [name.spelling for _, _, names in sentences for name in names if name.kind == "person"]
         )
         if self._clean:
-            unmarked = {
-                text: without_positions(text) for text in {text for one in sentences for text in one[:2]}
-            }
+            texts = {text for written, readable, _ in sentences for text in (written, readable)}
+            unmarked = {text: without_positions(text) for text in texts}
             sentences = [
                 (unmarked[one], unmarked[other], names) for one, other, names in sentences if unmarked[one]
             ]
         written = [sentence for sentence, _, _ in sentences]
-        words = [self._words(readable, self._whole(names, people)) for _, readable, names in sentences]
+        words = [
+            self._words(text, _whole(names, people) if self._clean else ()) for _, text, names in sentences
+        ]
         named = [name for _, _, names in sentences for name in names]
         first = sentences[0][2] if sentences else []
         return Analysis(
@@ -108,17 +109,19 @@ class Analyser:
             in_language=self._in_language(" ".join(readable for _, readable, _ in sentences)),
         )
 
-    def _whole(self, names: list[Name], people: dict[str, str]) -> list[tuple[str, str]]:
-        """The names that count as one word each: as written, and as counted."""
-        surnames = {person.rpartition(" ")[2]: person for person in people.values()}
-        known = people | {
-            name.spelling: name.spelling for name in names if name.kind in ("place", "organisation")
-        }
-        return [
-            (name.written, known.get(name.spelling) or surnames.get(name.spelling, name.spelling))
-            for name in names
-            if self._clean
-        ]
+
+def _whole(names: list[Name], people: dict[str, str]) -> list[tuple[str, str]]:
+    """The names that count as one word each: as written, and as counted. `people` gives their full names."""
+    full = {person.rpartition(" ")[2]: person for person in people.values()} | people
+    return [
+        (
+            name.written,
+            name.spelling
+            if name.kind in ("place", "organisation")
+            else full.get(name.spelling, name.spelling),
+        )
+        for name in names
+    ]
 
 
 def _name(entity: Span) -> Name:

@@ -18,7 +18,7 @@ from .model import Model, find_model, read_model
 from .settings import CaptionSettings
 from .words import stemmer_name
 
-VERSION = "2"
+VERSION = "3"
 
 _LIBRARIES = ("spacy", "pystemmer", "py3langid", "ftfy", "beautifulsoup4", "babel")
 

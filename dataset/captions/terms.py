@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from .lexicon import GIVEN_NAMES, KNOWN_ALONE, ORGANISATIONS, PLACES, SHORT_FORMS
 from .names.spellings import FullNames, fold, name_key, surname
@@ -29,7 +30,7 @@ class People:
         self.mentions = Counter[str]()  # by folded name
         for name, count in names.items():
             self.mentions[fold(name)] += count
-        self._full_names = FullNames(self.mentions)
+        self._resolve = cache(FullNames(self.mentions).resolve)
         self._best_known = self._majorities() if by_majority else {}
         # A surname that joined a full name has no say in how that is spelled.
         pairs = {(self.person(fold(name)), name): count for name, count in names.items()}
@@ -39,19 +40,19 @@ class People:
 
     def person(self, key: str) -> str:
         """The fullest folded name that the folded name `key` stands for."""
-        return self._best_known.get(key) or self._full_names.resolve(key)
+        return self._best_known.get(key) or self._resolve(key)
 
     def spelling(self, name: str) -> str:
         """How the person with this name is shown."""
         return self.shown.get(self.person(fold(name)), name)
 
     def _majorities(self) -> dict[str, str]:
-        """ "Trump" is Donald Trump, although captions name his family too."""
+        """Whom each surname stands for: "Trump" is Donald Trump, although captions name his family too."""
         holders: dict[str, Counter[str]] = defaultdict(Counter)
         for key, count in self.mentions.items():
             if len(words := key.split()) > 1:
                 for word in {surname(words), *KNOWN_ALONE.intersection(words[:1])}:  # Xi Jinping
-                    holders[word][self._full_names.resolve(key)] += count
+                    holders[word][self._resolve(key)] += count
         leaders = {word: people.most_common(1)[0] for word, people in holders.items()}
         return {
             word: person
@@ -112,25 +113,35 @@ class TermMatcher:
         self._full_names = FullNames(self._spelled.keys() - _NO_PEOPLE)
         # A user may list people by surname. In a release, a lone name is one that joined nobody.
         self._surnames = set() if keys else {fold(term) for term in terms if term.istitle()} - _NO_PEOPLE
+        # A word with a capital may be a name or not, unless the lexicon has it: "Goats", "Lund".
+        lone = {
+            name: column
+            for name, column in self._spelled.items()
+            if name not in _NO_PEOPLE and " " not in name
+        }
+        guessed = (
+            {key: column for name, column in lone.items() for _, key in words(name)}
+            if words and not keys
+            else {}
+        )
+        self._by_stem = lone | guessed | self._columns
         # Among plain words, such as those of the paper's protocol, a name counts for each of its words.
         self._is_plain = all(key == key.lower() for key in self.keys)
 
     def columns(self, token: str) -> list[int]:
         """The numbers of the terms."""
-        name = fold(token)
         if self._words and token == token.lower():
-            column = self._columns.get(
-                token, None if name in _NO_PEOPLE else self._columns.get(name_key(name))
-            )
-            return [] if column is None else [column]
+            return [self._by_stem[token]] if token in self._by_stem else []
+        name = fold(token)
         forms = [name]
         if self._has_people and name and name not in _NO_PEOPLE:
             first, *rest = name.split()
+            without_initials = " ".join([first, *(word for word in rest if len(word) > 1)])
             forms += [
                 self._full_names.resolve(name),
-                " ".join([first, *(word for word in rest if len(word) > 1)]),
+                without_initials,
+                *self._surnames.intersection(rest[-1:]),
             ]
-            forms += self._surnames.intersection(rest[-1:])
         if found := [self._spelled[form] for form in forms if form in self._spelled]:
             return found[:1]
         parts = self._words(name) if self._words and self._is_plain else ()
@@ -140,11 +151,8 @@ class TermMatcher:
         if not self._words:
             return _written_out(term)
         found = self._words(term)
-        return (
-            found[0][1]
-            if len(found) == 1 and term == term.lower() and " " not in term
-            else name_key(_written_out(term))
-        )
+        is_word = len(found) == 1 and term == term.lower() and " " not in term
+        return found[0][1] if is_word else name_key(_written_out(term))
 
 
 def _written_out(term: str) -> str:

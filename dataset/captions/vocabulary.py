@@ -144,8 +144,8 @@ def fixed_vocabulary(
     name : str
         Which vocabulary, as for `caption_vocabularies`.
     terms : sequence of str, of length n_terms
-        Words and names. A short name counts for the one term that it fits: "Reed" for "Ann Reed".
-        If no term has a capital or a space, a name counts for each of its words.
+        Single words, and names of any length. A short name counts for the one term that it fits: "Reed" for
+        "Ann Reed". If no term has a capital or a space, a name counts for each of its words.
     settings : CaptionSettings, default=None
         Those of the analyses.
     keys : sequence of str, of length n_terms, default=None
@@ -172,7 +172,7 @@ def fixed_vocabulary(
     )
     tokens = _Tokens.of(table[NAME_COLUMNS.get(name, "stems")])
     counts = _matched(_counts(table, name, tokens), list(map(matcher.columns, tokens.strings)), len(terms))
-    return Vocabulary(list(terms), matcher.keys, counts if name in WORD_VOCABULARIES else counts.minimum(1))
+    return Vocabulary(list(terms), matcher.keys, counts if name in WORD_VOCABULARIES else _present(counts))
 
 
 def keyword_vocabulary(
@@ -208,14 +208,18 @@ def _counts(table: pa.Table, name: str, keys: _Tokens) -> csr_matrix:
     """(photos, keys). Words are counted; a name is there or not."""
     if name == "first-sentence":
         return keys.first(table["first_sentence_words"].to_numpy()).counts()
-    return keys.counts() if name in WORD_VOCABULARIES else keys.counts().minimum(1)
+    return keys.counts() if name in WORD_VOCABULARIES else _present(keys.counts())
+
+
+def _present(counts: csr_matrix) -> csr_matrix:
+    return csr_matrix(counts.minimum(1))
 
 
 def _matched(counts: csr_matrix, columns: list[list[int]], terms: int) -> csr_matrix:
     """From counts (photos, strings) and the terms that each string counts for, counts (photos, terms)."""
     starts = np.cumsum([0, *map(len, columns)])
     parts = np.ones(starts[-1], np.int32), np.array(list(chain.from_iterable(columns)), np.int32), starts
-    return (counts @ csr_matrix(parts, shape=(len(columns), terms))).sorted_indices()
+    return csr_matrix(counts @ csr_matrix(parts, shape=(len(columns), terms))).sorted_indices()
 
 
 def _mask(is_train: ArrayLike, rows: int) -> np.ndarray:

@@ -76,7 +76,8 @@ def _known_kinds(names: list[Name]) -> dict[str, Kind]:
     """What a caption says of a name once holds throughout. A word of a person's name is no place."""
     parts = (part for name in names if name.kind == "person" for part in name.spelling.split())
     kinds: dict[str, Kind] = {name.spelling: name.kind for name in names if name.kind != "unknown"}
-    return kinds | dict.fromkeys(parts, "other")
+    kinds.update((part, "other") for part in parts)
+    return kinds
 
 
 def _person(sentence: str, candidate: Candidate) -> Name:

@@ -81,16 +81,14 @@ def _cuts(captions: set[str]) -> dict[str, tuple[str, str]]:
         for caption in alike:
             for tail, is_set_off in _tails(caption.rstrip()):
                 tails[tail].setdefault(caption, is_set_off)
-        for tail in sorted(tails, key=len):  # so that the longest has the last word
-            if _is_credit(tail, tails[tail], everything):
-                for caption in alike:
-                    body = caption.rstrip().removesuffix(tail)
-                    if (
-                        len(body) < len(caption.rstrip())
-                        and _may_precede_credit(body)
-                        and _is_left(tail, caption)
-                    ):
-                        found[caption] = body.rstrip(" |•/–—-"), bare_credit(tail)
+        credits = {tail for tail, uses in tails.items() if _is_credit(tail, uses, everything)}
+        lengths = sorted(set(map(len, credits)), reverse=True)
+        for caption in alike:
+            text = caption.rstrip()
+            for body, tail in ((text[:-length], text[-length:]) for length in lengths):
+                if tail in credits and _may_precede_credit(body) and _is_left(tail, caption):
+                    found[caption] = body.rstrip(" |•/–—-"), bare_credit(tail)
+                    break
     return found
 
 

@@ -122,6 +122,7 @@ def test_places_and_organisations():
         ("places", ["U.S.", "phnom penh", "Penh"], [1, 1, 0]),
         ("entire-caption", ["goat", "Phnom Penh", "hens", "Tom Berg", "phnom"], [2, 1, 0, 1, 0]),
         ("first-sentence", ["goat", "phnom", "reed"], [1, 1, 1]),
+        ("first-sentence", ["Goats", "Reed"], [1, 1]),
     ],
 )
 def test_fixed_terms(name, terms, counts):
