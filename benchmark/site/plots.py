@@ -107,7 +107,7 @@ def _plot(group: str, name: str, caption: str, lines: Lines, x: str, y: str, tit
         legend_rows = -(-len(lines) // 3)
         height = 3.15 + 0.19 * legend_rows
         canvas = Canvas(figsize=(4.9, height))
-        axes = canvas.add_axes((0.14, (height - 2.67) / height, 0.83, 2.4 / height), xlabel=x, ylabel=y)
+        axes = canvas.add_axes((0.165, (height - 2.67) / height, 0.805, 2.4 / height), xlabel=x, ylabel=y)
         axes.set_title(_shortened(title), fontsize=9, loc="left")
         drawn = [
             axes.plot(*points, marker="o", markersize=2.8, linewidth=1.5, clip_on=False, **look)[0]
