@@ -8,6 +8,7 @@ second lets that neighbourhood vote:
 D is the cosine distance of embeddings, which stands in for the paper's learned metric.
 """
 
+from numbers import Integral
 from typing import ClassVar
 
 import numpy as np
@@ -50,7 +51,9 @@ class TwoPassKNN(EmbeddingModel):
 
     def scores_from(self, similarity: np.ndarray) -> np.ndarray:
         """float64 (photos, terms): P(word | photo)."""
-        near = _neighbourhoods(similarity, self.labels_.indptr, self.labels_.indices, self.neighbours)
+        self._check(similarity.shape[1])
+        most = min(self.neighbours, similarity.shape[1])
+        near = _neighbourhoods(similarity, self.labels_.indptr, self.labels_.indices, most)
         rows, photos = np.nonzero(near)
         gaps = similarity[rows, photos] - similarity.max(axis=1)[rows]
         votes = sparse.csr_array((np.exp(self.sharpness * gaps, dtype=float), (rows, photos)), near.shape)
@@ -58,9 +61,15 @@ class TwoPassKNN(EmbeddingModel):
         return scores / np.maximum(scores.sum(axis=1, keepdims=True), np.finfo(float).tiny)
 
     def _fit_words(self, labels: sparse.csr_array) -> None:
-        if self.neighbours < 1:
-            raise ValueError(f"neighbours must be 1 or more, not {self.neighbours}")
         self.labels_ = labels.tocsc()
+        self._check(len(self.training_))
+
+    def _check(self, photos: int) -> None:
+        """The kernel checks no bounds, and the model may come from anyone's file."""
+        if not (isinstance(self.neighbours, Integral) and self.neighbours >= 1):
+            raise ValueError(f"neighbours must be 1 or more, not {self.neighbours}")
+        if not (isinstance(self.labels_, sparse.csc_array) and np.shape(self.labels_)[0] == photos):
+            raise ValueError(f"the model's labels are not those of {photos} training photos")
 
 
 @kernel()

@@ -151,6 +151,8 @@ def _annotate(
             estimator.predict_scores(copy_if_external(estimator, inputs)), (len(paths), len(saved.terms))
         )
         nearest = estimator.nearest(inputs, NEIGHBOURS) if explain and saved.spec.has_nearest else None
+        if nearest and np.max(nearest[0]) >= len(saved.training_photos):
+            raise ValueError("it names a training photo that it does not have")
     for row, path in enumerate(paths):
         best = np.argsort(-scores[row], kind="stable")[:top]
         words = [Word(saved.terms[term], float(scores[row, term])) for term in best]

@@ -26,6 +26,7 @@ class TermMatcher:
         self.terms = terms
         self._settings = CaptionSettings(**settings)
         self._stop_words = set(stop_words)
+        self._exact = {term: column for column, term in enumerate(terms)}  # Turkey is not turkey
         self._spelled = {fold(term): column for column, term in enumerate(terms)}
         self._stemmed: dict[str, list[int]] = defaultdict(list)
         self._last_words: dict[str, list[int]] = defaultdict(list)
@@ -51,7 +52,7 @@ class TermMatcher:
         return " ".join(stems(text, self._settings))
 
     def _match(self, text: str) -> list[int]:
-        if (column := self._spelled.get(fold(text))) is not None:
+        if (column := self._exact.get(text, self._spelled.get(fold(text)))) is not None:
             return [column]
         stem = self._stem(text)
         choices = self._stemmed.get(stem, []) if len(stem.split()) == len(text.split()) else []

@@ -69,6 +69,8 @@ def restore(node: Any, arrays: Mapping[str, np.ndarray], own: type) -> Any:
             *content, shape = each(parts)
             matrix = _SPARSE[name](tuple(content), shape=shape)
             matrix.check_format()
+            if (matrix.indptr[1:] < matrix.indptr[:-1]).any():  # SciPy passes this over in an empty matrix
+                raise ValueError("it holds a sparse matrix whose rows are not in order")
             return matrix
         case {"list": items}:
             return each(items)
@@ -111,4 +113,6 @@ def _rebuilt(cls: Any, state: Any) -> Any:
         instance.__setstate__(state)
     else:
         vars(instance).update(state or {})
+    if hasattr(cls, "check_state"):
+        cls.check_state(instance)
     return instance

@@ -17,7 +17,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..features import scaling
 from ..kernels import density, index, voting
-from ..kernels.words import by_word, expected_shares, log_odds
+from ..kernels.checks import check_array
+from ..kernels.words import WordShares, by_word, expected_shares, log_odds
 from . import Grid, Labels, Limits, as_counts
 
 Search = Literal["index", "exact", "voting"]
@@ -211,6 +212,20 @@ class RelevanceModel(BaseEstimator, ABC):
         shares = expected_shares(self._checked(similarity), self.words_)
         ranking = log_odds(shares, similarity, self.words_)
         return self._smoothed(shares), ranking
+
+    def check_state(self) -> None:
+        """Raise unless the fitted state, which may come from anyone's file, is safe for the kernels."""
+        if not hasattr(self, "training_"):
+            return
+        photos, regions, width = check_array(self.training_, "training set", np.float32, None, None, None)
+        if not (photos and regions and width > 1):
+            raise ValueError("its training set is empty")
+        self._check_parameters()
+        WordShares(*self.words_).check(photos)
+        if self.index_ is not None:
+            index.Index(*self.index_).check(photos, width)
+        if self.sorted_lists_ is not None:
+            voting.SortedLists(*self.sorted_lists_).check(photos, regions, width - 1)
 
     def _smoothed(self, shares: np.ndarray) -> np.ndarray:
         shares *= self.smoothing * self.words_.ceilings

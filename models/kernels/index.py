@@ -12,6 +12,7 @@ import numpy as np
 
 from ..features import kmeans
 from . import kernel
+from .checks import check_array
 from .density import Queries, in_threads, lay_out, log2_densities, pack, score
 from .simd import LANES, full, greater, item, load, maximum, store
 
@@ -39,6 +40,17 @@ class Index(NamedTuple):
     bandwidths: np.ndarray  # (n,)
     biases: np.ndarray  # (n, photos): what to add to each photo's guess near each of those bandwidths
     usual_misfit: float  # the median photo's squared distance from its nearest codewords
+
+    def check(self, photos: int, width: int) -> None:
+        """Raise ValueError unless the kernels can read it, beside packed training photos of this size."""
+        count, _, _ = check_array(self.codewords, "index", np.float32, None, 1, width)
+        check_array(self.table, "index", np.uint16, count, photos)
+        check_array(self.steps, "index", np.float32, count)
+        check_array(
+            self.biases, "index", np.float32, *check_array(self.bandwidths, "index", float, None), photos
+        )
+        if not (count and len(self.biases) and self.usual_misfit > 0):
+            raise ValueError("its index is empty")
 
 
 def build(training: np.ndarray) -> Index:
@@ -179,7 +191,8 @@ def _sort_roughly(guess: np.ndarray, highest: float, mean: float, order: np.ndar
     scale = np.float32(_BINS / 4 / max(highest - mean, 1e-6))
     bins, ends = np.empty(len(guess), np.uint16), np.zeros(_BINS + 1, np.uint32)
     for photo in range(len(guess)):
-        bins[photo] = np.int32(min((highest - guess[photo]) * scale, np.float32(_BINS - 1)))
+        depth = (highest - guess[photo]) * scale
+        bins[photo] = np.int32(depth if depth < _BINS - 1 else np.float32(_BINS - 1))  # NaN goes last too
     for photo in range(len(guess)):
         ends[bins[photo] + 1] += 1
     for position in range(_BINS):

@@ -4,10 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .checks import check_array, check_range
+
 
 class SortedLists(NamedTuple):
     values: np.ndarray  # (features, all training regions): each feature's values, in order
     owners: np.ndarray  # the photo that each is from
+
+    def check(self, photos: int, regions: int, features: int) -> None:
+        """Raise ValueError unless it can name only training photos that exist."""
+        check_array(self.values, "sorted list", np.float32, features, photos * regions)
+        check_array(self.owners, "sorted list", np.int32, features, photos * regions)
+        check_range(self.owners, "sorted lists' photos", 0, photos - 1)
 
 
 def sorted_lists(regions: np.ndarray) -> SortedLists:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from . import kernel
+from .checks import check_array, check_range
 from .density import in_threads
 from .simd import LANES, full, item, load, prefetch, store, wide_exp
 
@@ -23,6 +24,20 @@ class WordShares(NamedTuple):
     photos: np.ndarray
     shares: np.ndarray  # relative to the word's ceiling
     ceilings: np.ndarray  # (terms,): each word's largest share
+
+    def check(self, photos: int) -> None:
+        """Raise ValueError unless the kernels can read it, with this many training photos."""
+        (terms,) = check_array(self.ceilings, "table of words", np.float64, None)
+        (entries,) = check_array(self.photos, "table of words", np.int32, None)
+        check_array(self.shares, "table of words", np.float64, entries)
+        check_array(self.starts, "table of words", np.intp, terms + 1)
+        check_range(self.photos, "words' photos", 0, photos - 1)
+        check_range(self.starts, "words' starts", 0, entries)
+        sizes = np.diff(self.starts)
+        if self.starts[0] or self.starts[-1] != entries or (sizes < 0).any():
+            raise ValueError("its words' starts are not in order")
+        if (np.diff(np.repeat(np.arange(terms), sizes) * photos + self.photos) <= 0).any():
+            raise ValueError("its words' photos are not in order")
 
 
 def by_word(shares: sparse.csr_array) -> WordShares:

@@ -206,6 +206,8 @@ def test_queries_are_read_as_captions_are():
     people = TermMatcher(names, names, stemmed=False, settings={}, stop_words=["on", "the", "and"])
     assert people.columns("ana lee and JOSE RUIZ") == [1, 0]
     assert people.columns("Ruiz") == [0]
+    both = TermMatcher(["Turkey", "turkey"], ["Turkey", "turkey"], stemmed=True, settings={}, stop_words=[])
+    assert both.columns("Turkey") + both.columns("turkey") == [0, 1]
     with pytest.raises(CutlineError, match="Ana Lee, Bo Lee"):
         people.columns("Lee")
     with pytest.raises(CutlineError, match="no word"):
