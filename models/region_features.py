@@ -17,7 +17,7 @@ from skimage.segmentation import find_boundaries
 from .features.grid import gabor_energies, lab_planes
 from .features.segmentation import MAX_REGIONS, partition, resized, segment
 
-VERSION = 1
+VERSION = 2
 MIN_SIDE = 160
 FEATURES = 30
 

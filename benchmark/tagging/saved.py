@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 SUFFIX = ".cutline"
 MAX_BYTES = 16 << 30
 
-_BAD_FILE = (EOFError, zipfile.BadZipFile, zlib.error)
+_BAD_FILE = (EOFError, MemoryError, zipfile.BadZipFile, zlib.error)
 _BAD_CONTENT = (ValueError, LookupError, TypeError, AttributeError, ImportError, RecursionError)
 
 
@@ -157,6 +157,9 @@ def open_model(
             training_photos=arrays["training_photos"].astype(str).tolist(),
             **header["about"],
         )
+        texts = [found.inputs, *found.terms, *found.keys, *found.stop_words]
+        if len(found.terms) != len(found.keys) or not all(isinstance(text, str) for text in texts):
+            raise ValueError("its vocabulary is not a list of words and their keys")
     vars(found)["digest"] = digest  # of what was read, even if the file is replaced later
     return found
 
@@ -172,14 +175,17 @@ def _opened(path: Path) -> Iterator[tuple[str, dict[str, Any], Any]]:
                 raise ValueError(f"it holds over {MAX_BYTES >> 30} GiB")
             header = json.loads(arrays["header"].tobytes())
             check_format(path, header["format_version"], SAVED_MODEL)
-            if header["format_version"] == 1:  # it had two kinds of embeddings, near enough to today's one
-                header["about"]["inputs"] = header["about"]["inputs"].removeprefix("exact-")
-                header["inputs_version"] = re.sub(
-                    r"\w+-embeddings-1", "embeddings-2", header["inputs_version"]
-                )
+            if header["format_version"] == 1:
+                _migrate(header)
             yield hashlib.sha256(repr(members).encode()).hexdigest(), header, arrays
     except (*_BAD_FILE, *_BAD_CONTENT) as error:
         raise CutlineError(f"{path} is damaged, or is not a Cutline model: {error}") from error
+
+
+def _migrate(header: dict[str, Any]) -> None:
+    """A model in format 1 is given today's embeddings or regions, which are near to those that it learned."""
+    header["about"]["inputs"] = header["about"]["inputs"].removeprefix("exact-")
+    header["inputs_version"] = re.sub(r"(?:\w+-)?(embeddings|segments)-1", r"\1-2", header["inputs_version"])
 
 
 def _estimator(path: Path, expected: str, trust: str | None) -> "Model":

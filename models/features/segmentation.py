@@ -21,6 +21,9 @@ COMPACTNESS = 15.0  # the Lab distance that counts as much as one superpixel's w
 COLOUR_SCALE = 12.0  # the Lab distance at which an edge's weight falls to 1 / e
 MIN_AREA = 0.015  # of the photo, for a region
 MAX_COST = 0.2  # of a cut, once there are MIN_REGIONS regions
+# An edge between every two superpixels. A region in separate pieces would have no one second eigenvector, and
+# the processor's rounding would choose its cut.
+TETHER = 1e-7
 
 
 class Cut(NamedTuple):
@@ -96,12 +99,13 @@ def _best_cut(affinities: np.ndarray, areas: np.ndarray, nodes: np.ndarray) -> C
     """The cheapest threshold on the second eigenvector of (D - W) y = λ D y."""
     if len(nodes) < 2:
         return Cut(np.inf, nodes, nodes)
-    edges = affinities[nodes][:, nodes]
+    edges = affinities[nodes][:, nodes] + TETHER
     degrees = edges.sum(axis=1)
     roots = degrees**-0.5
     second = [len(nodes) - 2] * 2
     _, vector = eigh(edges * roots * roots[:, None], subset_by_index=second, check_finite=False)
-    order = np.argsort(vector[:, 0] * roots, kind="stable")
+    values = vector[:, 0] * roots
+    order = np.argsort(values * np.sign(values[nodes.argmin()] or 1), kind="stable")  # its sign is arbitrary
 
     edges, degrees, nodes = edges[order][:, order], degrees[order], nodes[order]
     inside = edges.cumsum(axis=0).cumsum(axis=1).diagonal()[:-1]  # for each first part, the edges within it

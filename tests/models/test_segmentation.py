@@ -68,8 +68,18 @@ def test_a_cut_is_the_cheapest_of_all_by_shi_and_maliks_formula():
 
     cheapest = min(cost(side) for side in itertools.product([True, False], repeat=9) if 0 < sum(side) < 9)
     cut = _best_cut(edges, np.full(9, 1 / 9), np.arange(9))
-    assert cut.cost == pytest.approx(cheapest)
-    assert cut.cost == pytest.approx(cost(np.isin(np.arange(9), cut.first)))
+    assert cut.cost == pytest.approx(cheapest, abs=1e-5)
+    assert cut.cost == pytest.approx(cost(np.isin(np.arange(9), cut.first)), abs=1e-5)
+
+
+def test_rounding_does_not_choose_the_cut_of_a_region_in_separate_pieces():
+    pieces, random = np.repeat(np.arange(4), [3, 5, 8, 9]), np.random.default_rng(0)
+    edges = (pieces == pieces[:, None]) * random.uniform(1, 9, (25, 25))
+    cuts = set()
+    for _ in range(20):
+        rounded = edges * (1 + 1e-7 * random.normal(size=edges.shape))
+        cuts.add(frozenset(_best_cut(rounded + rounded.T, np.full(25, 1 / 25), np.arange(25)).first))
+    assert len(cuts) == 1
 
 
 @pytest.mark.parametrize(("groups", "regions"), [(2, 5), (7, 7), (12, 10)])
