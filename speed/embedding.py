@@ -1,49 +1,79 @@
 """Embedding photos.
 
-From file to vector on all cores, with the weights loaded, beside the stock transformers processor and model
-in batches of 8. The stock path is timed on 32 photos at most, and scaled.
+From file to vector on all cores, with the weights loaded. One peer is the stock transformers processor and
+model in batches of 8, timed on 32 photos at most and scaled. The other is the same model in OpenVINO, tuned
+for throughput, with a queue of requests. The cosine is the lowest with the stock path's vectors.
 """
 
+import os
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from PIL import Image
+from torch.nn.functional import normalize
 from transformers import AutoImageProcessor, AutoModel
 
 from cutline.benchmark.fitting.inputs import EMBEDDINGS, load_inputs
 from cutline.common.workspace import Workspace
 from cutline.models.features.encoder import DINOV2, SIGLIP
+from cutline.models.features.towers import Tower
 from speed.harness import Given, Row, Target
 from speed.timing import timed
 
 STOCK_BATCH, STOCK_PHOTOS = 8, 32
 
 
-def stock(processor: Any, model: Any, paths: list[Path]) -> None:
+def pixels(processor: Any, paths: list[Path]) -> torch.Tensor:
+    return processor([Image.open(path).convert("RGB") for path in paths], return_tensors="pt")["pixel_values"]
+
+
+def stock(processor: Any, model: Tower, paths: list[Path], vectors: list[np.ndarray]) -> None:
     for start in range(0, len(paths), STOCK_BATCH):
-        images = [Image.open(path).convert("RGB") for path in paths[start : start + STOCK_BATCH]]
         with torch.inference_mode():
-            getattr(model, "get_image_features", model)(**processor(images=images, return_tensors="pt"))
+            vectors.extend(normalize(model(pixels(processor, paths[start : start + STOCK_BATCH]))).numpy())
 
 
-def ours(name: str, paths: list[Path]) -> None:
+def openvino_queue(model: Tower, example: torch.Tensor) -> Any:
+    os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+    import openvino
+
+    with torch.no_grad():
+        converted = openvino.convert_model(model, example_input=example, input=list(example.shape))
+    compiled = openvino.compile_model(converted, "CPU", {"PERFORMANCE_HINT": "THROUGHPUT"})
+    return openvino.AsyncInferQueue(compiled)
+
+
+def queued(processor: Any, queue: Any, paths: list[Path]) -> None:
+    for path in paths:
+        queue.start_async(pixels(processor, [path]).numpy())
+    queue.wait_all()
+
+
+def ours(name: str, paths: list[Path]) -> np.ndarray:
     with tempfile.TemporaryDirectory() as folder:
-        load_inputs(EMBEDDINGS + name, Workspace(folder), list(map(str, paths)), paths)
+        return load_inputs(EMBEDDINGS + name, Workspace(folder), list(map(str, paths)), paths)
 
 
 def rows(given: Given) -> Iterator[Row]:
     paths = given.photo_paths()[: given.pick(STOCK_BATCH, 96)]
-    sample, target = paths[:STOCK_PHOTOS], given.pick(None, Target(faster=2))
+    sample, size = paths[:STOCK_PHOTOS], f"{len(paths)} photos"
     for name in (DINOV2, SIGLIP):
-        baseline = partial(stock, AutoImageProcessor.from_pretrained(name), AutoModel.from_pretrained(name))
-        baseline(paths[:2])
-        ours(name, paths[:2])
-        theirs = timed(partial(baseline, sample)).scaled(len(paths) / len(sample))
-        del baseline
+        processor, expected = AutoImageProcessor.from_pretrained(name), []
+        model = Tower(AutoModel.from_pretrained(name), ["pixel_values"]).eval()
+        stock(processor, model, paths[:2], [])
+        plain = timed(partial(stock, processor, model, sample, expected)).scaled(len(paths) / len(sample))
+        peer = partial(queued, processor, openvino_queue(model, pixels(processor, paths[:1])))
+        peer(paths[:4])
+        best = timed(partial(peer, paths))
+        del model, peer
+        cosine = (ours(name, sample) * expected).sum(axis=1).min()
         cost = timed(partial(ours, name, paths))
-        rate = f"{len(paths) / cost.wall:.1f} a second"
-        yield Row(f"`{name}`", f"{len(paths)} photos", cost, "transformers", theirs, target, rate)
+        note = f"{len(paths) / cost.wall:.1f} a second, cosine {cosine:.4f}"
+        target = Target(faster=given.pick(None, 2), also={"cosine 0.999": cosine >= 0.999})
+        yield Row(f"`{name}`", size, cost, "transformers", plain, target, note)
+        yield Row(f"`{name}`", size, cost, "OpenVINO", best)

@@ -1,6 +1,6 @@
 """Models on embeddings.
 
-The embeddings are random, and as wide as the default encoders' (1,152, or 768 for `ZeroShot` and for words).
+The embeddings are random, and as wide as the default encoders' (2,304, or 768 for `ZeroShot` and for words).
 Each photo has 30 random words.
 """
 
@@ -13,7 +13,7 @@ from speed.estimators import model_row
 from speed.harness import Given, Row
 from speed.stand_ins import PAPER_PHOTOS, PAPER_WORDS, labels
 
-WIDTH, TEXT_WIDTH = 1152, 768
+WIDTH, TEXT_WIDTH = 2304, 768
 
 
 def rows(given: Given) -> Iterator[Row]:

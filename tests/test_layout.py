@@ -29,7 +29,8 @@ MAY_IMPORT = {
     "cli": {"common", "models", "dataset", "crawler", "benchmark", "workflows", "app"},
 }
 MOST_LOOSE_FILES = 16
-NOT_IMPORTED = {"protobuf", "sentencepiece"}  # transformers needs them for some tokenisers
+# Others import these: transformers for some tokenisers and encoders, and OpenVINO. One extra names another.
+NOT_IMPORTED = {"protobuf", "sentencepiece", "timm", "openvino-telemetry", "cutline"}
 
 FILES = {
     ".".join(["cutline", *path.relative_to(ROOT).with_suffix("").parts]).removesuffix(".__init__"): path

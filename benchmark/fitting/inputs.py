@@ -22,13 +22,21 @@ from ...models.features import encoder as encoders
 
 EMBEDDINGS = "embeddings:"
 ENCODER_BATCH = 16
+PROMPT = "a photo of {}."
 
 
 class Photos(Sequence[np.ndarray]):
     """Photos, decoded when asked for, each as uint8 RGB (height, width, 3). `paths` names their files."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self.paths = list(paths)
+    def __init__(self, paths: Sequence[Path], workspace: Workspace) -> None:
+        self.paths, self._workspace = list(paths), workspace
+
+    def as_inputs(self, kind: str) -> Any:
+        """These photos' inputs of any kind."""
+        if kind == "photos":
+            return self
+        hashes = [sha256 or "" for sha256 in file_hashes(self._workspace, self.paths)]
+        return load_inputs(kind, self._workspace, hashes, self.paths)
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -42,10 +50,10 @@ class Photos(Sequence[np.ndarray]):
     def __getitem__(self, index: slice | np.ndarray) -> "Photos": ...
     def __getitem__(self, index: int | slice | np.ndarray) -> "np.ndarray | Photos":
         if isinstance(index, slice):
-            return Photos(self.paths[index])
+            return Photos(self.paths[index], self._workspace)
         if isinstance(index, int | np.integer):
             return open_photo(self.paths[index])
-        return Photos([self.paths[row] for row in np.arange(len(self))[index]])
+        return Photos([self.paths[row] for row in np.arange(len(self))[index]], self._workspace)
 
 
 @dataclass(frozen=True)
@@ -127,7 +135,7 @@ def load_inputs(kind: str, workspace: Workspace, hashes: Sequence[str], paths: S
         found = cached(path, features.compute, files, description=f"Features ({kind})", batch_size=200)
         return _stacked(hashes, found).reshape(-1, *features.shape)
     parts = [_embedded(workspace, encoder, "photos", hashes, files) for encoder in encoders_of(kind)]
-    return np.hstack(parts) / np.float32(len(parts) ** 0.5) if parts else Photos(paths)
+    return np.hstack(parts) / np.float32(len(parts) ** 0.5) if parts else Photos(paths, workspace)
 
 
 def readable_inputs(kind: str, workspace: Workspace, paths: Sequence[Path]) -> tuple[Any, dict[Path, str]]:
@@ -159,11 +167,20 @@ def _faults(paths: Sequence[Path]) -> list[bytes]:
     return faults
 
 
-def term_embeddings(kind: str, workspace: Workspace, terms: Sequence[str]) -> np.ndarray:
-    """(terms, width), in the space of the embeddings of the last encoder."""
+def term_embeddings(
+    kind: str, workspace: Workspace, terms: Sequence[str], prompts: Sequence[str] = ()
+) -> np.ndarray:
+    """(terms, width) of each term in the usual prompt, or with `prompts`, (prompts, terms, width)."""
+    texts = [prompt.replace("{}", term) for prompt in prompts or [PROMPT] for term in terms]
+    vectors = text_embeddings(kind, workspace, texts)
+    return vectors.reshape(len(prompts), len(terms), -1) if prompts else vectors
+
+
+def text_embeddings(kind: str, workspace: Workspace, texts: Sequence[str]) -> np.ndarray:
+    """(texts, width), in the space of the embeddings of the last encoder."""
     if not encoders_of(kind):
         raise CutlineError("a model that asks for term_embeddings must have embeddings as its inputs")
-    return _embedded(workspace, encoders_of(kind)[-1], "words", terms, {term: term for term in terms})
+    return _embedded(workspace, encoders_of(kind)[-1], "texts", texts, {text: text for text in texts})
 
 
 def _embedded(
@@ -183,8 +200,8 @@ class _Embedding:
         self.encoder, self.what = _encoder(*encoder) if isinstance(encoder, tuple) else encoder, what
 
     def __call__(self, batch: Sequence[Any]) -> list[bytes]:
-        if self.what == "words":
-            return [vector.tobytes() for vector in self.encoder.embed_terms(batch)]
+        if self.what == "texts":
+            return [vector.tobytes() for vector in self.encoder.embed_text(batch)]
         return [vector.tobytes() for vector in self.encoder.embed(list(map(open_photo, batch)))]
 
     def __reduce__(self) -> tuple[Any, ...]:

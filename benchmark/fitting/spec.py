@@ -43,6 +43,7 @@ class ModelSpec:
     is_random: bool  # whether its scores depend on the seed
     wants_terms: bool
     term_embeddings: Literal["unwanted", "optional", "required"]
+    prompts: tuple[str, ...]  # if there are any, `term_embeddings` has each term in each
     shares_similarity: bool  # whether it is a `SimilarityModel`
     word_parameters: tuple[str, ...]  # those that `with_words` may change
     query_parameters: tuple[str, ...]  # those that may change without a new fit
@@ -81,6 +82,7 @@ class ModelSpec:
             else "optional"
             if text
             else "unwanted",
+            prompts=tuple(_unless_altered(model, "prompts", ())),
             shares_similarity=shares,
             word_parameters=_unless_altered(model, "word_parameters", ()) if shares else (),
             query_parameters=_unless_altered(model, "query_parameters", ()),

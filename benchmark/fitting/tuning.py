@@ -19,6 +19,7 @@ from ..metrics.aggregates import headline
 from ..metrics.annotation import WORDS_A_PHOTO, Scorer, Tally, tally
 from ..results.statistics import Blocks
 from .external_models import as_scores, copy_if_external, seed_globally
+from .inputs import Photos
 from .spec import ModelSpec, Parameters
 
 BATCH_PHOTOS = 1000
@@ -101,6 +102,8 @@ def scored_models(
     """Fit on `train` and score on `test`, doing only once whatever several trials share."""
     step = min(BATCH_PHOTOS, max(BATCH_PAIRS // train.size // FEWEST_BATCH_PHOTOS, 1) * FEWEST_BATCH_PHOTOS)
     photos = LabelledInputs(test.inputs, test.labels)
+    if isinstance(test.inputs, Photos):  # as are the dev photos of a model that learns from none
+        photos = replace(photos, inputs=test.inputs.as_inputs(spec.input_kind))
     with task(description, len(trials) * test.size) as advance:
         for model, group in fitted_models(spec, trials, train, seed):
             scorers = [Scorer(test.labels[trial.vocabulary], ks, test.scratch, blocks) for trial, _ in group]

@@ -1,9 +1,8 @@
 """Pretrained encoders from the Hugging Face hub or a folder. PyTorch loads only when there is work for it."""
 
 import hashlib
-import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
 from importlib.util import find_spec
@@ -13,11 +12,12 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-DINOV2 = "facebook/dinov2-small"
-SIGLIP = "google/siglip-base-patch16-224"
+from . import runtime
+
+DINOV2 = "facebook/dinov2-base"
+SIGLIP = "google/siglip2-base-patch16-224"
 
 VERSION = 2  # of the preprocessing; it names the cache
-PROMPT = "a photo of {}."
 
 _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 
@@ -44,75 +44,105 @@ class Encoder:
         self.folder, self.revision = _locate(name, revision)
         if revision not in (None, self.revision):
             raise EncoderError(f"the encoder {name} is at revision {self.revision}, not {revision}")
-        self._lock = threading.Lock()
+        self._config = (self.folder / "config.json").read_text(encoding="utf-8")
+        self._lock = threading.RLock()
         self._parts: dict[str, Any] = {}
 
     def embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """uint8 RGB photos -> float32 (photos, width). A photo's vector does not depend on the others."""
-        import torch
+        from skimage import data
 
-        model, processor = self._part("AutoModel"), self._part("AutoImageProcessor")
-        family = model.config.model_type
-        with torch.inference_mode():
-            pixels = processor(images=[Image.fromarray(image) for image in images], return_tensors="pt")
-            return _vectors(family, getattr(model, "get_image_features", model)(**pixels.to(model.device)))
+        network = self._network("photos", self._pixels, lambda: [data.astronaut(), data.chelsea()])
+        return network(self._pixels(images))
 
-    def embed_terms(self, terms: Sequence[str]) -> np.ndarray:
-        """Readable terms -> float32 (terms, width), in the space of `embed`."""
-        import torch
-
+    def embed_text(self, texts: Sequence[str]) -> np.ndarray:
+        """Prompts or captions -> float32 (texts, width), in the space of `embed`. Long ones are cut short."""
         if not self.reads_text:
             raise EncoderError(f"{self.name} cannot read words; name a CLIP-like or SigLIP-like model")
-        model, tokenizer = self._part("AutoModel"), self._part("AutoTokenizer")
-        # SigLIP reads its answer off the last position, so it needs the padding that it was trained with.
-        padding = "max_length" if model.config.model_type.startswith("siglip") else "longest"
-        length = model.config.text_config.max_position_embeddings
-        prompts = [PROMPT.format(term) for term in terms]
-        tokens = tokenizer(prompts, padding=padding, truncation=True, max_length=length, return_tensors="pt")
-        if padding == "max_length":
-            tokens.pop("attention_mask", None)
-        with torch.inference_mode():
-            return _unit(model.get_text_features(**tokens.to(model.device)).pooler_output)
+        samples = ["snow", "A ferry enters the harbour of Lisbon at dawn, seen from the old town."]
+        return self._network("text", self._tokens, lambda: samples)(self._tokens(texts))
 
     @property
     def reads_text(self) -> bool:
-        return '"text_config"' in (self.folder / "config.json").read_text(encoding="utf-8")
+        return '"text_config"' in self._config
 
     def revision_date(self) -> date | None:
         """The day of the weights' revision, which is asked of the hub once. A folder has none."""
-        from huggingface_hub import cached_assets_path, model_info
+        from huggingface_hub import model_info
 
         if not self.is_on_hub:
             return None
-        day = None
+        day, home = None, self._home("revision")
         with suppress(Exception):  # the hub's client has many ways to fail, and each leaves the day unknown
-            with suppress(OSError, ValueError):
-                return date.fromisoformat((cached_assets_path("cutline", self.revision) / "date").read_text())
+            if home and (kept := next(home.glob("????-??-??"), None)):
+                return date.fromisoformat(kept.name)
             changed = model_info(self.name, revision=self.revision, timeout=20).last_modified
-            day = changed and changed.date()
-            (cached_assets_path("cutline", self.revision) / "date").write_text(str(day))
+            if (day := changed and changed.date()) and home:
+                (home / str(day)).touch()
         return day
 
-    def _part(self, loader: str) -> Any:
-        import torch
-        import transformers
+    def _pixels(self, images: Sequence[np.ndarray]) -> runtime.Arrays:
+        pixels = self._part("AutoImageProcessor")(list(map(Image.fromarray, images)), return_tensors="pt")
+        return {name: tensor.numpy() for name, tensor in pixels.items()}
+
+    def _tokens(self, texts: Sequence[str]) -> runtime.Arrays:
+        config = self._part("AutoConfig")
+        options = {"truncation": True, "max_length": config.text_config.max_position_embeddings}
+        if config.model_type.startswith("siglip"):
+            # It was trained on lower case, which SigLIP 2's tokenizer does not see to. It reads its answer
+            # off the last position, so it also needs the unmasked padding that it was trained with.
+            texts = [text.lower() for text in texts]
+            options |= {"padding": "max_length", "return_attention_mask": False}
+        with self._lock:  # a tokenizer serves one thread at a time
+            return dict(
+                self._part("AutoTokenizer")(list(texts), return_tensors="np", **{"padding": True} | options)
+            )
+
+    def _network(
+        self, tower: str, prepare: Callable[[Any], runtime.Arrays], samples: Callable[[], list[Any]]
+    ) -> runtime.Network:
+        from .towers import Tower
 
         with self._lock:
+            if tower not in self._parts:
+                inputs, home = [prepare([sample]) for sample in samples()], self._home(f"{tower}-{VERSION}")
+                self._parts[tower] = runtime.fastest(
+                    lambda: Tower(self._load("AutoModel").float(), inputs[0]).eval(), inputs, home
+                )
+            return self._parts[tower]
+
+    def _part(self, loader: str) -> Any:
+        with self._lock:
             if loader not in self._parts:
-                transformers.logging.set_verbosity_error()
-                transformers.logging.disable_progress_bar()
-                # By name and revision, so that a file that the hub's cache still lacks is fetched.
-                source = self.name if self.is_on_hub else self.folder
-                options = {"revision": self.revision, "trust_remote_code": False}
-                try:
-                    part = getattr(transformers, loader).from_pretrained(source, **options)
-                except (OSError, ValueError, ImportError) as error:
-                    raise EncoderError(f"cannot load the encoder {self.name}: {error}") from error
-                if loader == "AutoModel":
-                    device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
-                    part = part.to(device, torch.float32).eval()
-                self._parts[loader] = part
+                self._parts[loader] = self._load(loader)
             return self._parts[loader]
+
+    def _load(self, loader: str) -> Any:
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        if '"pretrained_cfg"' in self._config and not find_spec("timm"):
+            raise EncoderError(f"{self.name} needs timm: run pip install '.[timm]' in Cutline's folder")
+        # By name and revision, so that a file that the hub's cache still lacks is fetched.
+        source = self.name if self.is_on_hub else self.folder
+        try:
+            return getattr(transformers, loader).from_pretrained(
+                source, revision=self.revision, trust_remote_code=False
+            )
+        except (OSError, ValueError, ImportError) as error:
+            raise EncoderError(f"cannot load the encoder {self.name}: {error}") from error
+
+    def _home(self, what: str) -> Path | None:
+        """A folder beside the hub's cache for what is made from these weights, unless that is read-only.
+
+        A folder's weights get none, or each checkpoint that a user tries would leave a copy behind.
+        """
+        from huggingface_hub import cached_assets_path
+
+        with suppress(OSError, ValueError):
+            return cached_assets_path("cutline", self.revision, what) if self.is_on_hub else None
+        return None
 
 
 @contextmanager
@@ -162,17 +192,3 @@ def _locate(name: str, revision: str | None) -> tuple[Path, str]:
 
 def _has_weights(folder: Path) -> bool:
     return any(folder.glob("model*.safetensors")) or any(folder.glob("pytorch_model*.bin"))
-
-
-def _vectors(family: str, output: Any) -> np.ndarray:
-    """A model's pooled output, or else the mean of its tokens. DINOv2's authors use both, side by side."""
-    pooled = getattr(output, "pooler_output", None)
-    if pooled is None:
-        return _unit(output.last_hidden_state.mean(1))
-    if family == "dinov2":
-        return np.hstack([_unit(pooled), _unit(output.last_hidden_state[:, 1:].mean(1))]) / math.sqrt(2)
-    return _unit(pooled.flatten(1))
-
-
-def _unit(vectors: Any) -> np.ndarray:
-    return (vectors / vectors.norm(dim=1, keepdim=True).clamp_min(1e-12)).cpu().numpy()

@@ -16,7 +16,7 @@ from cutline.benchmark.fitting import inputs
 from cutline.common import cluster
 from cutline.common.workers import run_batches
 from cutline.dataset import Archive, CutlineError, load, use_cluster
-from cutline.models.features.encoder import DINOV2, Encoder, EncoderError
+from cutline.models.features.encoder import Encoder, EncoderError
 from cutline.workflows.newsroom import serve, synthetic_stories
 from speed.local_cluster import local_cluster
 from tests.support import COMMAND, cutline, photo_bytes
@@ -99,13 +99,13 @@ def test_daily_crawls_before_it_needs_the_scheduler(tmp_path):
 
 def test_embeddings_equal_local_ones(tmp_path, newsroom_folder, address, monkeypatch):
     try:
-        Encoder(DINOV2)
+        Encoder(name := "facebook/dinov2-small")
     except EncoderError as error:
         pytest.skip(str(error))
     paths = sorted(newsroom_folder.glob("*.jpg"))[:3]
 
-    def embed(name):
-        return inputs.load_inputs(f"embeddings:{DINOV2}", cluster.Workspace(tmp_path / name), "abc", paths)
+    def embed(folder):
+        return inputs.load_inputs(f"embeddings:{name}", cluster.Workspace(tmp_path / folder), "abc", paths)
 
     expected = embed("here")
     monkeypatch.setattr(Encoder, "embed", None)

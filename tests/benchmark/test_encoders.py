@@ -2,17 +2,21 @@
 
 import re
 import shutil
+from datetime import date
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from cutline.benchmark import annotate, bench, train
 from cutline.benchmark.fitting import inputs
-from cutline.dataset import load, open_photo
-from cutline.models import ZeroShot
-from cutline.models.features import encoder
-from cutline.models.features.encoder import DINOV2, SIGLIP, Encoder, EncoderError
+from cutline.benchmark.fitting.cutoffs import KNOWN_ENCODERS, Cutoff, encoder_cutoff
+from cutline.dataset import build, import_path, load, open_photo
+from cutline.models.features import encoder, runtime
+from cutline.models.features.encoder import SIGLIP, Encoder, EncoderError
 from cutline.workflows.newsroom import synthetic_stories
+
+DINOV2 = "facebook/dinov2-small"
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -47,10 +51,80 @@ def test_supervised_models_beat_the_crm_and_embed_each_photo_once(workspace, new
         assert tagged.words[0].term in known["caption"].lower()
 
 
-def test_zero_shot_names_what_a_photo_shows(photos):
-    siglip = inputs.encoders_of(inputs.EMBEDDINGS + SIGLIP)[0]
-    model = ZeroShot().fit([], np.zeros((0, 4)), siglip.embed_terms(list(photos)))
-    assert model.predict_scores(siglip.embed(list(photos.values()))).argmax(axis=1).tolist() == [0, 1, 2, 3]
+def test_zero_shot_is_tuned_on_dev_and_names_what_a_photo_shows(tmp_path, monkeypatch):
+    subjects, rows = ("Cat", "Coffee", "Rocket"), ["image,keywords,split"]
+    for subject in subjects:
+        stories = [story for story in synthetic_stories(60) if subject.lower() in story.caption]
+        for split, story in zip(("train", "dev", "test"), stories, strict=False):
+            (tmp_path / f"{subject}-{split}.jpg").write_bytes(story.photo())
+            rows.append(f"{subject}-{split}.jpg,{subject},{split}")
+    (tmp_path / "manifest.csv").write_text("\n".join(rows))
+    import_path(tmp_path, tmp_path / "manifest.csv")
+    build(tmp_path)
+    embedded, embed = [], Encoder.embed
+    monkeypatch.setattr(Encoder, "embed", lambda self, images: embedded.extend(images) or embed(self, images))
+    (result,) = bench(tmp_path, ["zero-shot"]).results
+    assert (result.metrics["map"], result.encoder, len(embedded)) == (1, SIGLIP, 6)
+    assert set(result.parameters) == {"centre", "prompt"}
+
+
+def test_vectors_are_those_of_transformers_in_full_precision_and_lower_case(photos):
+    import torch
+    from transformers import AutoModel, AutoProcessor
+
+    (siglip,), images = inputs.encoders_of(inputs.EMBEDDINGS + SIGLIP), [photos["coffee"], photos["rocket"]]
+    given = AutoProcessor.from_pretrained(SIGLIP)(
+        images=list(map(Image.fromarray, images)),
+        text=["a photo of angela merkel."],
+        padding="max_length",
+        max_length=64,
+        return_tensors="pt",
+    )
+    with torch.inference_mode():
+        true = AutoModel.from_pretrained(SIGLIP)(**given)
+    assert (siglip.embed(images) * true.image_embeds.numpy()).sum(axis=1).min() > 0.999
+    assert siglip.embed_text(["A photo of Angela Merkel."])[0] @ true.text_embeds[0].numpy() > 0.999
+
+
+def test_a_network_that_16_bits_spoil_gets_32_and_a_damaged_copy_is_made_again(tmp_path):
+    import torch
+
+    layer, loads = torch.nn.Linear(64, 64), []
+    torch.manual_seed(0)
+    with torch.no_grad():
+        layer.weight.copy_(torch.randn(64, 64).round())
+        layer.bias.copy_(-1000 * layer.weight.sum(1).detach())  # so that only the inputs' last digits matter
+    x = [{"x": row[None]} for row in np.random.default_rng(0).normal(1000, size=(3, 64)).astype(np.float32)]
+    expected = torch.nn.functional.normalize(layer(torch.from_numpy(x[2]["x"]))).detach().numpy()[0]
+
+    def cosine():
+        return runtime.fastest(lambda: loads.append(1) or layer, x[:2], tmp_path)(x[2])[0] @ expected
+
+    assert cosine() > 0.999 and (tmp_path / "network.xml").exists()
+    (tmp_path / "network.bin").write_bytes(bytes((tmp_path / "network.bin").stat().st_size))
+    assert cosine() > 0.999 and len(loads) == 2
+
+
+def test_a_cut_off_comes_from_the_table_then_the_revision_and_is_unknown_for_a_folder(
+    downloaded, monkeypatch
+):
+    dinov2, siglip, folder = Encoder(DINOV2), Encoder(SIGLIP), Encoder(str(downloaded[DINOV2]))
+    assert encoder_cutoff(dinov2, siglip) == Cutoff(date(2025, 2, 21), "table")
+    assert encoder_cutoff(folder, siglip) == Cutoff(None, "")
+    monkeypatch.delitem(KNOWN_ENCODERS, DINOV2)
+    cutoff = encoder_cutoff(dinov2)
+    assert cutoff.source == "revision" and date(2023, 7, 1) < cutoff.day <= date.today()
+    monkeypatch.setattr("huggingface_hub.model_info", None)
+    assert encoder_cutoff(dinov2) == cutoff
+
+
+def test_timms_encoders_give_what_timm_gives(photos):
+    timm, torch = pytest.importorskip("timm"), pytest.importorskip("torch")
+    model = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=0).eval()
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    with torch.inference_mode():
+        true = torch.nn.functional.normalize(model(transform(Image.fromarray(photos["cat"]))[None]))
+    assert Encoder("timm/resnet18.a1_in1k").embed([photos["cat"]])[0] @ true[0].numpy() > 0.999
 
 
 def test_a_vector_does_not_depend_on_the_batch(photos):
@@ -62,7 +136,7 @@ def test_a_vector_does_not_depend_on_the_batch(photos):
 def test_a_folder_is_an_encoder_with_a_revision_of_its_own(downloaded, photos, tmp_path):
     folder = shutil.copytree(downloaded[DINOV2], tmp_path / "mine")
     local, images = Encoder(str(folder)), [photos["cat"]]
-    assert np.allclose(local.embed(images), Encoder(DINOV2).embed(images), atol=1e-5)
+    assert local.embed(images)[0] @ Encoder(DINOV2).embed(images)[0] > 0.9995
     (folder / "config.json").write_text((folder / "config.json").read_text() + " ")
     assert Encoder(str(folder)).revision != local.revision
 

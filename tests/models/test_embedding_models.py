@@ -57,3 +57,14 @@ def test_few_landmarks_and_repeated_photos_come_close():
 def test_zero_shot_is_the_cosine():
     model = ZeroShot().fit([], LABELS, np.array([[2.0, 0], [0, 5]]))
     assert model.predict_scores(np.array([[3.0, 4]]))[0] == pytest.approx([0.6, 0.8])
+
+
+def test_zero_shot_takes_a_prompt_or_their_mean_and_centres_each_photo():
+    terms, photos = np.random.default_rng(1).normal(size=(3, 6, 16)), TEST
+
+    def scores(terms, **parameters):
+        return ZeroShot(**parameters).fit([], LABELS, terms).predict_scores(photos)
+
+    assert scores(terms, prompt="{}") == pytest.approx(scores(terms[1]))
+    assert scores(terms) == pytest.approx(raw := scores(terms.mean(axis=0)))
+    assert scores(terms, centre=True) == pytest.approx(raw - raw.mean(axis=1, keepdims=True))

@@ -147,7 +147,9 @@ class Experiment:
         """What `fit` asks for by the names of its parameters, beyond inputs and labels."""
         arguments: dict[str, Any] = {"terms": terms} if spec.wants_terms else {}
         if spec.text_prior:
-            arguments["term_embeddings"] = term_embeddings(spec.input_kind, self.workspace, terms)
+            arguments["term_embeddings"] = term_embeddings(
+                spec.input_kind, self.workspace, terms, spec.prompts
+            )
         return arguments
 
     def _inputs(self, splits: tuple[str, ...], kind: str) -> Any:
