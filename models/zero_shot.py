@@ -35,7 +35,7 @@ class ZeroShot(BaseEstimator):
     """
 
     inputs = f"embeddings:{SIGLIP}"
-    learns_from_photos = False  # so that only the dev and test photos are embedded
+    learns_from_photos = False  # so that only the photos that it is tuned and tested on are embedded
     prompts = PROMPTS
     tuning_grid: ClassVar[Grid] = {"centre": (True, False), "prompt": ("all", *PROMPTS)}
 

@@ -27,6 +27,7 @@ BATCH_PAIRS = 64_000_000  # of a photo and a training photo; with more training 
 FEWEST_BATCH_PHOTOS = 64
 HELD_OUT_SHARE = 0.2
 MOST_DEV_PHOTOS = 2000
+AMPLE_DEV_PHOTOS = 300
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,9 @@ def tune(
     if len(candidates) == 1:
         return dict.fromkeys(known.labels, candidates[0])
     rows = dev_rows(is_dev, seed)
+    if not spec.learns_from_photos:  # it can spare training photos, and a choice on a few dozen is luck
+        spare = np.random.default_rng(seed).permutation(np.setdiff1d(np.arange(known.size), rows))
+        rows = np.union1d(rows, spare[: max(min(AMPLE_DEV_PHOTOS, known.size // 2) - len(rows), 0)])
     train, dev = known.take(np.setdiff1d(np.flatnonzero(~is_dev), rows)), known.take(rows)
     tunable = [v for v in known.labels if train.labels[v].nnz and dev.labels[v].nnz]
     trials = [Trial(vocabulary, parameters) for vocabulary in tunable for parameters in candidates]

@@ -67,3 +67,9 @@ def test_the_widest_bandwidth_is_tried_only_on_smaller_training_sets():
     small, large = (BUILT_IN["crm"].load().grid_for(photos) for photos in (10_000, 10_001))
     assert small == BUILT_IN["crm"].load().tuning_grid
     assert large == {**small, "bandwidth": [1, 2, 0.5, 4]}
+
+
+def test_a_model_that_learns_from_no_photo_is_tuned_on_more_than_a_small_dev_split():
+    log, blind = [], type("Blind", (Signed,), {"learns_from_photos": False})
+    tune(ModelSpec.of(blind, fixed={"log": log}), part(700, 0), np.arange(700) < 20)
+    assert {len(seen) for seen in log} == {400}
