@@ -43,7 +43,7 @@ def test_a_model_in_format_1_scores_as_it_did_and_is_saved_with_no_module_path(s
     with np.load(path) as arrays:
         kind = json.loads(arrays["header"].tobytes())["about"]["inputs"]
     try:
-        embedded = bool(encoders_of(kind))
+        embedded = bool(encoders_of(kind.removeprefix("exact-")))
     except CutlineError as error:
         pytest.skip(str(error))
     photos = photos[:2] if embedded else photos
