@@ -50,10 +50,35 @@ def import_(
     recheck: Annotated[
         bool, typer.Option("--recheck", help="Read all of a workspace merged before, to restore lost files.")
     ] = False,
+    since: Annotated[str | None, typer.Option(metavar="DAY", help="For cc-news: the first day.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="DAY", help="For cc-news: the last day.")] = None,
+    language: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CODE", help="For cc-news: only pages in this language, such as en. Repeatable."
+        ),
+    ] = None,
+    host: Annotated[
+        list[str] | None,
+        typer.Option("--host", metavar="HOST", help="For cc-news: only this site's pages. Repeatable."),
+    ] = None,
+    max_photos: Annotated[
+        int | None,
+        typer.Option(
+            "--max-photos",
+            "--limit",
+            min=1,
+            metavar="N",
+            help="For cc-news: the most photos of all the days.",
+        ),
+    ] = None,
+    mirror: Annotated[
+        str | None, typer.Option(metavar="URL", help="For cc-news: a server in Common Crawl's place.")
+    ] = None,
     delay: Delay = None,
     allow: Allow = None,
 ) -> None:
-    """Add photos from a manifest, a folder, a WARC file or another workspace.
+    """Add photos from a manifest, a folder, a WARC file, another workspace, or Common Crawl (PATH: cc-news).
 
     A manifest is a CSV, TSV, JSON Lines, Parquet or xlsx table of image paths or URLs, with captions or
     keywords. A folder's photos need XMP, IPTC or EXIF captions. Importing twice adds nothing.
@@ -63,9 +88,10 @@ def import_(
 
     columns = dict(map(_field_and_name, column or ()))
     manifest = {"images": images, "columns": columns, "date_order": date_order, "encoding": encoding}
-    for report in import_and_fetch(
-        context.obj, path, delay=delay, allow=allow or (), source=source, recheck=recheck, **manifest
-    ):
+    cc_news = {"since": since, "until": until, "mirror": mirror}
+    cc_news |= {"languages": language or None, "hosts": host or None, "max_photos": max_photos}
+    fetching = {"delay": delay, "allow": allow or (), "cc_news": cc_news}
+    for report in import_and_fetch(context.obj, path, source=source, recheck=recheck, **fetching, **manifest):
         if isinstance(report, ImportReport):
             _print(report)
         else:

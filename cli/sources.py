@@ -1,17 +1,21 @@
 """`cutline init` and `cutline sources`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..common.errors import CutlineError
 from ..common.workspace import validated
+from .importing import Allow
 from .output import print_table, say
 from .reports import AsJson, counts, print_json
 
+if TYPE_CHECKING:
+    from ..dataset.archive.signals import Signal
+
 app = typer.Typer()
 sources = typer.Typer(rich_markup_mode=None)
-app.add_typer(sources, name="sources", help="Add, list and check sources.")
+app.add_typer(sources, name="sources", help="Add, list and check sources, and review their publishers.")
 
 
 @app.command()
@@ -126,5 +130,28 @@ def check(
         )
         if examples := [(c.source, c.example[:200]) for c in checks if c.example]:
             print_table("One caption from each", ("source", "caption"), examples, left=(0, 1))
+        _print_signals("What the publishers say", {n: said for c in checks for n, said in c.signals.items()})
     if all(c.failure for c in checks):
         raise CutlineError("no source could be read")
+
+
+@sources.command()
+def review(context: typer.Context, allow: Allow = None) -> None:
+    """Ask every site that gave photos whether it has opted out since, or has lifted an opt-out."""
+    from ..crawler.sources.check import review_publishers
+
+    if opt_outs := review_publishers(context.obj, allow=allow or ()):
+        _print_signals("Opted out", opt_outs)
+        say("'cutline status' counts their photos, which stay out of new releases and exports.")
+    else:
+        say("No publisher is known to have opted out.")
+
+
+def _print_signals(title: str, signals: "dict[str, list[Signal]]") -> None:
+    rows = dict.fromkeys(
+        (publisher, each.name, each.effect, each.detail)
+        for publisher, said in signals.items()
+        for each in said
+    )
+    if rows:
+        print_table(title, ("publisher", "signal", "effect", "detail"), rows, left=range(4))

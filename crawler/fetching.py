@@ -63,7 +63,7 @@ def fetch_wanted(
     *,
     delay: float | None = None,
     allow: Iterable[str] = (),
-    source: str | None = None,
+    source: str | Iterable[str] | None = None,
 ) -> CrawlReport:
     """Fetch the photos that imports and hydrations left waiting.
 
@@ -75,8 +75,8 @@ def fetch_wanted(
         Seconds between requests to one host, in place of the setting.
     allow : iterable of str
         Hosts on non-public addresses that the photos may come from, besides the configured ones.
-    source : str, optional
-        Fetch only the photos that wait under this name.
+    source : str or iterable of str, optional
+        Fetch only the photos that wait under these names.
 
     Returns
     -------
@@ -93,9 +93,10 @@ def fetch_wanted(
     settings = settings.model_copy(update={"allow": (*settings.allow, *allow)})
     plan = Plan(settings, only_photos=True, named_urls=tuple(each.url for each in load_sources(workspace)))
     with Archive(workspace) as archive:
-        reports = [
-            SourceReport(name) for name in ([source] if source is not None else waiting_imports(archive))
-        ]
+        names = (
+            waiting_imports(archive) if source is None else [source] if isinstance(source, str) else source
+        )
+    reports = [SourceReport(name) for name in names]
     session, stats = run_session(workspace, workspace, plan, reports)
     for name, failure in session.last_failures.items():
         if not session.reports[name].photos:

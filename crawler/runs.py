@@ -15,12 +15,13 @@ from ..dataset.archive.crawling import runs
 from ..dataset.archive.crawling.retries import adopted_listings
 from .engine import on_own_loop, run_spider
 from .middlewares.addresses import hostname
+from .optouts.records import record_permissions
 from .queue.listings import UNDATED_LISTINGS, Place, queue_listing
 from .queue.requeueing import also_affected, keep_settings, requeue_affected
 from .report import CrawlReport, SourceReport
 from .session import CrawlSession, Plan
 from .settings import CrawlSettings
-from .sources.configuration import load_sources, source_at
+from .sources.configuration import load_permissions, load_sources, source_at
 from .sources.shards import Shard, publisher_of
 from .spider import PhotoSpider
 
@@ -132,6 +133,7 @@ def run_session(
 
     async def run() -> tuple[CrawlSession, dict[str, Any]]:
         with Archive(workspace) as archive:
+            record_permissions(archive, load_permissions(configured))
             admitted = [each for each in reports if _admit(archive, plan, each)]
             to_reread = requeue_affected(archive, plan, [each.source for each in admitted])
             session = CrawlSession(archive, plan, admitted, to_reread)

@@ -18,8 +18,8 @@ from .discovery.urls import is_home
 from .engine import SCRAPY_SETTINGS, PoliteSpider
 from .headers import header_pairs
 from .items import PageItem, PhotoItem
+from .middlewares.publishers import PublisherMiddleware
 from .middlewares.statuses import redirected
-from .middlewares.tdmrep import TdmRepMiddleware
 from .queue.articles import Listed
 from .queue.failures import TransientError
 from .queue.listing_reader import ListingReader
@@ -38,6 +38,7 @@ class PhotoSpider(PoliteSpider):
         | {
             "cutline.crawler.middlewares.stored.TakeDownMiddleware": 55,
             "cutline.crawler.middlewares.stored.StoredPhotoMiddleware": 60,
+            "cutline.crawler.middlewares.publishers.PublisherMiddleware": 70,
         },
         "ITEM_PIPELINES_BASE": {
             "cutline.crawler.pipelines.storing.PagePipeline": 1000,
@@ -120,8 +121,8 @@ class PhotoSpider(PoliteSpider):
         elif item.failure and not place.depth:
             raise item.failure
         elif place.may_be_article or (not place.depth and report.kind in ("", "article")):
-            if tdmrep := self.crawler.get_downloader_middleware(TdmRepMiddleware):
-                await tdmrep.check(self.request(response.url, "article", job.source))
+            if publishers := self.crawler.get_downloader_middleware(PublisherMiddleware):
+                await publishers.check_source(response.url, job.source)
             reader.reached_articles = True
         else:
             raise TransientError("not-a-listing", "it gave a page that leads to no articles")

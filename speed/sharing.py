@@ -70,11 +70,14 @@ def _exports(release: Release, root: Path) -> Iterator[Row]:
 
 
 def point_at(origin: str, folder: Path) -> pd.DataFrame:
-    """Move an export's photo URLs, which are not part of its fingerprint, and give img2dataset's table."""
+    """Move an export's URLs, which are not part of its fingerprint, and give img2dataset's table."""
     path, manifest = folder / "release" / "photos.parquet", folder / "release" / "manifest.json"
     table = pq.read_table(path)
     urls = [f"{origin}/{sha256}.jpg" for sha256 in table["sha256"].to_pylist()]
-    pq.write_table(table.set_column(table.column_names.index("image_url"), "image_url", pa.array(urls)), path)
+    pages = [f"{origin}/{url.rpartition('/')[2]}" for url in table["page_url"].to_pylist()]
+    for name, values in (("image_url", urls), ("page_url", pages)):  # a photo's publisher is asked too
+        table = table.set_column(table.column_names.index(name), name, pa.array(values))
+    pq.write_table(table, path)
     said = json.loads(manifest.read_text())
     said["files"][path.name] = file_sha256(path)
     manifest.write_text(json.dumps(said))

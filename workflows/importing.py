@@ -1,6 +1,6 @@
 """Choosing the importer for a path, and fetching the photos that it names by URL."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +13,32 @@ from ..dataset.importing import ImportReport, import_path
 if TYPE_CHECKING:
     from ..crawler.report import CrawlReport
 
+CC_NEWS = "cc-news"
+
 
 def import_and_fetch(
-    workspace: WorkspaceLike, path: Path, *, delay: float | None, allow: Sequence[str], **options: Any
+    workspace: WorkspaceLike,
+    path: Path,
+    *,
+    delay: float | None,
+    allow: Sequence[str],
+    cc_news: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> Iterator["ImportReport | CrawlReport"]:
     """Yield the report of each step as it ends, and then raise if no photo got in.
 
-    `options` are those of `import_path`.
+    `options` are those of `import_path`, and `cc_news` those of `import_cc_news`, for the path "cc-news".
     """
+    cc_news = {name: value for name, value in (cc_news or {}).items() if value is not None}
+    if cc_news or (str(path) == CC_NEWS and not path.exists()):
+        if str(path) != CC_NEWS or any(options.values()):
+            raise CutlineError("the options for CC-NEWS go only with 'import cc-news', and no others do")
+        if not cc_news.keys() >= {"since", "until"}:
+            raise CutlineError("'import cc-news' needs --since DAY and --until DAY")
+        yield (crawled := crawler.import_cc_news(workspace, delay=delay, allow=allow, **cc_news))
+        if crawled.failed and not any(day.articles for day in crawled.sources):
+            raise CutlineError("no file of those days could be read")
+        return
     if is_warc(path):
         from ..crawler.warc.importing import import_warc
 

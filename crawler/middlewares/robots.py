@@ -1,23 +1,27 @@
-"""What a site allows by its robots.txt (RFC 9309), and the reading of such a file once for each site."""
+"""What a site allows by its robots.txt, and the reading of such a file once for each site."""
 
 import asyncio
+import re
 from typing import Generic, TypeVar
 
-from protego import Protego
 from scrapy.crawler import Crawler
 from scrapy.http import Request
 
 from ...common.errors import Rejected
+from ...dataset.archive.crawling.sites import site_of
 from ...dataset.urls import host_of
+from ..optouts.names import DISALLOWED
+from ..optouts.sites import RobotsTxt, SiteFile, SiteRules
 from ..queue.failures import TransientError
-from ..settings import ROBOT_NAME
 from .addresses import AllowedAddresses
 from .base import Middleware
 
-Rules = TypeVar("Rules")
+Rules = TypeVar("Rules", bound=SiteRules)
 
 MAX_RULES_BYTES = 512 * 1024  # the RFC asks for at least 500 KiB
 MAX_KEPT_FILES = 4_000
+
+_WEB_PAGE = re.compile(r"\s*<")
 
 
 class SiteRulesMiddleware(Middleware, Generic[Rules]):
@@ -30,16 +34,15 @@ class SiteRulesMiddleware(Middleware, Generic[Rules]):
         super().__init__(crawler)
         self._files: dict[tuple[str, AllowedAddresses], asyncio.Task[Rules]] = {}
 
-    async def read(self, request: Request) -> Rules:
-        """The rules in the file that `request` asks for."""
+    def parse(self, file: SiteFile, url: str) -> Rules:
+        """The rules in the file at `url`."""
         raise NotImplementedError
 
-    async def rules(self, request: Request) -> Rules:
-        """The rules of the request's site. Raises `TransientError` if they cannot be known now."""
-        url, named = "/".join(request.url.split("/", 3)[:3]) + self.path, request.meta.get("named_url", "")
-        key = (url, await self.addresses.allowed(named))
+    async def rules(self, url: str, named_url: str) -> Rules:
+        """The rules of the site of `url`. Raises `TransientError` if they cannot be known now."""
+        key = (site_of(url) + self.path, await self.addresses.allowed(named_url))
         reading = self._files[key] = self._files.pop(key, None) or asyncio.create_task(
-            self.read(_rules_request(url, named))
+            self._read(key[0], named_url)
         )
         if len(self._files) > MAX_KEPT_FILES:
             del self._files[next(iter(self._files))]
@@ -50,29 +53,35 @@ class SiteRulesMiddleware(Middleware, Generic[Rules]):
             raise type(error)(error.reason, error.detail)
         return reading.result()
 
-    async def download_text(self, request: Request) -> str:
-        """The file, or '' if the site has none."""
+    async def check(self, url: str, named_url: str) -> None:
+        """Raise `Rejected` unless the file lets Cutline fetch and use the content at `url`."""
+        if reason := (await self.rules(url, named_url)).refusal(url):
+            raise self._refused(reason, url)
+
+    def _refused(self, reason: str, url: str) -> Rejected:
+        return Rejected(reason, f"the {self.path.rpartition('/')[2]} of {host_of(url)} forbids it")
+
+    async def _read(self, url: str, named_url: str) -> Rules:
+        said: set[str] = set()
+        limits = {"download_head_bytes": MAX_RULES_BYTES, "download_maxsize": 32 * MAX_RULES_BYTES}
+        # A cached copy would hide a publisher's change of mind.
+        meta = {"kind": "rules", "named_url": named_url, "dont_cache": True, "directives": said} | limits
         try:
-            body = (await self.crawler.engine.download_async(request)).body
+            body = (await self.crawler.engine.download_async(Request(url, meta=meta))).body
         except Rejected as error:
             if not error.reason.startswith(("http-", "too-many-redirects", "too-large", "ignored")):
                 raise
             if isinstance(error, TransientError) or error.reason in ("too-large", "ignored"):
-                raise TransientError(self.unreachable, f"{request.url} gave {error.reason}") from error
-            return ""
+                raise TransientError(self.unreachable, f"{url} gave {error.reason}") from error
+            return self.parse(SiteFile("", frozenset(said), error.reason in ("http-404", "http-410")), url)
         if len(body) > MAX_RULES_BYTES:
             body = body[: body.rfind(b"\n", 0, MAX_RULES_BYTES + 1)]
-        return body.decode("utf-8-sig", errors="replace")
+        text = body.decode("utf-8-sig", errors="replace")
+        return self.parse(SiteFile(text, frozenset(said), not _WEB_PAGE.match(text)), url)
 
 
-def _rules_request(url: str, named: str) -> Request:
-    limits = {"download_head_bytes": MAX_RULES_BYTES, "download_maxsize": 32 * MAX_RULES_BYTES}
-    # A cached copy would hide a publisher's change of mind.
-    return Request(url, meta={"kind": "rules", "named_url": named, "dont_cache": True} | limits)
-
-
-class RobotsTxtMiddleware(SiteRulesMiddleware[Protego]):
-    """Refuses what robots.txt forbids, and slows a host to its Crawl-delay.
+class RobotsTxtMiddleware(SiteRulesMiddleware[RobotsTxt]):
+    """Refuses what robots.txt forbids or reserves, and slows a host to its Crawl-delay.
 
     Scrapy's own takes a server's error for permission. A listing's request gains the file's `sitemaps`.
     """
@@ -80,17 +89,19 @@ class RobotsTxtMiddleware(SiteRulesMiddleware[Protego]):
     path, unreachable = "/robots.txt", "robots-unreachable"
 
     async def process_request(self, request: Request) -> None:
-        if request.meta.get("kind") == "rules":
+        meta, url = request.meta, request.url
+        if meta.get("kind") == "rules":
             return
-        robots = await self.rules(request)
-        if not robots.can_fetch(request.url, ROBOT_NAME):
-            raise Rejected("robots-disallowed", f"the robots.txt of {host_of(request.url)} forbids it")
-        if request.meta.get("kind") == "listing":
-            request.meta["sitemaps"] = list(robots.sitemaps)
+        robots = await self.rules(url, meta.get("named_url", ""))
+        if not (meta.get("may_fetch") or robots.allows(url)):
+            raise self._refused(DISALLOWED, url)
+        reason = "" if meta.get("may_use") else robots.reservation(url)
+        if meta.get("kind") == "listing":
+            meta["sitemaps"], meta["opt_out"] = robots.sitemaps, reason
+        elif reason:
+            raise self._refused(reason, url)
 
-    async def read(self, request: Request) -> Protego:
-        robots = Protego.parse(await self.download_text(request))
-        rate = robots.request_rate(ROBOT_NAME)
-        delay = max(robots.crawl_delay(ROBOT_NAME) or 0, rate.seconds / rate.requests if rate else 0)
-        self.hosts[host_of(request.url)].slow_to(delay)
+    def parse(self, file: SiteFile, url: str) -> RobotsTxt:
+        robots = RobotsTxt(file)
+        self.hosts[host_of(url)].slow_to(robots.delay)
         return robots

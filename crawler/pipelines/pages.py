@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
@@ -12,11 +11,12 @@ from ...dataset.archive import Archive, Sighting
 from ...dataset.archive.articles import Article, CompressedPage, compress_page, store_article
 from ...dataset.archive.corrections import page_sightings, restate_page
 from ...dataset.archive.crawling.retries import cancel_photos
-from ...dataset.archive.queue import IfKnown, enqueue_photo, is_done, mark_done
-from ...dataset.urls import host_of, page_url, web_url
+from ...dataset.archive.queue import IfKnown, enqueue_photo, mark_done
+from ...dataset.urls import host_of, web_url
 from ..extraction import Page, Photo, Selectors, extract, file_key, folded, parse_html, with_listing_date
 from ..headers import HeaderPairs, charset
-from ..middlewares.optouts import header_directives, opt_out
+from ..optouts.directives import opt_out, page_directives
+from ..optouts.records import page_refusal
 from ..queue.articles import Listed
 from ..queue.failures import TransientError
 
@@ -52,8 +52,7 @@ def read_page(
         raise
     except Exception as error:  # one strange page must not end every crawl that meets it
         raise TransientError("unreadable-page", repr(error)) from error
-    reserved = {"tdm-reserved"} if page.tdm_reserved else set()
-    directives = page.directives | header_directives(headers) | reserved
+    directives = page_directives(page, headers, body)
     return replace(page, directives=directives, is_shell=page.is_shell or not body.strip())
 
 
@@ -98,10 +97,10 @@ def record_page(
 
     Returns the host of each photo that now waits, and the drops by reason. Raises `Rejected`.
     """
-    refusal, owner = opt_out(page.directives), reading.owner or source
+    owner = reading.owner or source
     hosts, drops = [], Counter[str]()
     with archive.transaction():
-        if refusal:
+        if refusal := page_refusal(archive, url, page.directives):
             cancel_photos(archive, url, lambda sighting: True)
         else:
             if reading.origin != "listing":
@@ -180,27 +179,3 @@ def _sighting(source: str, url: str, page: Page, photo: Photo) -> Sighting:
 
 def _unsigned(sighting: Sighting) -> Sighting:
     return replace(sighting, image_url=_SIGNATURE.sub("", sighting.image_url).rstrip("?&"))
-
-
-def ingest_page(
-    archive: Archive,
-    source: str,
-    url: str,
-    body: bytes,
-    headers: Sequence[tuple[str, str]],
-    *,
-    fetched_at: datetime | None = None,
-    keep: bool = True,
-) -> Counter[str]:
-    """Read and record a page that is already at hand, unless it was taken before. Returns the drops."""
-    try:
-        if is_done(archive, page_url(url)):
-            return Counter()
-        page, response = read_and_compress(url, body, headers, None, fetched_at)
-        if failure := stand_in(page):
-            raise failure
-        reading = Reading(response=response if keep else None, fetched_at=fetched_at)
-        return record_page(archive, source, page_url(url), page, reading)[1]
-    except Rejected as error:
-        archive.reject(source, url[:2000], error)
-        return Counter([error.reason])

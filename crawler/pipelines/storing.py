@@ -13,7 +13,7 @@ from ...dataset.archive.placeholders import withhold_if_placeholder
 from ...dataset.archive.queue import PendingPhoto, is_done, mark_done
 from ...dataset.urls import page_url
 from ..items import PageItem, PhotoItem
-from ..middlewares.optouts import opt_out
+from ..optouts.records import page_refusal
 from ..queue.articles import Listed, queue_article
 from ..session import SessionComponent
 from .pages import record_page
@@ -59,7 +59,8 @@ class PagePipeline(SessionComponent):
         session.credit(item.reading.owner, job.source)
         if item.failure:
             return
-        if page.next_url and job.source in session.crawled and not opt_out(page.directives):
+        is_followed = page.next_url and job.source in session.crawled
+        if is_followed and not page_refusal(session.archive, url, page.directives):
             self._queue_next_page(item)
         if job.kind == "listing":  # it proved to be an article
             session.jobs.done(job, payload=job.payload)
@@ -84,7 +85,7 @@ class PagePipeline(SessionComponent):
             session.count(source, {error.reason: 1})
 
     def _store_text(self, item: PageItem) -> None:
-        if refusal := opt_out(item.page.directives):
+        if refusal := page_refusal(self.session.archive, item.url, item.page.directives):
             raise refusal
         if not item.failure:
             url, page = json.loads(item.job.payload)["url"], item.page

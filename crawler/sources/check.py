@@ -1,33 +1,41 @@
-"""A small trial crawl that shows whether each source allows crawling, and what it yields."""
+"""Asking sites where they stand: a small trial crawl of sources, and a review of every publisher."""
 
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from ...common.errors import CutlineError
 from ...common.workspace import Workspace, WorkspaceLike
 from ...dataset.archive import Archive
 from ...dataset.archive.crawling.counts import dated_and_example
 from ...dataset.archive.crawling.runs import copy_restraints
+from ...dataset.archive.crawling.sites import make_all_due, sites_of
+from ...dataset.archive.signals import PERMISSION, Signal, opt_outs, signals_at
+from ...dataset.publishers import publisher_of
+from ..optouts.names import OPT_OUTS
 from ..report import SourceReport
-from ..runs import crawl
+from ..runs import crawl, run_session
+from ..session import Plan
+from ..settings import CrawlSettings
 from .configuration import load_sources
 
-REFUSALS = ("robots-disallowed", "noai", "noimageai", "noimageindex", "tdm-reserved", "http-401", "http-403")
+REFUSALS = (*OPT_OUTS, "http-401", "http-402", "http-403")
 
 
 @dataclass(frozen=True)
 class Check:
     source: str
     kind: str
-    permission: str  # 'allowed', 'partly', 'refused', or 'unknown' if the source could not be read
+    permission: str  # 'allowed', 'granted', 'partly', 'refused', or 'unknown' if the source could not be read
     articles: int
     photos: int
     dated: int  # of the photos, those that can enter a split by time
     failure: str
     drops: dict[str, int]
     example: str  # one caption, to judge by eye
+    signals: dict[str, list[Signal]]  # by publisher, what it says of its site, and the user's permission
 
 
 def check_sources(
@@ -56,6 +64,10 @@ def _check(trial: Archive, report: SourceReport) -> Check:
         permission = "partly" if report.photos else "refused"
     else:
         permission = "unknown" if report.failure else "allowed"
+    said, publishers = signals_at(trial), set(map(publisher_of, sites_of(trial, report.source)))
+    signals = {name: said[name] for name in sorted(publishers & said.keys())}
+    if report.photos and any(each.name == PERMISSION for each in chain(*signals.values())):
+        permission = "granted"
     return Check(
         report.source,
         report.kind,
@@ -66,4 +78,16 @@ def _check(trial: Archive, report: SourceReport) -> Check:
         report.failure,
         dict(report.drops.most_common()),
         example,
+        signals,
     )
+
+
+def review_publishers(workspace: WorkspaceLike, *, allow: Sequence[str] = ()) -> dict[str, list[Signal]]:
+    """Ask every site that gave photos what it says now, and record it. Gives the opt-outs, by publisher."""
+    workspace = Workspace(workspace)
+    settings = workspace.settings("crawl", CrawlSettings)
+    settings = settings.model_copy(update={"allow": (*settings.allow, *allow)})
+    with Archive(workspace) as archive:
+        make_all_due(archive)
+        run_session(workspace, workspace, Plan(settings), [])
+        return opt_outs(archive)

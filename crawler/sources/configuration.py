@@ -29,6 +29,7 @@ class Source(BaseModel):
     url: str
     name: str = ""
     publisher: str = ""  # the site whose shard it joins, where that is not its own
+    permission: str = ""  # in the user's words, why its site's reservations do not apply
     selectors: Selectors = Field(default_factory=Selectors)
 
     @property
@@ -39,6 +40,13 @@ class Source(BaseModel):
     @classmethod
     def _from_url(cls, value: Any) -> Any:
         return {"url": value} if isinstance(value, str) else value
+
+    @field_validator("permission", mode="before")
+    @classmethod
+    def _in_words(cls, words: object) -> str:
+        if not isinstance(words, str):
+            raise ValueError("say in words, in quotes, who allowed it and when; the dataset card quotes them")
+        return " ".join(words.split())
 
     @field_validator("publisher")
     @classmethod
@@ -77,6 +85,11 @@ def load_sources(workspace: WorkspaceLike) -> list[Source]:
         source = validated(Source, entry, f"source {number} in {workspace.config.name}")
         sources.setdefault(source.url, source)
     return list(sources.values())
+
+
+def load_permissions(workspace: WorkspaceLike) -> dict[str, str]:
+    """The words of each permission, by the URL of the site that gave it."""
+    return {source.site: source.permission for source in load_sources(workspace) if source.permission}
 
 
 def add_sources(workspace: WorkspaceLike, sources: Iterable[Source]) -> list[Source]:

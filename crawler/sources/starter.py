@@ -23,7 +23,7 @@ _SOURCES = """
 
 
 def starter_sources() -> list[dict[str, str]]:
-    """The name, URL and stated terms of each starter source, openly licensed ones first."""
+    """The name, URL and stated terms of each starter source."""
     return tomllib.loads(Path(__file__).with_name("starter.toml").read_text(encoding="utf-8"))["sources"]
 
 

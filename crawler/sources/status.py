@@ -11,6 +11,7 @@ from ...common.workspace import Workspace, WorkspaceLike
 from ...dataset.archive import Archive
 from ...dataset.archive.crawling import counts
 from ...dataset.archive.crawling.runs import Run, last_drops, runs_of
+from ..optouts.records import opt_out_notices
 from ..settings import CrawlSettings
 from .configuration import load_sources
 from .shards import Shard
@@ -58,10 +59,13 @@ def status(workspace: WorkspaceLike, *, days: int = 7, now: datetime | None = No
             for name, counted in counts.source_counts(archive, configured, edges).items()
             if name not in removed
         ]
+        notices = opt_out_notices(archive)
         for source in sources:
             _add_crawls(archive, source, now if source.source in configured else None)
             if source.source in elsewhere:  # another machine crawls it, and knows how it fares
                 source.flags.clear()
+            if source.source in notices:
+                source.flags["opted-out"] = notices[source.source]
         photos, size = counts.file_totals(archive)
     return Status(photos, sum(source.photos for source in sources), size, edges[:-1], sources, removed)
 

@@ -5,7 +5,7 @@ import os
 import re
 import zlib
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 GZIP = b"\x1f\x8b\x08"
 VERSION_LINE = re.compile(rb"WARC/\d\.\d+\r?\n")
@@ -24,21 +24,35 @@ def is_warc(path: str | os.PathLike[str]) -> bool:
 
 
 class Member(io.RawIOBase):
-    """One gzip member, which is usually one record. At its end, the file stands at the next."""
+    """One gzip member, which is usually one record. At its end, the file stands at the next.
 
-    def __init__(self, file: IO[bytes]) -> None:
+    It never goes back in the file, which may be arriving over the network.
+    """
+
+    def __init__(self, file: io.BufferedReader) -> None:
         self._file, self._inflater = file, zlib.decompressobj(16 + zlib.MAX_WBITS)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = b""
-        while not data and not self._inflater.eof:
-            packed = self._inflater.unconsumed_tail or self._file.read(io.DEFAULT_BUFFER_SIZE)
-            data = self._inflater.decompress(packed, len(buffer))
+        data, inflater = b"", self._inflater
+        while not data and not inflater.eof:
+            packed = self._file.peek()
+            data = inflater.decompress(packed, len(buffer))
             if not (packed or data):
                 raise zlib.error("the file is cut short")
-            self._file.seek(-len(self._inflater.unused_data), os.SEEK_CUR)
+            self._file.read(len(packed) - len(inflater.unused_data or inflater.unconsumed_tail))
         buffer[: len(data)] = data
         return len(data)
+
+
+def find_member(file: io.BufferedReader, start: int) -> None:
+    """Go to where the first gzip member from byte `start` on seems to begin, or else to the end."""
+    file.seek(start)
+    tail = b""
+    while piece := file.peek():
+        if (found := (tail + piece).find(GZIP)) >= 0:
+            file.seek(found - len(tail), os.SEEK_CUR)
+            return
+        tail = (tail + file.read(len(piece)))[1 - len(GZIP) :]

@@ -1,20 +1,20 @@
-"""Importing a WARC file, such as one of CC-NEWS: its pages are read, and their photos fetched."""
+"""Importing a WARC file: its pages are read, and their photos fetched."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...common.errors import CutlineError
-from ...common.progress import task
 from ...common.workspace import WorkspaceLike
 from ...dataset.archive import Archive
-from ...dataset.archive.queue import forget_articles
+from ...dataset.archive.crawling.retries import requeue
+from ...dataset.archive.crawling.warcs import forget_refused_pages
 from ..fetching import fetch_wanted
-from ..pipelines.pages import ingest_page
+from ..optouts.records import record_permissions
 from ..report import CrawlReport, SourceReport
-from ..settings import CrawlSettings
+from ..sources.configuration import load_permissions
 from .framing import is_warc
-from .records import Unusable, read_responses
+from .pages import Filters, record_pages
 
 __all__ = ["import_warc", "is_warc"]
 
@@ -33,39 +33,36 @@ def import_warc(
     path = Path(path)
     if not is_warc(path):
         raise CutlineError(f"{path} is not a WARC file")
-    report = SourceReport(path.name, "warc")
+    report, allow = SourceReport(path.name, "warc"), tuple(allow)
     with Archive(workspace, create=True) as archive:
-        if archive.is_removed("source", report.source):
-            raise CutlineError(f"{report.source} was taken down with 'cutline remove', and cannot return")
-        # Photos that were refused for their address may be allowed now.
-        forget_articles(archive, report.source, if_rejected_for="non-public-address")
-        _read_pages(archive, path, report)
-    for fetched in fetch_wanted(workspace, delay=delay, allow=tuple(allow), source=report.source).sources:
-        report.photos += fetched.photos
-        report.waiting += fetched.waiting
-        report.drops += fetched.drops
+        begin_import(archive, [report])
+        with path.open("rb") as file:
+            record_pages(archive, file, path.name, report, Filters())
+        fetch_photos(archive, [report], delay=delay, allow=allow)
     if not report.articles:
         report.failure = "no-pages: the file holds no HTML page that can be read"
     return CrawlReport([report])
 
 
-def _read_pages(archive: Archive, path: Path, report: SourceReport) -> None:
-    settings = archive.workspace.settings("crawl", CrawlSettings)
-    max_bytes = int(settings.max_page_mb * 1e6)
-    with path.open("rb") as file, task(f"Reading the pages of {path.name}") as advance:
-        for found in read_responses(file, max_bytes):
-            if isinstance(found, Unusable):
-                archive.reject(report.source, found.item, found.error)
-                report.drops[found.error.reason] += 1
-            else:
-                report.drops += ingest_page(
-                    archive,
-                    report.source,
-                    found.url,
-                    found.body,
-                    found.headers,
-                    fetched_at=found.fetched_at,
-                    keep=settings.keep_pages,
-                )
-                report.articles += 1
-            advance(1)
+def begin_import(archive: Archive, reports: Sequence[SourceReport]) -> None:
+    """Refuse a source that was taken down. Photos that were refused for their address may be allowed now."""
+    for report in reports:
+        if archive.is_removed("source", report.source):
+            raise CutlineError(f"{report.source} was taken down with 'cutline remove', and cannot return")
+    record_permissions(archive, load_permissions(archive.workspace))
+    with archive.transaction():
+        for report in reports:
+            requeue(archive, report.source, "non-public-address")
+
+
+def fetch_photos(
+    archive: Archive, reports: Sequence[SourceReport], *, delay: float | None, allow: Sequence[str]
+) -> None:
+    """Fetch the photos that wait under the sources of `reports`, and add to those."""
+    sources = [report.source for report in reports]
+    fetched = fetch_wanted(archive.workspace, delay=delay, allow=allow, source=sources)
+    for report, more in zip(reports, fetched.sources, strict=True):
+        report.photos += more.photos
+        report.drops += more.drops
+        report.waiting = more.waiting
+    forget_refused_pages(archive, sources)

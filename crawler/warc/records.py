@@ -5,8 +5,6 @@ next is done here.
 """
 
 import io
-import mmap
-import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -18,10 +16,11 @@ import urllib3
 from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecordLoader
+from warcio.statusandheaders import StatusAndHeaders
 
 from ...common.errors import Rejected
 from ..extraction import parse_date
-from .framing import GZIP, VERSION_LINE, Member
+from .framing import GZIP, VERSION_LINE, Member, find_member
 
 PIECE_BYTES = 1 << 16
 MAX_LINE_BYTES = 1 << 16
@@ -44,25 +43,26 @@ class Unusable:
     error: Rejected
 
 
-def read_responses(file: IO[bytes], max_bytes: int) -> Iterator[Response | Unusable]:
-    """Each HTML page, and each reason why one cannot be used. Other records are passed over."""
-    is_gzipped = file.read(len(GZIP)) == GZIP
-    file.seek(0)
-    if not is_gzipped:
-        yield from _records(file, "", max_bytes)
+def read_responses(file: io.BufferedReader, max_bytes: int) -> Iterator[tuple[int, Response | Unusable]]:
+    """Each HTML page, and each reason why one cannot be used. Other records are passed over.
+
+    With each comes a byte at which reading can begin again without missing it. The file must stand at one.
+    """
+    if not file.tell() and not file.peek().startswith(GZIP[:1]):
+        yield from ((0, found) for found in _records(file, "", max_bytes))
         return
     is_lost = False
-    while (start := file.tell()) < os.fstat(file.fileno()).st_size:
+    while file.peek():
+        start = file.tell()
         try:
-            yield from _records(io.BufferedReader(Member(file)), f" after byte {start}", max_bytes)
+            for found in _records(io.BufferedReader(Member(file)), f" after byte {start}", max_bytes):
+                yield start, found
             is_lost = False
         except zlib.error as error:
             if not is_lost:
-                yield Unusable(f"byte {start}", Rejected("damaged-record", str(error)))
+                yield start, Unusable(f"byte {start}", Rejected("damaged-record", str(error)))
             is_lost = True
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                following = data.find(GZIP, start + 1)
-                file.seek(following if following >= 0 else len(data))
+            find_member(file, start + 1)
 
 
 def _records(stream: IO[bytes], place: str, max_bytes: int) -> Iterator[Response | Unusable]:
@@ -94,7 +94,7 @@ def _read_record(stream: "_Bounded", first_line: bytes, max_bytes: int) -> Respo
         raise ValueError("it has no length")
     url = record.rec_headers.get_header("WARC-Target-URI") or ""
     try:
-        found = _response(loader, record, url, max_bytes) if record.rec_type == "response" else None
+        found = _response(loader, record, url, max_bytes)
     except Rejected as error:
         found = Unusable(url, error)
     while record.raw_stream.read(PIECE_BYTES):
@@ -105,7 +105,12 @@ def _read_record(stream: "_Bounded", first_line: bytes, max_bytes: int) -> Respo
 
 
 def _response(loader: ArcWarcRecordLoader, record: Any, url: str, max_bytes: int) -> Response | None:
-    http = loader.load_http_headers("response", url, record.raw_stream, record.length)
+    if record.rec_type == "response":
+        http = loader.load_http_headers("response", url, record.raw_stream, record.length)
+    elif record.rec_type == "resource" and url.lower().startswith(("http://", "https://")):
+        http = StatusAndHeaders("200 OK", [("Content-Type", record.content_type or "")])  # the page, bare
+    else:
+        return None
     content_type = http.get_header("Content-Type", "").lower() if http else ""
     if not http or content_type.startswith(("image/", "video/", "audio/", "font/")):
         return None

@@ -202,15 +202,6 @@ def is_done(archive: Archive, url: str) -> bool:
     return archive.db.execute(query, (article_key(url),)).fetchone() is not None
 
 
-def forget_articles(archive: Archive, source: str, *, if_rejected_for: str) -> None:
-    """Have all the articles of `source` count as unread, if anything of it was rejected for this reason."""
-    archive.db.execute(
-        "DELETE FROM urls WHERE source = ?1 AND kind = 'article' AND EXISTS"
-        " (SELECT 1 FROM rejections WHERE source = ?1 AND reason = ?2)",
-        (source, if_rejected_for),
-    )
-
-
 def unfetched(archive: Archive, source: str) -> dict[str, str]:
     """The photos of `source` that wait or were dropped, each with the reason for its last failure, or ''."""
     return dict(

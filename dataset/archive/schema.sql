@@ -78,6 +78,23 @@ CREATE TABLE signals (
 );
 CREATE INDEX signals_by_publisher ON signals (publisher, origin, row);
 
+-- The sites whose pages each source led to. They are asked again, so that a later opt-out is noticed.
+CREATE TABLE sites (
+    site TEXT NOT NULL,  -- a scheme and a host
+    source TEXT NOT NULL,
+    heard_at TEXT NOT NULL DEFAULT '',  -- when one of its pages was last asked for
+    rules TEXT NOT NULL DEFAULT '',  -- hashes of the rules that its stored photos were last checked against
+    PRIMARY KEY (site, source)
+) WITHOUT ROWID;
+
+-- How far each file of Common Crawl has been read.
+CREATE TABLE warc_progress (
+    file TEXT NOT NULL,
+    filters TEXT NOT NULL,
+    offset INTEGER NOT NULL,  -- of the first gzip member that is not recorded; -1 once all are
+    PRIMARY KEY (file, filters)
+) WITHOUT ROWID;
+
 -- Files that are kept but are not photos, such as an "image unavailable" picture. They are left out of every
 -- view whose cut-off is `from_row` or later, so that older releases can still be regenerated.
 CREATE TABLE withheld (

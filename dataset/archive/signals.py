@@ -3,11 +3,18 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from ..publishers import covering_names, publisher_of
 from .sighting import now_text
-from .store import Archive
+from .store import IN_LIST, Archive
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
 
 PERMISSION = "permission"
+CONFIGURATION = "cutline.toml"  # the origin of permissions
 
 
 @dataclass(frozen=True, order=True)
@@ -17,7 +24,14 @@ class Signal:
     name: str
     detail: str = ""
     binding: bool = False  # whether it is addressed to Cutline, and forbids it to take photos
-    path: str = ""  # what it applies to, if not the whole site
+    path: str = ""  # the URL of the page or photo that it applies to, if not the whole site
+
+    @property
+    def effect(self) -> str:
+        """What Cutline does about it, in a few words."""
+        if self.binding:
+            return "refuses some pages" if self.path else "refuses the site"
+        return "waives refusals" if self.name == PERMISSION else "recorded only"
 
 
 def record_signals(
@@ -27,12 +41,11 @@ def record_signals(
 
     `seen_at` is for a statement from another archive, which yields to a later one here.
     """
-    said = json.dumps([vars(signal) for signal in sorted(set(signals))])
-    query = "SELECT said, seen_at FROM signals WHERE publisher = ? AND origin = ? ORDER BY row DESC LIMIT 1"
-    last_said, last_seen = archive.run(query, publisher, origin).fetchone() or ("[]", "")
-    if said != last_said and (not seen_at or seen_at >= last_seen):
+    signals = sorted(set(signals))
+    last_said, last_seen = last_statement(archive, publisher, origin)
+    if signals != last_said and (not seen_at or seen_at >= last_seen):
         with archive.transaction():
-            when = seen_at or now_text()
+            said, when = json.dumps(list(map(vars, signals))), seen_at or now_text()
             archive.insert(
                 "signals", row=archive.next_row(), publisher=publisher, origin=origin, said=said, seen_at=when
             )
@@ -47,14 +60,54 @@ def signals_at(archive: Archive, cutoff: int | None = None) -> dict[str, list[Si
     return {publisher: sorted(signals) for publisher, signals in found.items() if signals}
 
 
+def last_statement(archive: Archive, publisher: str, origin: str) -> tuple[list[Signal], str]:
+    """What `origin` says for a publisher, and since when."""
+    query = "SELECT said, seen_at FROM signals WHERE publisher = ? AND origin = ? ORDER BY row DESC LIMIT 1"
+    said, seen_at = archive.run(query, publisher, origin).fetchone() or ("[]", "")
+    return signals_in(said), seen_at
+
+
+def has_permission(archive: Archive, publisher: str) -> bool:
+    """Whether the user has the permission of a publisher, or of a domain above it."""
+    query = f"SELECT said, max(row) FROM signals WHERE publisher {IN_LIST} AND origin = ? GROUP BY publisher"
+    return any(said != "[]" for said, _ in archive.run(query, set(covering_names(publisher)), CONFIGURATION))
+
+
+def opt_outs(archive: Archive, cutoff: int | None = None) -> dict[str, list[Signal]]:
+    """The binding signals of each publisher that has any, and has not given the user permission."""
+    said = signals_at(archive, cutoff)
+    permitted = {name for name, signals in said.items() if any(each.name == PERMISSION for each in signals)}
+    return {
+        publisher: binding
+        for publisher, signals in said.items()
+        if (binding := [each for each in signals if each.binding])
+        and permitted.isdisjoint(covering_names(publisher))
+    }
+
+
 def opted_out(archive: Archive, cutoff: int | None = None) -> set[str]:
     """The publishers that reserve their whole site, and have not given the user permission."""
-    return {
-        publisher
-        for publisher, signals in signals_at(archive, cutoff).items()
-        if any(signal.binding and not signal.path for signal in signals)
-        and not any(signal.name == PERMISSION for signal in signals)
-    }
+    found = opt_outs(archive, cutoff).items()
+    return {publisher for publisher, signals in found if any(not each.path for each in signals)}
+
+
+def reserved(archive: Archive, photos: "pd.DataFrame", cutoff: int | None = None) -> "np.ndarray":
+    """For each row of `photos`, whether an opt-out covers its `page_url` or its `image_url`.
+
+    Returns an array of shape (n_photos,) and dtype bool.
+    """
+    import numpy as np
+
+    places = {(name, each.path) for name, said in opt_outs(archive, cutoff).items() for each in said}
+    if not places:
+        return np.zeros(len(photos), bool)
+    rows = photos.reindex(columns=["page_url", "image_url"]).fillna("").to_numpy()
+    return np.array([_is_among(places, *row) for row in rows], bool)
+
+
+def _is_among(places: set[tuple[str, str]], page_url: str, image_url: str) -> bool:
+    publisher = publisher_of(page_url) or publisher_of(image_url)
+    return (publisher, "") in places or (publisher, page_url) in places or (publisher, image_url) in places
 
 
 def signals_in(said: str) -> list[Signal]:

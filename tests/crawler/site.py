@@ -75,6 +75,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
         self.close_connection |= int(reply.headers.get("Content-Length", 0)) > len(body)
 
+    def do_HEAD(self):
+        """Only the headers that a route was given. It is not among the hits."""
+        reply = self.server.site.routes.get(self.path)
+        self.send_response(200 if reply else 404)
+        for name, value in (getattr(reply, "headers", {}) | {"Content-Length": 0}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
     def log_message(self, *_):
         pass
 

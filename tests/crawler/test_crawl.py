@@ -29,7 +29,11 @@ def test_later_crawls_fetch_only_what_is_new(tmp_path, site):
     run(tmp_path, site.stories([1, 2]))
     site.hits.clear()
     assert run(tmp_path, site.url("/feed")).photos == 0
-    assert [(hit.path, hit.status) for hit in site.hits] == [("/robots.txt", 404), ("/feed", 304)]
+    assert [(hit.path, hit.status) for hit in site.hits] == [
+        ("/robots.txt", 404),
+        ("/feed", 304),
+        ("/.well-known/tdmrep.json", 404),
+    ]
     assert run(tmp_path, site.stories([1, 2, 3])).photos == 1
     assert site.paths("/news") + site.paths("/photos") == ["/news/3", "/photos/3.jpg"]
 

@@ -177,7 +177,10 @@ def test_a_listing_with_the_same_bytes_is_not_read_again(tmp_path, site, monkeyp
     site["/feed"] = lambda handler, body=site.routes["/feed"]: Reply(body, headers={"ETag": len(site.hits)})
     assert run(tmp_path, url).photos == 1
     monkeypatch.delattr(listing_reader, "discover")
-    assert (run(tmp_path, url).failure, site.hits[-1].status) == ("", 200)
+    assert (run(tmp_path, url).failure, [hit.status for hit in site.hits if hit.path == "/feed"][-1]) == (
+        "",
+        200,
+    )
 
 
 def test_ctrl_c_stops_at_once_and_quietly(tmp_path, site):

@@ -23,7 +23,7 @@ def read(folder, data):
     """The last character of each page's URL, or the reason for its loss; and the pages."""
     (folder / "a.warc").write_bytes(data)
     with (folder / "a.warc").open("rb") as file:
-        found = list(read_responses(file, 10_000))
+        found = [each for _, each in read_responses(file, 10_000)]
     summary = [each.url[-1] if isinstance(each, Response) else each.error.reason for each in found]
     return summary, [each for each in found if isinstance(each, Response)]
 
@@ -50,6 +50,21 @@ def test_only_pages_are_given(tmp_path, packing):
     assert is_warc(tmp_path / "a.warc")
     assert summary == ["1", "http-404", "4"]
     assert (pages[0].body, pages[0].fetched_at) == (PAGE, datetime(2024, 3, 6, tzinfo=UTC))
+
+
+def test_a_resource_record_is_a_page_without_http_headers(tmp_path):
+    def resource(url, kind, body):
+        fields = f"WARC-Target-URI: {url}\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}"
+        return f"WARC/1.1\r\nWARC-Type: resource\r\n{fields}\r\n\r\n".encode() + body + b"\r\n\r\n"
+
+    records = [
+        resource("<https://quay.example/1>", "text/html; charset=koi8-r", PAGE),
+        resource("https://quay.example/2", "image/jpeg", b"\xff\xd8"),
+        resource("urn:pageinfo:3", "text/html", PAGE),
+    ]
+    summary, (found,) = read(tmp_path, b"".join(records))
+    assert (summary, found.body) == (["1"], PAGE)
+    assert found.headers == [("Content-Type", "text/html; charset=koi8-r")]
 
 
 def test_a_file_that_warcio_wrote(tmp_path):

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import pytest
 
-from cutline.crawler.middlewares.optouts import header_directives
 from cutline.crawler.middlewares.pacing import retry_after
+from cutline.crawler.optouts.directives import header_directives
 from cutline.crawler.settings import CrawlSettings
 from tests.crawler.site import Reply, article, caption, feed, redirect
 from tests.crawler.support import column, configure, run

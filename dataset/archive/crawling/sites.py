@@ -1,0 +1,94 @@
+"""The sites that photos came from: when each is to be asked again, and what the archive holds of it."""
+
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from ...urls import host_of
+from ..sighting import now_text, time_text
+from ..store import IN_LIST, Archive
+from .retries import failure_reasons, requeue
+
+ASK_AFTER = timedelta(days=7)
+FEW_SITES = 25  # a source with more is an aggregator or an import, and its sites are not asked on every run
+
+
+def site_of(url: str) -> str:
+    """The scheme and host of a web address."""
+    return "/".join(url.split("/", 3)[:3])
+
+
+def note_site(archive: Archive, site: str, source: str) -> None:
+    archive.run("INSERT OR IGNORE INTO sites (site, source) VALUES (?, ?)", site, source)
+
+
+def note_earlier_sites(archive: Archive) -> None:
+    """Find the sites of an archive that was filled before they were noted."""
+    if not archive.values("SELECT 1 FROM sites LIMIT 1"):
+        archive.run(
+            "INSERT INTO sites (site, source) SELECT DISTINCT substr(url, 1, instr(url, '//') + 1) || host,"
+            " source FROM urls WHERE kind = 'article' AND state = 'done'"
+        )
+
+
+def sites_of(archive: Archive, source: str | None = None) -> set[str]:
+    """The sites that a source, or any, led to."""
+    return archive.values("SELECT site FROM sites WHERE source = coalesce(?, source)", source)
+
+
+def regular_sites(archive: Archive, sources: Collection[str]) -> set[str]:
+    """The sites of those `sources` that have few."""
+    few = f"SELECT source FROM sites WHERE source {IN_LIST} GROUP BY source HAVING count(*) <= ?"
+    return archive.values(f"SELECT site FROM sites WHERE source IN ({few})", list(sources), FEW_SITES)
+
+
+def due_sites(archive: Archive) -> set[str]:
+    """The sites that were not heard from lately. A time to come was written by a wrong clock."""
+    query = "SELECT site FROM sites GROUP BY site HAVING max(heard_at) NOT BETWEEN ? AND ?"
+    return archive.values(query, time_text(datetime.now(UTC) - ASK_AFTER), now_text())
+
+
+def make_all_due(archive: Archive) -> None:
+    with archive.transaction():
+        archive.run("UPDATE sites SET heard_at = '', rules = ''")
+
+
+def site_record(archive: Archive, site: str) -> tuple[str, str]:
+    """A crawled source that led to the site, or ''; and what its photos were checked against."""
+    named = "max(iif(source IN (SELECT url FROM sources), source, ''))"
+    query = f"SELECT coalesce({named}, ''), coalesce(max(rules), '') FROM sites WHERE site = ?"
+    return archive.run(query, site).fetchone()
+
+
+def update_site(archive: Archive, site: str, rules: str, *, heard: bool) -> None:
+    query = "UPDATE sites SET rules = ?, heard_at = coalesce(?, heard_at) WHERE site = ?"
+    archive.run(query, rules, now_text() if heard else None, site)
+
+
+class Held(NamedTuple):
+    """A sighting, as far as an opt-out concerns it."""
+
+    page_url: str
+    image_url: str
+    source: str
+    sha256: str
+
+
+def held_photos(archive: Archive, publisher: str, cutoff: int | None = None) -> Iterator[Held]:
+    """A publisher's sightings, up to the row `cutoff`."""
+    query = (
+        f"SELECT {', '.join(Held._fields)} FROM current_sightings"
+        " WHERE page_url >= ?1 || '/' AND page_url < ?1 || '0' AND +row <= coalesce(?2, row)"
+    )
+    for start in ("https://www.", "https://", "http://www.", "http://"):
+        yield from map(Held._make, archive.run(query, start + publisher, cutoff))
+
+
+def requeue_refused(archive: Archive, sites: Collection[str], reasons: Collection[str]) -> None:
+    """Have the sites' articles and photos that were dropped for `reasons` wait again."""
+    failures = failure_reasons(archive)
+    for site, source in archive.run(
+        f"SELECT site, source FROM sites WHERE site {IN_LIST}", set(sites)
+    ).fetchall():
+        for reason in failures.get(source, set()).intersection(reasons):
+            requeue(archive, source, reason, host=host_of(site))
