@@ -25,9 +25,11 @@ install: .venv/installed
 
 peers: .venv-peers/installed
 
-.venv-peers/installed: speed/peers.txt
+.venv-peers/installed: speed/peers.txt speed/peers/fundus.txt
 	$(PYTHON) -m venv --clear .venv-peers
 	.venv-peers/bin/python -m pip install --quiet --no-deps --requirement $<
+	$(PYTHON) -m venv .venv-peers/fundus
+	.venv-peers/fundus/bin/python -m pip install --quiet --no-deps --requirement speed/peers/fundus.txt
 	touch $@
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
