@@ -18,6 +18,10 @@ def _option(metavar: str, text: str, *names: str) -> typer.models.OptionInfo:
     return typer.Option(*names, metavar=metavar, help=text, show_default=False)
 
 
+def _flag(text: str) -> typer.models.OptionInfo:
+    return typer.Option(help=text, show_default=False)
+
+
 @app.command()
 def build(
     context: typer.Context,
@@ -35,8 +39,20 @@ def build(
     until: Annotated[str | None, _option("YYYY-MM-DD", "The last day to use.")] = None,
     window: Annotated[int | None, _option("N", "Use only the last N days.")] = None,
     min_word_count: Annotated[int | None, _option("N", "Occurrences in train that a word needs.")] = None,
-    min_name_count: Annotated[int | None, _option("N", "The same for a person's name.")] = None,
+    min_name_count: Annotated[int | None, _option("N", "The same for a name.")] = None,
     min_keyword_count: Annotated[int | None, _option("N", "The same for a keyword.")] = None,
+    vocabulary_from: Annotated[
+        str | None, _option("RELEASE|FILE", "Use this release's terms, or those of a file, one on each line.")
+    ] = None,
+    max_story_share: Annotated[float | None, _option("SHARE", "Of dev or test. [default: 0.1]")] = None,
+    max_publisher_share: Annotated[float | None, _option("SHARE", "Of dev or test. [default: 0.5]")] = None,
+    thin_floods: Annotated[
+        bool | None, _flag("Thin a day with far more photos than usual. [default: thin]")
+    ] = None,
+    keep_graphics: Annotated[bool | None, _flag("Keep charts, screenshots and logos.")] = None,
+    honour_all_signals: Annotated[
+        bool | None, _flag("Leave out publishers that turn other robots away, or declare a licence.")
+    ] = None,
     language: Annotated[str | None, _option("CODE", "The release's language. [default: en]")] = None,
     spacy_model: Annotated[str | None, _option("MODEL", "A spaCy model's name or folder.")] = None,
     stemmer: Annotated[str | None, _option("NAME", "A Snowball stemmer, or 'none'.")] = None,
@@ -72,22 +88,22 @@ def print_release(release: "Release") -> None:
     manifest = release.manifest
     print_table(
         f"Release {release.name}, fingerprint {release.fingerprint[:12]}",
-        ["split", "photos", "days"],
+        ["split", "photos", "stories", "publishers", "days"],
         [
             [
                 name,
-                f"{split.photos:,}",
+                *(f"{count:,}" for count in (split.photos, split.stories, split.publishers)),
                 f"{split.first_day} to {split.last_day}" if split.first_day else manifest.split,
             ]
             for name, split in manifest.splits.items()
             if split.photos
         ],
-        left=(0, 2),
+        left=(0, 4),
     )
     print_table(
         "Vocabularies",
         ["vocabulary", "terms", "least occurrences"],
-        [[name, f"{one.terms:,}", one.min_count] for name, one in manifest.vocabularies.items()],
+        [[name, f"{one.terms:,}", one.min_count or "given"] for name, one in manifest.vocabularies.items()],
     )
     say("")
     if manifest.excluded:

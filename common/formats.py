@@ -12,7 +12,7 @@ from .workspace import Workspace, WorkspaceLike
 
 ARCHIVE = 2
 
-RELEASE = 1
+RELEASE = 2
 
 RESULT = 2
 

@@ -18,7 +18,6 @@ from .archive import Archive, Sighting
 from .archive.articles import with_text
 from .archive.queue import enqueue_page, enqueue_photo, unfetched
 from .exporting.card import FORMAT_VERSION, RECORD
-from .exporting.selection import taken_down
 from .exporting.writers import RELEASE
 from .publishers import publisher_of
 from .releases import Release, install
@@ -89,7 +88,7 @@ class Hydration:
             self._pages = self._queue_articles(archive, articles)
 
     def _queue(self, archive: Archive) -> None:
-        photos = self.release.photos.assign(taken_down=taken_down(self.release))
+        photos = self.release.photos.assign(taken_down=self.release.withheld() == "taken-down")
         paths = [archive.path(sha256) for sha256 in photos["sha256"].unique()]
         for path, found in zip(paths, file_hashes(archive.workspace, paths), strict=True):
             if found not in (None, path.name):  # set aside, so that it is fetched again

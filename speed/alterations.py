@@ -4,10 +4,11 @@ import io
 from collections.abc import Callable
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 Random = np.random.Generator
 FILTERS = (Image.Resampling.BILINEAR, Image.Resampling.BICUBIC, Image.Resampling.LANCZOS)
+SHAPES = (16 / 9, 3 / 2, 4 / 3, 1, 4 / 5, 9 / 16)
 AGENCIES = ("WIREPHOTO", "(c) Daily Planet", "newsimages", "PRESS POOL")
 
 
@@ -89,6 +90,34 @@ def cropped_and_watermarked(image: Image.Image, random: Random) -> bytes:
     return watermarked(part, random)
 
 
+def mirrored(image: Image.Image, random: Random) -> bytes:
+    return _resent(ImageOps.mirror(image), random)
+
+
+def mirrored_and_cropped(image: Image.Image, random: Random) -> bytes:
+    return cropped(ImageOps.mirror(image), random)
+
+
+def _other_shape(image: Image.Image, random: Random) -> tuple[int, int]:
+    """The smallest frame around the photo, in a shape that is clearly not its own."""
+    own = image.width / image.height
+    shape = random.choice([one for one in SHAPES if 1.15 < max(one / own, own / one) < 3.3] or [own * 1.3])
+    return max(image.width, round(image.height * shape)), max(image.height, round(image.width / shape))
+
+
+def padded_with_bars(image: Image.Image, random: Random) -> bytes:
+    colour = ("black", "white", "grey", "navy")[random.integers(4)]
+    return _resent(ImageOps.pad(image, _other_shape(image, random), color=colour), random)
+
+
+def padded_with_a_blurred_fill(image: Image.Image, random: Random) -> bytes:
+    size, brightness = _other_shape(image, random), random.choice([1, 1, 0.6])
+    blur = ImageFilter.GaussianBlur(max(size) * random.uniform(0.012, 0.05))
+    frame = ImageOps.fit(image, size).filter(blur).point(lambda value: brightness * value)
+    frame.paste(image, ((size[0] - image.width) // 2, (size[1] - image.height) // 2))
+    return _resent(frame, random)
+
+
 ALTERATIONS: tuple[Callable[[Image.Image, Random], bytes], ...] = (
     resized,
     recompressed,
@@ -98,4 +127,8 @@ ALTERATIONS: tuple[Callable[[Image.Image, Random], bytes], ...] = (
     watermarked,
     watermarked_all_over,
     cropped_and_watermarked,
+    mirrored,
+    mirrored_and_cropped,
+    padded_with_bars,
+    padded_with_a_blurred_fill,
 )

@@ -20,8 +20,9 @@ from pathlib import Path
 
 from cutline.common.workspace import Workspace
 from cutline.dataset import Archive, load
+from cutline.dataset.archive.tallies import Tallies
 from cutline.dataset.captions.recipe import Recipe
-from cutline.dataset.duplicates.grouping import signature_cache
+from cutline.dataset.duplicates.index import signature_cache
 from speed.build import beside, vocabulary_sizes
 from speed.harness import Given, Row, Target
 from speed.synthetic import DAYS, PAPER_PHOTOS
@@ -88,4 +89,4 @@ def _with_history(recent: Workspace, root: Path) -> tuple[Workspace, int]:
         with long.transaction():
             for period in range(1, EARLIER_PERIODS + 1):
                 long.db.execute(_REPEAT, {"days": period * DAYS, "cutoff": archive.cutoff()})
-        return long.workspace, long.cutoff()
+        return long.workspace, len(Tallies(long, long.cutoff()))

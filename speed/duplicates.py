@@ -21,7 +21,7 @@ from scipy.sparse.csgraph import connected_components
 
 from cutline.common.workspace import Workspace
 from cutline.dataset.archive import photo_path
-from cutline.dataset.duplicates.grouping import group_copies, signatures_of
+from cutline.dataset.duplicates.grouping import survey
 from speed.alterations import ALTERATIONS
 
 ROWS = {"even": slice(0, None, 2), "odd": slice(1, None, 2), "all": slice(None)}
@@ -48,8 +48,8 @@ def cutline_grouping(workspace: Workspace) -> Grouping:
             if not (path := photo_path(workspace, sha256)).exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
-        signatures, _ = signatures_of(workspace, hashes)
-        numbers = group_copies(workspace, signatures)
+        distinct = list(dict.fromkeys(hashes))
+        numbers = survey(workspace, distinct, distinct).groups
         return [numbers[sha256] for sha256 in hashes]
 
     return groups
@@ -62,6 +62,7 @@ def main() -> None:
         "--rows", choices=ROWS, default="odd", help="which photos to alter; tuning used the even"
     )
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--kinds", nargs="*", help="only the alterations with these names")
     given = parser.parse_args()
     names = pd.read_csv(given.manifest)["image"].tolist()
     originals = [(given.manifest.parent / name).read_bytes() for name in names]
@@ -83,7 +84,7 @@ def main() -> None:
 
         print(f"\n{len(chosen)} copies of each kind: share found, and photos newly joined to another")
         before = {label: len(set(method(originals))) for label, method in methods.items()}
-        for alter in ALTERATIONS:
+        for alter in (one for one in ALTERATIONS if not given.kinds or one.__name__ in given.kinds):
             copies = [alter(Image.open(io.BytesIO(originals[row])).convert("RGB"), random) for row in chosen]
             print(f"{alter.__name__:<26}", end="")
             for label, method in methods.items():

@@ -4,8 +4,9 @@ Grouping is timed on the given photos, from their bytes, beside a 64-bit percept
 compared. The hash is cheaper and misses most crops: see [Near-duplicates](duplicates.md).
 
 For the search, up to 250 of the given photos and three synthetic altered copies of each are hidden among the
-signatures of the synthetic archive that is built at ten times the paper's size. A copy is found if the search
-pairs it with its original, and their pixels then agree.
+signatures of the synthetic archive that is built at ten times the paper's size. The originals are the oldest
+photos and the copies the newest, which is the hardest order. A copy is found if the search pairs it with its
+original, and their pixels then agree.
 """
 
 import io
@@ -17,8 +18,8 @@ from PIL import Image
 from cutline.common.workspace import Workspace
 from cutline.dataset.archive import Archive
 from cutline.dataset.duplicates.candidates import candidate_pairs
-from cutline.dataset.duplicates.grouping import signatures_of
-from cutline.dataset.duplicates.keypoints import SPOT, SPOTS, signature, thumbnail
+from cutline.dataset.duplicates.index import pixels_of, updated_index
+from cutline.dataset.duplicates.keypoints import signature, thumbnail
 from cutline.dataset.duplicates.overlay import same_photo
 from speed.alterations import cropped, cropped_to_a_corner, resized_and_recompressed
 from speed.duplicates import cutline_grouping, perceptual_hash_groups
@@ -47,23 +48,24 @@ def _search(given: Given, originals: list[bytes], photos: int) -> Row:
         [Image.open(io.BytesIO(one)).convert("RGB") for one in originals],
     )
     files = originals + [alter(image, chance) for alter, _ in COPIES.values() for image in images]
-    hidden = np.array([signature(thumbnail(data)) for data in files])
-    table = np.concatenate([hidden, _signatures(stand_in_archive(given, photos))])
-    order = chance.permutation(len(table))
-    table, found = table[order], []
+    files = [pixels_of(data) for data in files]
+    hidden, others = (
+        np.array([signature(thumbnail(one)) for one in files]),
+        _signatures(stand_in_archive(given, photos)),
+    )
+    table, found = np.concatenate([hidden[: len(images)], others, hidden[len(images) :]]), []
     timing = timed(lambda: found.append(candidate_pairs(table)))
 
-    pairs = set(map(tuple, np.sort(order[found[0]], axis=1).tolist()))
+    pairs = {(a, b - len(others)) for a, b, _ in found[0].tolist()}
     copies = [(copy % len(images), copy) for copy in range(len(images), len(files))]
     joined = [(a, b) in pairs and same_photo(files[a], files[b], hidden[a], hidden[b]) for a, b in copies]
     shares = dict(zip(COPIES, np.reshape(joined, (len(COPIES), -1)).mean(axis=1).tolist(), strict=True))
     aims = {f"{least:.0%} of {kind}": shares[kind] >= least for kind, (_, least) in COPIES.items()}
     said = ", ".join(f"{share:.1%} of {kind}" for kind, share in shares.items())
-    note = f"{len(pairs):,} pairs to compare; finds {said}"
+    note = f"{len(found[0]):,} pairs to compare; finds {said}"
     return Row("search for candidates", f"{photos:,} photos", timing, target=Target(also=aims), note=note)
 
 
 def _signatures(workspace: Workspace) -> np.ndarray:
     with Archive(workspace) as archive:
-        signatures, _ = signatures_of(workspace, archive.photos()["sha256"].unique().tolist())
-    return np.frombuffer(b"".join(signatures.values()), SPOT).reshape(-1, SPOTS)
+        return updated_index(workspace, archive.photos()["sha256"].unique().tolist()).views["spots"]

@@ -90,7 +90,7 @@ def _hydration(given: Given, folder: Path, photos: pd.DataFrame) -> Iterator[Row
     os.sync()
     ours = timed_cutline(reader, "hydrate", folder, *options)
     with Archive(reader) as archive:
-        assert archive.cutoff() == count, ours.output
+        assert len(archive.photos()) == count, ours.output
     again = timed_cutline(reader, "hydrate", folder, *options)
 
     theirs = img2dataset(given, photos, SAME_JOB | {"number_sample_per_shard": math.ceil(count / 2)})

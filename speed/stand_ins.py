@@ -12,7 +12,7 @@ from scipy import sparse
 from cutline.common.workspace import Workspace
 from cutline.dataset import open_photo
 from cutline.dataset.captions.recipe import Recipe
-from cutline.dataset.duplicates.grouping import signature_cache
+from cutline.dataset.duplicates.index import signature_cache
 from speed.build import beside
 from speed.harness import Given
 from speed.synthetic import PAPER_PHOTOS as ARCHIVED

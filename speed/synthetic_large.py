@@ -19,8 +19,7 @@ from cutline.common.workspace import Workspace
 from cutline.dataset.archive import Archive
 from cutline.dataset.captions import analyze_cached
 from cutline.dataset.captions.recipe import Recipe, text_key
-from cutline.dataset.duplicates import keypoints
-from cutline.dataset.duplicates.grouping import signature_cache, signatures_of
+from cutline.dataset.duplicates.index import VIEW, pixels_of, sign, signature_cache
 from cutline.dataset.duplicates.keypoints import FREQUENCIES, SAMPLES, signature, thumbnail
 from cutline.dataset.images import PhotoInfo
 from speed.alterations import encoded
@@ -31,7 +30,8 @@ from speed.synthetic_captions import SyntheticCaptions
 LARGEST = 560_000
 SMALL = PhotoInfo("JPEG", 96, 64)
 RESENT_SIDE = 256
-SYMMETRIES = list(itertools.product((False, True), repeat=4))
+# Turned, inverted, flipped and mirrored. None of these is another's mirror image, which would be a copy.
+SYMMETRIES = [(a, b, c and not a, c and a) for a, b, c in itertools.product((False, True), repeat=3)]
 CHUNK = 50_000
 
 
@@ -44,7 +44,9 @@ def make_stand_in_archive(root: Path, manifest: Path, captions: Path, photos: in
     """A workspace with `photos` photos over four weeks and their resent copies. A second call reuses it."""
     workspace = Workspace(root)
     texts = partial(SyntheticCaptions, workspace, column(captions, "caption"), photos)
-    with making(workspace, manifest, captions, photos, "stand-ins", keypoints.VERSION) as is_new:
+    with making(
+        workspace, manifest, captions, photos, "stand-ins", signature_cache(workspace).stem
+    ) as is_new:
         if is_new:
             record(workspace, _write_photos(workspace, manifest, photos), texts(), photos)
         # A change to the rules of caption analysis gives the cache a new name, and it is filled again.
@@ -57,7 +59,8 @@ def make_stand_in_archive(root: Path, manifest: Path, captions: Path, photos: in
 
 def _write_photos(workspace: Workspace, manifest: Path, photos: int) -> Iterator[Sent]:
     real = dict(write_photos(workspace, layers_of(manifest, RESENT_SIDE), range(0, photos, RESENT_EVERY)))
-    signatures_of(workspace, [file.sha256 for files in real.values() for file in files])
+    hashes = [file.sha256 for files in real.values() for file in files]
+    _fill(signature_cache(workspace), dict(zip(hashes, sign(workspace, hashes), strict=True)))
 
     work, count = partial(_pictures, layers_of(manifest, SMALL.width)), math.ceil(photos / len(SYMMETRIES))
     batches = map_batches(work, range(photos, photos + count), description="Making spots", batch_size=1000)
@@ -70,14 +73,14 @@ def _write_photos(workspace: Workspace, manifest: Path, photos: int) -> Iterator
                 yield number, real[number]
                 continue
             file = write_file(workspace, pictures[number % count] + number.to_bytes(8), SMALL)
-            values[file.sha256] = table[number].tobytes()
+            values[file.sha256] = np.array([(file.sha256, False, False, table[number])], VIEW).tobytes()
             yield number, [file]
         _fill(signature_cache(workspace), values)
 
 
 def _pictures(layers: np.ndarray, seeds: Sequence[int]) -> list[tuple[bytes, np.ndarray]]:
     files = (encoded(blend(layers, np.random.default_rng(seed))) for seed in seeds)
-    return [(data, signature(thumbnail(data))) for data in files]
+    return [(data, signature(thumbnail(pixels_of(data)))) for data in files]
 
 
 def _dealt(pool: np.ndarray) -> np.ndarray:

@@ -22,13 +22,21 @@ _TALLIES = f"""
             AND NOT instr(published, ':59.999')
         THEN date(published) ELSE row END, source, split
 """
+_OTHERS = """
+    SELECT row, sha256, published, first_seen, coalesce(superseded_at <= ?3, 0) AND EXISTS (
+        SELECT 1 FROM sightings AS later INDEXED BY sightings_by_file
+        WHERE later.sha256 = old.sha256 AND later.row > old.row AND later.row <= ?3
+        AND (later.page_url, later.file_name) = (old.page_url, old.file_name)
+    ) FROM sightings AS old WHERE sha256 IN (SELECT value FROM json_each(?1))
+    AND +row NOT IN (SELECT value FROM json_each(?2)) AND +row <= ?3
+"""
 
 
 class Tallies:
     """The archive's rows up to `cutoff`."""
 
     def __init__(self, archive: Archive, cutoff: int) -> None:
-        self._archive, self._cutoff = archive, cutoff
+        self.archive, self.cutoff = archive, cutoff
         tallies = archive.db.execute(_TALLIES, {"cutoff": cutoff}).fetchall()
         self._sizes = {first: size for first, size, _ in tallies}
         self._members = {first: members for first, _, members in tallies}
@@ -46,19 +54,27 @@ class Tallies:
         members = (json.loads(self._members[first]) for first in samples["row"].tolist())
         return self._read(sorted(chain.from_iterable(members))).assign(group_size=1)
 
+    def files(self) -> list[str]:
+        """The hashes of all the files, in the order of their arrival."""
+        query = "SELECT sha256 FROM sightings WHERE +row <= ? GROUP BY sha256 ORDER BY min(row)"
+        return [sha256 for (sha256,) in self.archive.run(query, self.cutoff)]
+
+    def other_sightings(self, hashes: list[str], rows: list[int]) -> pd.DataFrame:
+        """The row, sha256 and times of each sighting of these files but `rows`, superseded or not.
+
+        `is_restated` says that a later statement about the same file, from the same place, has replaced it.
+        """
+        found = self.archive.run(_OTHERS, hashes, rows, self.cutoff).fetchall()
+        others = pd.DataFrame(found, columns=["row", "sha256", "published", "first_seen", "is_restated"])
+        for column in ("published", "first_seen"):
+            others[column] = pd.to_datetime(others[column], utc=True, format="ISO8601").dt.as_unit("us")
+        return others.astype({"row": int, "is_restated": bool})
+
+    def first_rows_by_day(self) -> dict[str, int]:
+        """For each day on which rows were archived, by the clock of the time, the first of those rows."""
+        query = "SELECT date(first_seen), min(row) FROM sightings WHERE +row <= ? GROUP BY 1"
+        return dict(self.archive.run(query, self.cutoff))
+
     def _read(self, numbers: list[int]) -> pd.DataFrame:
         chunks = (numbers[start : start + CHUNK] for start in range(0, len(numbers), CHUNK))
-        return pd.concat(
-            [self._archive.photos(self._cutoff, rows=rows) for rows in chunks], ignore_index=True
-        )
-
-
-def banned_values(archive: Archive) -> list[str]:
-    """The hashes, URLs and sources that were taken down."""
-    return [value for (value,) in archive.db.execute("SELECT value FROM removed")]
-
-
-def has_caption(archive: Archive, sha256: str, caption: str) -> bool:
-    """Whether any source still gives this photo this caption."""
-    query = "SELECT 1 FROM sightings WHERE sha256 = ? AND caption = ?"
-    return archive.db.execute(query, (sha256, caption)).fetchone() is not None
+        return pd.concat([self.archive.photos(self.cutoff, rows=rows) for rows in chunks], ignore_index=True)

@@ -1,1 +1,1 @@
-"""Finding the resized, cropped and marked copies of a photo."""
+"""Finding the resized, cropped, marked, mirrored and padded copies of a photo."""

@@ -1,10 +1,11 @@
-"""Grouping the archive's files: a group is one photo, with its resized, cropped and marked copies."""
+"""Grouping the archive's files: a group is one photo, with all its altered copies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import coo_array, csgraph
 
 from ...common.cache import cached
@@ -12,78 +13,101 @@ from ...common.errors import CutlineError, Rejected
 from ...common.hashes import file_hashes
 from ...common.workspace import Workspace
 from ..archive import photo_path
-from .candidates import candidate_pairs
-from .keypoints import SPOT, SPOTS, VERSION, signature, thumbnail
+from .index import PhotoIndex, pixels_of, updated_index
+from .keypoints import VERSION, mirrored
 from .overlay import same_photo
+from .padding import unpadded
 
-Pair = tuple[str, str, bytes, bytes]  # two hashes and their signatures
+
+@dataclass(frozen=True)
+class Survey:
+    """What the files of some photos show, by hash."""
+
+    groups: dict[str, int]  # a number that copies share: of each sound file, and its copies in the archive
+    problems: dict[str, str]  # why each other file is unusable
+    graphics: set[str]  # charts, screenshots and logos
 
 
-def signatures_of(workspace: Workspace, hashes: Sequence[str]) -> tuple[dict[str, bytes], dict[str, str]]:
-    """By hash, the signature of each sound file, and the reason why each other is unusable."""
+def survey(workspace: Workspace, wanted: Sequence[str], archived: Sequence[str]) -> Survey:
+    """Look at the `wanted` files, and find their copies among the `archived`, which come oldest first."""
+    index = updated_index(workspace, archived)
+    is_whole = ~index.views["is_inside"]
+    files = pd.Index(index.views["sha256"][is_whole].astype(str))
+    numbers = dict(zip(wanted, files.get_indexer(pd.Index(wanted)).tolist(), strict=True))
+    problems = {one: "damaged-photo" for one in wanted if numbers[one] < 0} | _problems(workspace, wanted)
+    sound = np.array([number for one, number in numbers.items() if one not in problems], int)
+
+    # The index also has files that were taken down since, or are newer than a release that is made again.
+    owners = np.cumsum(is_whole) - 1
+    ends = np.unique(owners[index.pairs[:, :2]])
+    is_usable = np.zeros(len(files), bool)
+    is_usable[ends] = files[ends].isin(archived)
+    groups = _groups(workspace, index, owners, is_usable, sound)
+    reached = np.flatnonzero(np.isin(groups, groups[sound]))
+    return Survey(
+        dict(zip(files[reached].tolist(), groups[reached].tolist(), strict=True)),
+        problems,
+        set(files[sound[index.views["is_graphic"][is_whole][sound]]].tolist()),
+    )
+
+
+def _problems(workspace: Workspace, hashes: Sequence[str]) -> dict[str, str]:
     found = zip(hashes, file_hashes(workspace, [photo_path(workspace, one) for one in hashes]), strict=True)
-    problems = {one: "damaged-photo" if now else "missing-file" for one, now in found if now != one}
-    work, items = partial(_sign, workspace), {one: one for one in hashes if one not in problems}
-    values = cached(signature_cache(workspace), work, items, description="Reading photos", batch_size=128)
-    signatures = {one: value or work([one])[0] for one, value in values}  # a failure may have passed
-    problems |= {one: "damaged-photo" for one, value in signatures.items() if not value}
-    return {one: value for one, value in signatures.items() if value}, problems
+    return {one: "damaged-photo" if now else "missing-file" for one, now in found if now != one}
 
 
-def signature_cache(workspace: Workspace) -> Path:
-    """The cache of each file's signature."""
-    return workspace.cache / f"signatures-{VERSION}.sqlite"
+def _groups(
+    workspace: Workspace, index: PhotoIndex, owners: np.ndarray, is_usable: np.ndarray, wanted: np.ndarray
+) -> np.ndarray:
+    """Each file's group. Only pairs that lead to a `wanted` file are compared. `owners`: each view's file."""
+    groups, waiting, turns = np.arange(len(is_usable)), index.pairs, 1
+    waiting = waiting[is_usable[owners[waiting[:, :2]]].all(axis=1)]
+    while True:
+        ends = groups[owners[waiting[:, :2]]]
+        due = np.flatnonzero((ends[:, 0] != ends[:, 1]) & np.isin(ends, groups[wanted]).any(axis=1))
+        if not len(due):
+            return groups
+        # A few pairs for each photo at a time, so that one sent m times costs about m comparisons, not m * m.
+        later = waiting[due, 1]
+        now = due[np.arange(len(due)) - np.searchsorted(later, later) < turns]
+        links = ends[now[_are_copies(workspace, index.views, waiting[now])]]
+        graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(groups), len(groups)))
+        groups = csgraph.connected_components(graph, directed=False)[1][groups]
+        waiting, turns = np.delete(waiting, now, axis=0), min(4 * turns, len(waiting))
 
 
-def group_copies(workspace: Workspace, signatures: Mapping[str, bytes]) -> dict[str, int]:
-    """A number for each hash, which copies of one photo share. It depends only on the set of files."""
-    hashes = sorted(signatures)
-    table = np.frombuffer(b"".join(map(signatures.__getitem__, hashes)), SPOT).reshape(-1, SPOTS)
-    waiting = candidate_pairs(table)
-    path = workspace.cache / f"photo-pairs-{VERSION}.sqlite"
-    groups, turns = np.arange(len(hashes)), 1
-    # A few pairs for each photo at a time, so that a photo sent m times costs about m comparisons, not m * m.
-    while len(waiting):
-        now = np.arange(len(waiting)) - np.searchsorted(waiting[:, 0], waiting[:, 0]) < turns
-        pairs = {hashes[a] + hashes[b]: (a, b) for a, b in waiting[now].tolist()}
-        items = {
-            key: (hashes[a], hashes[b], table[a].tobytes(), table[b].tobytes())
-            for key, (a, b) in pairs.items()
-        }
-        verdicts = cached(
-            path, partial(_compare, workspace), items, description="Comparing photos", batch_size=40
-        )
-        links = np.array([pairs[key] for key, same in verdicts if same], int).reshape(-1, 2)
-        groups = _joined(groups, links)
-        waiting = waiting[~now & (groups[waiting[:, 0]] != groups[waiting[:, 1]])]
-        turns *= 4
-    return dict(zip(hashes, groups.tolist(), strict=True))
+def _are_copies(workspace: Workspace, views: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Whether each pair shows one photograph. A file that is gone or damaged is a copy of nothing."""
+    hashes = views["sha256"][pairs[:, :2]].astype(str)
+    unusable = _problems(workspace, np.unique(hashes).tolist())
+    keys, items = [], {}
+    for (*ends, is_mirrored), files in zip(pairs.tolist(), hashes.tolist(), strict=True):
+        pair = views[ends if files[0] < files[1] else ends[::-1]]  # whichever of them arrived first
+        keys.append(f"{min(files)}{max(files)}{pair['is_inside'].astype(int)}{is_mirrored}")
+        if unusable.keys().isdisjoint(files):
+            items[keys[-1]] = pair, bool(is_mirrored)
+    path, work = workspace.cache / f"photo-pairs-{VERSION}.sqlite", partial(_compare, workspace)
+    verdicts = dict(cached(path, work, items, description="Comparing photos", batch_size=40))
+    return np.array([bool(verdicts.get(key)) for key in keys])
 
 
-def _joined(groups: np.ndarray, links: np.ndarray) -> np.ndarray:
-    """`groups`, with the two ends of each link in one group."""
-    graph = coo_array((np.ones(len(links)), tuple(groups[links].T)), shape=(len(groups), len(groups)))
-    return csgraph.connected_components(graph, directed=False)[1][groups]
-
-
-def _sign(workspace: Workspace, hashes: Sequence[str]) -> list[bytes]:
-    """Each file's signature, or nothing if it cannot be decoded."""
-    values = []
-    for sha256 in hashes:
-        try:
-            values.append(signature(thumbnail(photo_path(workspace, sha256))).tobytes())
-        except Rejected:
-            values.append(b"")
-    return values
-
-
-def _compare(workspace: Workspace, pairs: Sequence[Pair]) -> list[bytes]:
+def _compare(workspace: Workspace, pairs: Sequence[tuple[np.ndarray, bool]]) -> list[bytes]:
     verdicts = []
-    for a, b, spots_a, spots_b in pairs:
+    for views, is_mirrored in pairs:
+        hashes = views["sha256"].astype(str).tolist()
         try:
-            paths = photo_path(workspace, a), photo_path(workspace, b)
-            same = same_photo(*paths, np.frombuffer(spots_a, SPOT), np.frombuffer(spots_b, SPOT))
+            a, b = (pixels_of(photo_path(workspace, sha256)) for sha256 in hashes)
         except Rejected as error:
-            raise CutlineError(f"the photo {a} or {b} has changed ({error}); run 'cutline verify'") from error
-        verdicts.append(b"same" if same else b"")
+            either = " or ".join(hashes)
+            raise CutlineError(f"the photo {either} has changed ({error}); run 'cutline verify'") from error
+        a, b = (_seen(pixels, view) for pixels, view in zip((a, b), views, strict=True))
+        spots_a, spots_b = views["spots"]
+        if is_mirrored:
+            b, spots_b = b[:, ::-1], mirrored(spots_b)
+        verdicts.append(b"same" if same_photo(a, b, spots_a, spots_b) else b"")
     return verdicts
+
+
+def _seen(pixels: np.ndarray, view: np.void) -> np.ndarray:
+    inside = unpadded(pixels) if view["is_inside"] else None
+    return pixels if inside is None else inside

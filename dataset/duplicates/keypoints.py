@@ -9,9 +9,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image
 
-from ..images import PhotoSource, open_photo
-
-VERSION = 4
+VERSION = 5
 SIDE = 80  # a thumbnail has the area of a square with this side
 SPOTS = 32  # the first stands for the whole photo
 SIGMAS = (1.25 * 2 ** (np.arange(7) / 3)).astype(np.float32)
@@ -26,11 +24,12 @@ _CUBE = np.indices((3, 3, 3)).reshape(3, -1).T - 1
 _OFFSETS = ((np.arange(SAMPLES) + 0.5) * 2 / SAMPLES - 1).astype(np.float32)
 _COSINES = np.cos(np.pi * np.arange(SAMPLES)[:, None] * (_OFFSETS + 1) / 2).astype(np.float32)
 FREQUENCIES = np.argsort(np.hypot(*np.indices((SAMPLES, SAMPLES))), axis=None, kind="stable")[1:65]
+_ODD_ACROSS = np.packbits(FREQUENCIES % SAMPLES % 2, bitorder="little").view("<u8")[0]
 
 
-def thumbnail(source: PhotoSource, mode: str = "L") -> np.ndarray:
-    """The photo in grey or another of Pillow's modes, float32, of about SIDE * SIDE. Raises `Rejected`."""
-    image = Image.fromarray(open_photo(source, min_side=SIDE * 3 // 4)).convert(mode)
+def thumbnail(pixels: np.ndarray, mode: str = "L") -> np.ndarray:
+    """The photo in grey or another of Pillow's modes, float32, of about SIDE * SIDE."""
+    image = Image.fromarray(pixels).convert(mode)
     stretch = min(max(image.width / image.height, 1 / 9), 9) ** 0.5
     size = round(SIDE * stretch), round(SIDE / stretch)
     return np.asarray(image.resize(size, Image.Resampling.BILINEAR), np.float32)
@@ -51,6 +50,17 @@ def signature(grey: np.ndarray) -> np.ndarray:
         used["code"] = np.packbits(spectra > 0, axis=1, bitorder="little").view("<u8")[:, 0]
         used["x"], used["y"], used["size"] = x / width, y / height, np.append(1, sigma / SIDE)
     return spots
+
+
+def mirrored(spots: np.ndarray) -> np.ndarray:
+    """The spots of the mirror image, in which each odd frequency across a patch has the other sign."""
+    turned = spots.copy()
+    turned["code"], turned["x"] = mirrored_codes(spots["code"]), 1 - spots["x"]
+    return turned
+
+
+def mirrored_codes(codes: np.ndarray) -> np.ndarray:
+    return codes ^ _ODD_ACROSS
 
 
 def gaussian_rows(centres: np.ndarray, sigmas: np.ndarray | float, length: int) -> np.ndarray:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..images import PhotoSource
 from .candidates import MIN_AGREEING, agreeing_spots
 from .keypoints import gaussian_rows, thumbnail
 
@@ -46,8 +45,8 @@ class Overlay:
     other: np.ndarray
 
 
-def same_photo(one: PhotoSource, other: PhotoSource, spots_a: np.ndarray, spots_b: np.ndarray) -> bool:
-    """Whether two files, with these signatures, show the same photograph. Raises `Rejected`."""
+def same_photo(one: np.ndarray, other: np.ndarray, spots_a: np.ndarray, spots_b: np.ndarray) -> bool:
+    """Whether two pictures, with these signatures, show the same photograph."""
     a, b = thumbnail(one), thumbnail(other)
     mapping = _first_mapping(spots_a, spots_b)
     for promising in PROMISING:
@@ -66,9 +65,9 @@ def _is_plain(grey: np.ndarray) -> bool:
     return bool((steps <= LEVEL).mean() >= PLAIN_SHARE)
 
 
-def _same_everywhere(one: PhotoSource, other: PhotoSource, overlay: Overlay) -> bool:
+def _same_everywhere(one: np.ndarray, other: np.ndarray, overlay: Overlay) -> bool:
     """The test for plain pictures, where one digit or one colour may be all that tells two apart."""
-    a, b = (thumbnail(source, "YCbCr").transpose(2, 0, 1) for source in (one, other))
+    a, b = (thumbnail(pixels, "YCbCr").transpose(2, 0, 1) for pixels in (one, other))
     if min(np.abs(a[1:] - 128).max(), np.abs(b[1:] - 128).max()) <= NO_COLOUR:
         a, b = a[:1], b[:1]
     mapping = np.array(NO_CROP)

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,10 +15,14 @@ from ...common.locks import exclusive
 from ..releases import Release
 from ..releases.retention import keep_whole
 from .card import write_card
-from .selection import ExportRows
+from .hidden import hidden_ids, hidden_photos
+from .rows import ExportRows
 from .writers import WRITERS, query_id
 
-__all__ = ["ExportReport", "export", "query_id"]
+__all__ = ["ExportReport", "export", "hidden_ids", "hidden_photos", "query_id"]
+
+ARTICLES = "articles.parquet"
+PHOTO_FREE = ("urls", "qrels")  # these may be published, so they carry no article either
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ def export(
     format : str, default="imagefolder"
         "imagefolder", "webdataset", "csv", "croissant", "urls" (which holds no photos) or "qrels".
     hide_test : bool, default=False
-        Give the test photos without anything that would give their labels away.
+        Give the test photos without anything that would give their labels away, under ids that only this
+        workspace can map.
 
     Returns
     -------
@@ -65,12 +70,22 @@ def export(
     if problems := release.verify():
         raise CutlineError(problems[0])
 
-    with _building(folder) as partial:
-        keep_whole(release.workspace, release.name)
-        exported = ExportRows(release, hide_test=hide_test)
-        WRITERS[format](exported, partial)
-        write_card(exported, partial, format)
-    return ExportReport(folder, exported.counts(), exported.left_out, exported.notes)
+    while True:
+        with suppress(_Outdated), _building(folder) as partial:
+            keep_whole(release.workspace, release.name)
+            exported = ExportRows(release, hide_test=hide_test)
+            WRITERS[format](exported, partial)
+            if format not in PHOTO_FREE and (articles := exported.articles())["text"].any():
+                articles.to_parquet(partial / ARTICLES, index=False)
+                exported.notes.append(f"{ARTICLES} has the headline and the text of each page.")
+            write_card(exported, partial, format)
+            if not release.withheld().equals(exported.withheld):
+                raise _Outdated
+            return ExportReport(folder, exported.counts(), exported.left_out, exported.notes)
+
+
+class _Outdated(Exception):
+    """A photo was taken down while the export was being written."""
 
 
 def _check_place(release: Release, folder: Path) -> None:

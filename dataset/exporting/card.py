@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from .selection import ExportRows
+from .rows import ExportRows
 
 FORMAT_VERSION = 1
 RECORD = "export.json"
@@ -44,7 +44,7 @@ def write_card(exported: ExportRows, folder: Path, format: str) -> None:
     if exported.left_out:
         about.append(f"Photos of the release that are left out: {_listed(exported.left_out)}.")
     if exported.hide_test:
-        about.append("The test photos have no captions, labels, credits, URLs, hashes or embedded metadata.")
+        about.append("The test photos have random ids, and no captions, labels, URLs or embedded metadata.")
     parts = [
         release.file(CARD).read_text(encoding="utf-8", errors="replace").strip(),
         "## This export",

@@ -4,26 +4,28 @@ import io
 import itertools
 import json
 import re
-import shutil
 import tarfile
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ...common.files import file_sha256
+from ...common import formats
+from ...common.files import file_sha256, write_atomically
 from ...common.spreadsheet import write_csv
-from ..releases.content import PHOTOS_FILE
-from ..releases.manifest import MANIFEST
+from ..releases.privacy import why_withheld
+from ..releases.writing import parquet_bytes, with_manifest
+from .card import CARD
 from .croissant import IMAGES, TABLE, describe
-from .selection import ExportRows, file_name, label_column, removed_values, replaced, rows
+from .hidden import hidden_ids
+from .rows import ExportRows, file_name, label_column, rows
 
 RELEASE = "release"  # the folder of a URL-only export that `hydrate` reads
 SHARD_PHOTOS = 1_000
-_WHEREABOUTS = ("image_url", "page_url", "source", "file_name", "credit")
 
 
 def imagefolder(exported: ExportRows, folder: Path) -> None:
@@ -73,11 +75,6 @@ def urls(exported: ExportRows, folder: Path) -> None:
     table = exported.table()
     _write_described(exported, table, folder)
     _copy_release(exported, folder / RELEASE)
-    if exported.taken_down.any():
-        exported.notes.append(
-            f"Photos that were taken down have no URLs here, but {RELEASE}/ keeps their captions and labels, "
-            "which the fingerprint covers. A release built after the take-down has neither."
-        )
     if local := table["image_url"].to_pylist().count(""):
         exported.notes.append(f"Photos that came from files, and have no URL to be fetched from: {local:,}.")
 
@@ -86,11 +83,19 @@ def qrels(exported: ExportRows, folder: Path) -> None:
     """VOCABULARY.SPLIT.qrels in TREC's form, for dev and test: each term is a query."""
     table = exported.table()
     splits = {"dev"} if exported.hide_test else {"dev", "test"}
+    # The answers to a hidden test have to name the photos as its entrants do.
+    known_as = {id: hidden for hidden, id in hidden_ids(exported.release).items()}
+    if known_as and not exported.hide_test:
+        exported.notes.append(
+            "This release's test was exported hidden, so its photos have their hidden ids here."
+        )
     for name, split in itertools.product(exported.release.vocabularies, splits & exported.counts().keys()):
         photos = _of_split(table, split)
         labelled = zip(photos["id"].to_pylist(), photos[label_column(name)].to_pylist(), strict=True)
         queries = {term: query_id(term) for term in exported.release.vocabulary(name)}
-        lines = sorted(f"{queries[term]} 0 {id} 1\n" for id, terms in labelled for term in terms)
+        lines = sorted(
+            f"{queries[term]} 0 {known_as.get(id, id)} 1\n" for id, terms in labelled for term in terms
+        )
         (folder / f"{name}.{split}.qrels").write_text("".join(lines), encoding="utf-8")
 
 
@@ -113,27 +118,29 @@ def _write_photos(exported: ExportRows, folder_of: Callable[[str], Path], prefix
 
 
 def _copy_release(exported: ExportRows, copy: Path) -> None:
-    """The release's files, without the whereabouts of what was taken down. Those are not fingerprinted."""
-    release, removed = exported.release, removed_values(exported.release.workspace)
-    for name in release.manifest.files:
-        (copy / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(release.file(name), copy / name)
-    for path in copy.glob("*.parquet"):  # the photos, and the lists of exclusions and duplicates
-        table = pq.read_table(path)
-        gone = (
-            exported.taken_down
-            if path.name == PHOTOS_FILE
-            else table["sha256"].to_pandas().isin(removed).to_numpy()
-        )
-        if gone.any():
-            columns = {
-                name: replaced(table[name], gone) if name in _WHEREABOUTS else table[name]
-                for name in table.column_names
-            }
-            pq.write_table(pa.table(columns), path, compression="zstd")
-    hashes = {name: file_sha256(copy / name) for name in release.manifest.files}
-    manifest = release.manifest.model_copy(update={"files": hashes})
-    (copy / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    """The release's files, with nothing left of the photos that are withheld but a blank row."""
+    release, is_withheld = exported.release, (exported.withheld != "").to_numpy()
+    manifest = release.manifest
+    files = {name: release.file(name).read_bytes() for name in manifest.files}
+    if is_withheld.any():
+        content = release.content().withholding(is_withheld)
+        files |= {name: parquet_bytes(table) for name, table in content.files().items()}
+        exported.notes.append(f"In {RELEASE}/, each photo that is left out is a blank row.")
+        if manifest.format == 1:  # whose fingerprint cannot be checked without every caption
+            manifest = manifest.model_copy(
+                update={"format": formats.RELEASE, "fingerprint": content.fingerprint()}
+            )
+            files[CARD] = files[CARD].replace(release.fingerprint.encode(), manifest.fingerprint.encode())
+            exported.notes.append(f"That gives it a new fingerprint, {manifest.fingerprint}.")
+    for name in files.keys() & {"excluded.parquet", "duplicates.parquet"}:
+        audit = pd.read_parquet(io.BytesIO(files[name]))
+        goes = why_withheld(release.workspace, audit.assign(caption="")) != ""
+        if "first_id" in audit:  # a copy's address leads to the same picture
+            goes |= audit["first_id"].isin(release.photos["id"][is_withheld])
+        if goes.any():
+            files[name] = parquet_bytes(pa.Table.from_pandas(audit.loc[~goes], preserve_index=False))
+    for name, data in with_manifest(manifest, files).items():
+        write_atomically(copy / name, data)
 
 
 def _write_described(exported: ExportRows, table: pa.Table, folder: Path) -> None:

@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
+from ..archive.signals import PERMISSION, Signal
 from .assembly import Assembly
 from .assembly.selection import REASONS
 from .assembly.splits import days_of
 from .manifest import SPLITS, Manifest
+from .privacy import site_of
 
 CARD = "README.md"
 PLOT = "photos-by-day.svg"
@@ -24,9 +26,9 @@ MAX_BARS = 370
 COLOURS = dict(zip(SPLITS, ("#0072b2", "#e69f00", "#999999", "#009e73"), strict=True))
 
 
-def literal(text: object) -> str:
+def literal(text: object, length: int = 200) -> str:
     """A publisher's text as Markdown that shows just that text, on one line."""
-    shown = " ".join("".join(c if c.isprintable() else " " for c in str(text)[:200]).split())
+    shown = " ".join("".join(c if c.isprintable() else " " for c in str(text)[:length]).split())
     return re.sub(r"[\\`*_\[\]<>|&~$:@!]", lambda mark: f"&#{ord(mark[0])};", shown)
 
 
@@ -41,11 +43,21 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters |= {"n": "{:,}".format, "text": literal}
 
 
-def card_files(manifest: Manifest, made: Assembly, refused: Mapping[str, int]) -> dict[str, bytes]:
+def card_files(
+    manifest: Manifest, made: Assembly, refused: Mapping[str, int], signals: Mapping[str, list[Signal]]
+) -> dict[str, bytes]:
     """The card's files. `refused` counts, by reason, what never entered the archive."""
     photos = made.content.photos
     sources, credits = (Counter(photos[column].to_pylist()) for column in ("source", "credit"))
     uncredited = credits.pop("", 0)
+    places = photos.select(["split", "publisher", "page_url", "image_url"]).to_pandas()
+    leaders = places.value_counts(["split", "publisher"]).sort_index().groupby("split").idxmax()
+    hosts = Counter(host for host in site_of(places).tolist() if host in signals)
+    said = [(host, count, signal) for host, count in hosts.most_common() for signal in signals[host]]
+    recorded: dict[str, dict[str, int]] = {}
+    for host, count, signal in said:
+        if signal.name != PERMISSION:
+            recorded.setdefault(signal.name, {})[host] = count
     card = _TEMPLATES.get_template("card.md.jinja").render(
         manifest=manifest,
         total=len(photos),
@@ -56,6 +68,9 @@ def card_files(manifest: Manifest, made: Assembly, refused: Mapping[str, int]) -
         reasons=REASONS,
         refused=refused,
         plot=PLOT,
+        leaders=dict(leaders.tolist()),
+        signals=dict(sorted(recorded.items())),
+        permissions=[(host, signal.detail) for host, _, signal in said if signal.name == PERMISSION],
     )
     files = {CARD: card.encode()}
     if made.kind == "time":

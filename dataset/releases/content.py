@@ -2,15 +2,18 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..archive import ID_DIGITS
+
 PHOTOS_FILE = "photos.parquet"
 TIME = pa.timestamp("us", tz="UTC")
-PHOTOS = pa.schema(
+FORMAT_1_PHOTOS = pa.schema(
     {
         "id": pa.string(),
         "split": pa.string(),
@@ -30,13 +33,15 @@ PHOTOS = pa.schema(
         "size": pa.int64(),
     }
 )
+PHOTOS = pa.schema([*FORMAT_1_PHOTOS, *((name, pa.string()) for name in ("story", "publisher", "headline"))])
 # A row for each term: as it is shown, and the stem or folded name by which captions are matched to it.
 TERMS = pa.schema({"term": pa.string(), "key": pa.string()})
 # A row for each photo, in the order of the photos: the numbers of its terms, and how often each occurs.
 LABELS = pa.schema({"id": pa.string(), "terms": pa.list_(pa.int32()), "counts": pa.list_(pa.int32())})
 
 # Where a photo was found is left out: that does not change any result, and may differ between crawls.
-FINGERPRINTED = ["id", "split", "published", "sha256", "caption", "clean_caption"]
+FORMAT_1_FINGERPRINTED = ["id", "split", "published", "sha256", "caption", "clean_caption"]
+FINGERPRINTED = [*FORMAT_1_FINGERPRINTED, "story", "headline"]
 
 
 def terms_file(vocabulary: str) -> str:
@@ -63,18 +68,71 @@ class Content:
 
     def fingerprint(self) -> str:
         """A SHA-256 of the values themselves, so that it does not depend on how Parquet stores them."""
-        tables = self.files() | {PHOTOS_FILE: self.photos.select(FINGERPRINTED)}
-        columns = {
-            f"{path}:{name}": _digest(table[name].combine_chunks())
-            for path, table in tables.items()
-            for name in table.column_names
-        }
-        return hashlib.sha256(json.dumps(columns, sort_keys=True).encode()).hexdigest()
+        photos = pa.table({"split": self.photos["split"], "digest": self._row_digests()})
+        return _fingerprint({PHOTOS_FILE: photos} | {terms_file(n): table for n, table in self.terms.items()})
+
+    def format_1_fingerprint(self) -> str:
+        return _fingerprint(self.files() | {PHOTOS_FILE: self.photos.select(FORMAT_1_FINGERPRINTED)})
+
+    def withholding(self, rows: np.ndarray) -> Self:
+        """The content with these rows blank but for their split and date, and with the same fingerprint.
+
+        A blank row has the size 0, and the digest of what it held in place of the file's hash.
+        """
+        digests = self._row_digests()
+        ids = pc.utf8_slice_codeunits(digests, 0, ID_DIGITS)
+        stand_ins = {"id": ids, "story": ids, "sha256": digests}
+        photos = blanked(self.photos, rows, ("split", "published"), stand_ins)
+        labels = {name: blanked(table, rows, (), stand_ins) for name, table in self.labels.items()}
+        return replace(self, photos=photos, labels=labels)
+
+    def _row_digests(self) -> pa.Array:
+        """A SHA-256 of each photo's values and labels."""
+        columns = [self.photos[name] for name in FINGERPRINTED]
+        columns += [self.labels[name][part] for name in sorted(self.labels) for part in ("terms", "counts")]
+        texts = [_as_text(column) for column in columns]
+        lengths = [pc.binary_length(text).cast(pa.large_string()) for text in texts]
+        lines = pc.binary_join_element_wise(*lengths, *texts, _COMMA).cast(pa.large_binary())
+        digests = pa.array([hashlib.sha256(line).hexdigest() for line in lines.to_pylist()], pa.string())
+        return pc.if_else(pc.equal(self.photos["size"], 0), self.photos["sha256"], digests)
+
+
+def blanked(
+    table: pa.Table, rows: np.ndarray, kept: tuple[str, ...], stand_ins: dict[str, pa.Array]
+) -> pa.Table:
+    """`table` with these rows empty, apart from the `kept` columns and those that have `stand_ins`."""
+
+    def blank(field: pa.Field) -> pa.ChunkedArray:
+        nothing = [] if pa.types.is_list(field.type) else 0 if pa.types.is_integer(field.type) else ""
+        other = stand_ins[field.name] if field.name in stand_ins else pa.scalar(nothing, field.type)
+        return pc.if_else(pa.array(rows), other, table[field.name]).cast(field.type)
+
+    return pa.table(
+        [table[one.name] if one.name in kept else blank(one) for one in table.schema], table.schema.names
+    )
 
 
 def list_lengths(column: "pa.Array | pa.ChunkedArray") -> np.ndarray:
     """The length of each list in a column of lists."""
     return np.asarray(pc.call_function("list_value_length", [column]).fill_null(0))
+
+
+_COMMA = pa.scalar(",", pa.large_string())
+
+
+def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_list(column.type):
+        return pc.binary_join(column.cast(pa.list_(pa.large_string())), _COMMA)
+    return (column.cast(pa.int64()) if column.type == TIME else column).cast(pa.large_string()).fill_null("")
+
+
+def _fingerprint(tables: dict[str, pa.Table]) -> str:
+    columns = {
+        f"{path}:{name}": _digest(table[name].combine_chunks())
+        for path, table in tables.items()
+        for name in table.column_names
+    }
+    return hashlib.sha256(json.dumps(columns, sort_keys=True).encode()).hexdigest()
 
 
 def _digest(column: pa.Array) -> str:

@@ -17,6 +17,8 @@ from ...common.workspace import Workspace, WorkspaceLike, validated
 MANIFEST = "manifest.json"
 MAX_MANIFEST_BYTES = 20_000_000
 SPLITS = ("train", "dev", "gap", "test")
+HELD_OUT = ("dev", "test")
+VOCABULARIES = ("entire-caption", "first-sentence", "named-entity", "places", "organisations", "keywords")
 NAME = r"[A-Za-z0-9]([A-Za-z0-9._-]{0,98}[A-Za-z0-9_-])?"
 SHA256 = r"[0-9a-f]{64}"
 
@@ -37,12 +39,25 @@ class SplitSummary(_Record):
     photos: NonNegativeInt
     first_day: date | None = None  # of its photos; None in a given split
     last_day: date | None = None
+    stories: NonNegativeInt = 0  # this and the rest are 0 in format 1
+    largest_story: NonNegativeInt = 0  # in photos
+    publishers: NonNegativeInt = 0
+    largest_publisher: NonNegativeInt = 0
 
 
 class VocabularySummary(_Record):
     terms: NonNegativeInt
     min_count: NonNegativeInt
     labelled: dict[Split, NonNegativeInt]  # photos with at least one term
+    queries: NonNegativeInt = 0  # terms that a test photo has
+    rare_queries: NonNegativeInt = 0  # of those, the ones that under three have
+
+
+class FixedTerms(_Record):
+    """Terms that were given, and did not come from train."""
+
+    terms: list[str]
+    keys: list[str] | None = None  # if they are another release's
 
 
 class DuplicateAudit(_Record):
@@ -60,6 +75,7 @@ class Manifest(_Record):
     name: Name
     fingerprint: Sha256
     created: AwareDatetime
+    sequence: NonNegativeInt = 0  # rises with each release of a workspace, whatever its clock says
     cutoff: Annotated[int, Field(ge=0, lt=2**63)]  # the archive's newest row at the time
     settings: dict[str, Any]
     versions: dict[str, Any]
@@ -69,6 +85,7 @@ class Manifest(_Record):
     excluded: dict[str, NonNegativeInt]  # archive rows, by reason
     duplicates: DuplicateAudit
     notes: list[str]
+    fixed_terms: dict[Name, FixedTerms] = {}
     files: dict[FileName, Sha256] = {}  # every file but the manifest itself
 
 
@@ -100,13 +117,18 @@ def read_manifest(path: Path) -> Manifest:
 
 def release_names(workspace: WorkspaceLike) -> list[str]:
     """The workspace's releases, oldest first. One with a damaged manifest is reported and skipped."""
-    found = []
+    return list(release_manifests(workspace))
+
+
+def release_manifests(workspace: WorkspaceLike) -> dict[str, Manifest]:
+    """The manifests of `release_names`, by name and in that order."""
+    found = {}
     for path in Workspace(workspace).releases.glob(f"*/{MANIFEST}"):
         if re.fullmatch(NAME, path.parent.name):
             try:
-                found.append((read_manifest(path).created, path.parent.name))
+                found[path.parent.name] = read_manifest(path)
             except NewerFormat:
                 raise
             except CutlineError as error:
                 log.warning("The release %s is skipped: %s", path.parent.name, error)
-    return [name for _, name in sorted(found)]
+    return dict(sorted(found.items(), key=lambda entry: (entry[1].sequence, entry[1].created, entry[0])))

@@ -1,19 +1,46 @@
-"""Names of files and sources as a release may show them: no folder of this machine, and no key in a URL."""
+"""What a release may show: no folder of this machine, no key in a URL, and no site that has opted out."""
 
 import hashlib
 import json
 from pathlib import PureWindowsPath
 from urllib.parse import urlsplit
 
+import numpy as np
 import pandas as pd
+
+from ...common.workspace import Workspace
+from ..archive import Archive
+from ..archive.bans import taken_down
+from ..archive.signals import reserved
+from ..publishers import publisher_of
+
+
+def why_withheld(workspace: Workspace, rows: pd.DataFrame) -> "pd.Series":
+    """For each row of a release's tables, 'taken-down' or 'opted-out' as the archive stands now, or ''."""
+    is_reserved = np.zeros(len(rows), bool)
+    if workspace.database.exists():
+        with Archive(workspace) as archive:
+            is_reserved = reserved(archive, rows)
+    is_blank = (rows["size"] == 0).to_numpy() if "size" in rows else False  # in a release that was shared
+    reasons = [taken_down(workspace, rows) | is_blank, is_reserved]
+    return pd.Series(np.select(reasons, ["taken-down", "opted-out"], ""), rows.index, "str")
+
+
+def site_of(rows: pd.DataFrame) -> "pd.Series":
+    """The host of each row's page, or else of its photo, or ''. Publishers' signals are kept by it."""
+    return (
+        rows["page_url"].where(rows["page_url"].str.startswith("http"), rows["image_url"]).map(publisher_of)
+    )
 
 
 def shareable(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows with the names of their sources and files as they may be shared."""
-    sources = {source: public_source(source) for source in rows["source"].unique()}
+    """The rows with the names of their sources, publishers and files as they may be shared."""
+    columns = [column for column in ("source", "publisher") if column in rows]
+    public = {name: public_source(name) for column in columns for name in rows[column].unique()}
     names = [public_file_name(name) for name in rows["file_name"].tolist()]
     return rows.assign(
-        source=rows["source"].map(sources).astype("str"), file_name=pd.array(names, dtype="str")
+        **{column: rows[column].map(public).astype("str") for column in columns},
+        file_name=pd.array(names, dtype="str"),
     )
 
 

@@ -13,8 +13,19 @@ from scipy import sparse
 from ...common.errors import CutlineError
 from ...common.files import file_sha256
 from ...common.workspace import Workspace, WorkspaceLike
-from .content import LABELS, PHOTOS, PHOTOS_FILE, TERMS, Content, labels_file, list_lengths, terms_file
+from .content import (
+    FORMAT_1_PHOTOS,
+    LABELS,
+    PHOTOS,
+    PHOTOS_FILE,
+    TERMS,
+    Content,
+    labels_file,
+    list_lengths,
+    terms_file,
+)
 from .manifest import MANIFEST, SHA256, SPLITS, check_name, read_manifest, release_names
+from .privacy import why_withheld
 from .stories import with_stories
 
 ID = r"[0-9a-f][0-9a-f-]{0,63}"
@@ -60,14 +71,70 @@ class Release:
 
     @cached_property
     def photos(self) -> pd.DataFrame:
-        """One row for each photo, ordered by split and time. The columns are those of `content.PHOTOS`."""
-        photos = self._table(PHOTOS_FILE, PHOTOS).to_pandas()
+        """One row for each photo, ordered by split and time.
+
+        Returns
+        -------
+        pandas.DataFrame of shape (n_photos, 19)
+            ``id``, ``split``, ``published``, ``story``, ``publisher``, ``headline``, ``caption``,
+            ``clean_caption``, ``keywords``, ``credit``, ``image_url``, ``page_url``, ``source``,
+            ``file_name``, and the file's ``sha256``, ``width``, ``height``, ``format`` and ``size``.
+
+        Examples
+        --------
+        >>> release.photos.groupby("split")["story"].nunique()  # doctest: +SKIP
+        """
+        is_format_1 = self.manifest.format == 1
+        photos = self._table(PHOTOS_FILE, FORMAT_1_PHOTOS if is_format_1 else PHOTOS).to_pandas()
         for column, pattern in (("id", ID), ("sha256", SHA256), ("split", "|".join(SPLITS))):
             if not photos[column].str.fullmatch(pattern).all():
                 raise self._damaged(PHOTOS_FILE, f"has a bad {column}")
         if not photos["id"].is_unique:
             raise self._damaged(PHOTOS_FILE, "repeats an id")
-        return with_stories(photos, str(self.manifest.settings.get("language")))
+        return with_stories(photos, str(self.manifest.settings.get("language"))) if is_format_1 else photos
+
+    def articles(self) -> pd.DataFrame:
+        """The article beside each photo, from the workspace's archive. A release's folder holds no text.
+
+        Returns
+        -------
+        pandas.DataFrame of shape (n_pages, 3)
+            ``page_url``, ``headline`` and ``text``, for each page of which either is known.
+
+        Examples
+        --------
+        >>> release.photos.merge(release.articles(), on="page_url", how="left")  # doctest: +SKIP
+        """
+        from ..articles import article_texts
+
+        shown = self.photos.loc[(self.withheld() == "") & (self.photos["page_url"] != "")]
+        pages = shown.groupby("page_url", sort=False)["headline"].max()
+        found = article_texts(self.workspace, pages.index, self.manifest.cutoff).set_index("page_url")
+        found = found.reindex(pages.index, fill_value="")
+        found["headline"] = pages.mask(pages == "", found["headline"])
+        return found.loc[(found != "").any(axis=1)].reset_index()
+
+    def withheld(self) -> "pd.Series":
+        """Which photos may no longer be passed on or shown.
+
+        Returns
+        -------
+        pandas.Series of str, of length n_photos
+            "taken-down", "opted-out", or "" for a photo that may.
+
+        Examples
+        --------
+        >>> shown = release.photos[release.withheld() == ""]  # doctest: +SKIP
+        """
+        return why_withheld(self.workspace, self.photos)
+
+    def content(self) -> Content:
+        """Its tables."""
+        return Content(
+            pa.Table.from_pandas(self.photos, PHOTOS, preserve_index=False),
+            {name: self._terms(name) for name in self.vocabularies},
+            {name: self._table(labels_file(name), LABELS) for name in self.vocabularies},
+        )
 
     def vocabulary(self, name: str) -> list[str]:
         """The terms of a vocabulary.
@@ -160,12 +227,9 @@ class Release:
             raise self._damaged(MANIFEST, "does not give the sizes that the splits have")
         for name in self.vocabularies:
             self.occurrences(name)
-        content = Content(
-            self._table(PHOTOS_FILE, PHOTOS),
-            {name: self._terms(name) for name in self.vocabularies},
-            {name: self._table(labels_file(name), LABELS) for name in self.vocabularies},
-        )
-        if content.fingerprint() != self.fingerprint:
+        content = self.content()
+        found = content.format_1_fingerprint() if self.manifest.format == 1 else content.fingerprint()
+        if found != self.fingerprint:
             raise self._damaged(MANIFEST, "has a fingerprint that is not that of the tables")
 
     def _terms(self, name: str) -> pa.Table:

@@ -1,6 +1,7 @@
 """What a user may choose about a release. Defaults follow Jeon and Manmatha, sections 4.1 and 4.2."""
 
 import math
+import os
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
@@ -33,6 +34,7 @@ PAPER_PRESET = {
 CUTS = ("proportions", "dates", "days")
 
 Share = Annotated[float, Field(ge=0, le=1e9)]
+Cap = Annotated[float, Field(gt=0, le=1)]
 Days = Annotated[NonNegativeInt, Field(le=MAX_DAYS)]
 
 
@@ -76,6 +78,20 @@ class BuildSettings(CaptionSettings, frozen=True):
         description="Occurrences in train that a name needs. Default: 10 at 25,000 photos, scaled.",
     )
     min_keyword_count: PositiveInt = Field(default=1, description="Training photos that a keyword needs.")
+    vocabulary_from: str | None = Field(
+        default=None, description="Use the terms of this release, or of this file with a term on each line."
+    )
+    max_story_share: Cap = Field(default=0.1, description="The most that one story may take of dev or test.")
+    max_publisher_share: Cap | None = Field(
+        default=None,
+        description="The same for a publisher. Default: half, where that leaves a third of the split.",
+    )
+    thin_floods: bool = Field(default=True, description="Thin a day that has far more photos than is usual.")
+    keep_graphics: bool = Field(default=False, description="Keep charts, screenshots and logos.")
+    honour_all_signals: bool = Field(
+        default=False,
+        description="Leave out publishers that turn other robots away, such as GPTBot, or declare a licence.",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -88,6 +104,11 @@ class BuildSettings(CaptionSettings, frozen=True):
     @classmethod
     def _one_source(cls, value: Any) -> Any:
         return (value,) if isinstance(value, str) else value
+
+    @field_validator("vocabulary_from", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: Any) -> Any:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     @field_validator(*CUTS, mode="before")
     @classmethod
@@ -132,12 +153,13 @@ class BuildSettings(CaptionSettings, frozen=True):
         """
         scale = math.sqrt(training_photos / PAPER_TRAINING_PHOTOS)
         words = self.min_word_count or max(2, round(PAPER_WORD_COUNT * scale))
+        names = self.min_name_count or max(2, round(PAPER_NAME_COUNT * scale))
         return {
             "entire-caption": words,
             "first-sentence": words,
-            "named-entity": self.min_name_count or max(2, round(PAPER_NAME_COUNT * scale)),
+            "named-entity": names,
             "keywords": self.min_keyword_count,
-        }
+        } | ({} if self.preset else {"places": names, "organisations": names})
 
 
 def build_settings(workspace: Workspace, options: dict[str, Any]) -> BuildSettings:

@@ -12,8 +12,7 @@ from babel import Locale, localedata
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ..publishers import publisher_of
-from .privacy import short_hash
+from .privacy import short_hash, site_of
 
 NEAR_DAYS = 3
 MIN_COSINE = 0.35  # of two captions' words, weighted by rarity
@@ -52,7 +51,7 @@ def find_stories(rows: pd.DataFrame, groups: "pd.Series", language: str) -> np.n
 
 def with_stories(photos: pd.DataFrame, language: str) -> pd.DataFrame:
     """The photos of a release in format 1, with the columns that it did not store."""
-    hosts = photos["page_url"].mask(photos["page_url"] == "", photos["image_url"]).map(publisher_of)
+    hosts = site_of(photos)
     photos = photos.assign(
         story="", publisher=hosts.mask(hosts == "", photos["source"]).astype("str"), headline=""
     )

@@ -14,7 +14,7 @@ from ...common.errors import CutlineError
 from ...common.files import PARTIAL, new_folder, write_atomically
 from ...common.locks import exclusive
 from ...common.workspace import Workspace, WorkspaceLike
-from .manifest import MANIFEST, Manifest, check_name, read_manifest
+from .manifest import MANIFEST, Manifest, check_name, read_manifest, release_manifests
 from .release import Release
 
 
@@ -52,12 +52,17 @@ def _folder(workspace: Workspace, name: str) -> Path | None:
     return next(filter(Path.exists, (workspace.releases / name, workspace.thinned / name)), None)
 
 
-def write_release(workspace: Workspace, manifest: Manifest, files: Mapping[str, bytes]) -> Release:
-    """Write a new release. Call it while `locked`."""
+def with_manifest(manifest: Manifest, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The files of a release, and after them the manifest with their hashes."""
     hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
     text = manifest.model_copy(update={"files": hashes}).model_dump_json(indent=2) + "\n"
+    return {**files, MANIFEST: text.encode()}
+
+
+def write_release(workspace: Workspace, manifest: Manifest, files: Mapping[str, bytes]) -> Release:
+    """Write a new release. Call it while `locked`."""
     with new_folder(workspace.releases / manifest.name, workspace.releases / f".release{PARTIAL}") as partial:
-        for name, data in {**files, MANIFEST: text.encode()}.items():
+        for name, data in with_manifest(manifest, files).items():
             write_atomically(partial / name, data)
     return Release(workspace.releases / manifest.name, workspace)
 
@@ -88,9 +93,14 @@ def install(release: Release, workspace: WorkspaceLike, name: str | None = None)
     if problems := release.verify():
         raise CutlineError(problems[0])
     with locked(workspace):
+        # It takes its place among this workspace's releases by its date of creation.
+        older = (
+            one for one in release_manifests(workspace).values() if one.created <= release.manifest.created
+        )
+        sequence = max((one.sequence for one in older), default=0)
         return already_written(workspace, name, release.fingerprint) or write_release(
             workspace,
-            release.manifest.model_copy(update={"name": name}),
+            release.manifest.model_copy(update={"name": name, "sequence": sequence}),
             {file: release.file(file).read_bytes() for file in release.manifest.files},
         )
 

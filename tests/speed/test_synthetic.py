@@ -2,13 +2,13 @@
 
 from cutline.dataset import analyze, build
 from cutline.dataset.captions import analysis
-from cutline.dataset.duplicates import grouping as duplicates
+from cutline.dataset.duplicates import index
 from speed.synthetic_captions import SyntheticCaptions
 from speed.synthetic_large import make_stand_in_archive
 from tests.support import photo_bytes
 
 CAPTIONS = [
-    "FILE - Senator Maria Okafor inspects a flooded bridge. Engineers closed it. (AP Photo/Tom Reyes)",
+    "Senator Maria Okafor inspects a flooded bridge. Engineers closed it. (AP Photo/Tom Reyes)",
     "Goats graze on a hill above the old town",
 ]
 
@@ -29,7 +29,7 @@ def test_a_stand_in_archive_is_built_from_its_cache(tmp_path, monkeypatch):
     workspace = make_stand_in_archive(tmp_path / "large", manifest, manifest, 100)
 
     monkeypatch.setattr(analysis, "_start_without_torch", None)
-    monkeypatch.setattr(duplicates, "signature", None)
+    monkeypatch.setattr(index, "signature", None)
     release = build(workspace)
     assert (len(release.photos), release.manifest.excluded) == (100, {"near-duplicate": 2})
     assert release.photos["caption"].is_unique

@@ -12,8 +12,10 @@ import pandas as pd
 
 from ....common.errors import CutlineError
 from ...archive import ID_DIGITS
-from ..manifest import SPLITS, Kind
-from ..privacy import public_source, shareable, short_hash
+from ...archive.signals import PERMISSION, reserved, signals_at
+from ...archive.tallies import Tallies
+from ..manifest import Kind
+from ..privacy import public_source, shareable, short_hash, site_of
 from ..settings import CUTS, BuildSettings
 from .splits import TooLittleData
 
@@ -21,21 +23,27 @@ REASONS = {
     "other-source": "its source is not among those chosen",
     "no-split": "the split is given, but not for this row",
     "no-date": "it has no date",
-    "impossible-date": "it is dated before photography, at the Unix epoch, or after it was archived",
+    "impossible-date": "it is dated before photography, at the Unix epoch, or later than is possible",
     "outside-period": "it is dated outside the days chosen",
+    "opted-out": "its publisher has reserved its rights",
+    "other-signal": "its publisher turns other robots away, or declares a licence",
     "no-caption": "it has no keywords, and no caption once credits and notes are removed",
     "other-language": "its caption is in another language",
     "missing-file": "its file is not in the archive",
     "damaged-photo": "its file no longer matches its hash, or cannot be decoded",
+    "not-a-photograph": "it is a chart, a screenshot or a logo",
     "duplicate": "the same bytes appeared earlier",
     "near-duplicate": "it is an altered copy of a photo that appeared earlier",
+    "flood": "its day has far more photos than is usual",
+    "file-photo": "it would be in dev or test, but its caption calls it a file photo",
+    "old-capture": "it would be in dev or test, but was taken over 30 days before it was published",
+    "page-in-earlier-split": "its page has a photo in an earlier split",
+    "story-cap": "its story has its full share of dev or test",
+    "publisher-cap": "its publisher has its full share of dev or test",
 }
 # Rows left out for these are counted but not listed, so that a release does not grow with the archive.
 OUT_OF_SCOPE = ("other-source", "outside-period")
 
-FIRST_PHOTOGRAPH = pd.Timestamp("1826-01-01", tz="UTC")
-UNIX_EPOCH = pd.Timestamp(0, tz="UTC")  # what software writes when it has no date
-TIME_ZONE_SLACK = pd.Timedelta(days=1)
 STRAY_FILES = 5  # a manifest may list this many files, or one in 20, in two splits: that is a leak to audit
 FILE = ["sha256", "file_name", "image_url"]
 
@@ -58,6 +66,11 @@ class Selection:
             self.rows = self.rows.loc[~which]
         if self.rows.empty:
             raise TooLittleData(f"no photo is left: the last {count:,} are out because {REASONS[reason]}")
+
+    def left_out_as(self, *reasons: str) -> pd.Index:
+        """The index of the rows that are out for these reasons."""
+        listed = pd.concat(part["reason"] for part in self._listed)
+        return listed.index[listed.isin(reasons)]
 
     def excluded_rows(self) -> pd.DataFrame:
         return pd.concat(self._listed).sort_values(["reason", "published", *FILE, "page_url"])
@@ -102,19 +115,22 @@ def kind_of_split(rows: pd.DataFrame, settings: BuildSettings) -> Kind:
     return "given"
 
 
-def keep_dated(selection: Selection) -> None:
-    """Leave out the rows that cannot be placed in time."""
-    selection.exclude(selection.rows["published"].isna(), "no-date")
-    published, seen = selection.rows["published"], selection.rows["first_seen"]
-    impossible = (
-        (published < FIRST_PHOTOGRAPH) | (published == UNIX_EPOCH) | (published - seen > TIME_ZONE_SLACK)
-    )
-    selection.exclude(impossible, "impossible-date")
+def read_permitted(tallies: Tallies, selection: Selection, settings: BuildSettings) -> None:
+    """Read all the rows that the samples stand for, and leave out the publishers that are not to be used."""
+    rows = tallies.rows_like(selection.rows)
+    selection.rows = rows.assign(publisher=rows["publisher"].mask(rows["publisher"] == "", rows["source"]))
+    selection.exclude(reserved(tallies.archive, rows, tallies.cutoff), "opted-out")
+    if settings.honour_all_signals:
+        signalling = [
+            host
+            for host, signals in signals_at(tallies.archive, tallies.cutoff).items()
+            if any(not one.binding for one in signals) and all(one.name != PERMISSION for one in signals)
+        ]
+        selection.exclude(site_of(selection.rows).isin(signalling), "other-signal")
 
 
-def keep_given(selection: Selection) -> None:
-    """Keep the rows of one given split. Two accounts of the same files are never blended."""
-    selection.exclude(~selection.rows["split"].isin(SPLITS), "no-split")
+def check_given(selection: Selection) -> None:
+    """Raise unless the rows are of one given split. Two accounts of the same files are never blended."""
     rows = selection.rows.assign(keywords=selection.rows["keywords"].map(json.dumps))
     rows = rows.loc[:, ["source", *FILE, "split", "caption", "keywords"]]
     sources = {str(source): part.drop(columns="source") for source, part in rows.groupby("source")}

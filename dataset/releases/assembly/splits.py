@@ -37,14 +37,31 @@ def period(days: np.ndarray, settings: BuildSettings) -> tuple[np.datetime64, np
     return (max(first, last - (settings.window - 1)) if settings.window else first), last
 
 
-def split_starts(days: np.ndarray, last: np.datetime64, settings: BuildSettings) -> list[date]:
-    """The first days of dev, gap and test. A split with no days starts when the next one does."""
+def split_starts(
+    days: np.ndarray, last: np.datetime64, settings: BuildSettings, weights: np.ndarray | None = None
+) -> list[date]:
+    """The first days of dev, gap and test. A split with no days starts when the next one does.
+
+    `weights` say how much each photo would count in dev or test, which leave some out.
+    """
     if settings.dates:
         starts = np.array(settings.dates, "datetime64[D]")
     elif settings.days:
         starts = last + 1 - np.cumsum(settings.days[:0:-1])[::-1]
+        if not (days < starts[0]).any():
+            raise TooLittleData(
+                f"train is empty: it takes the {settings.days[0]} days before {starts[0]}, and no usable"
+                f" photo is dated then; choose {sum(settings.days)} fuller days with --until, or leave out"
+                f" {'the preset' if settings.preset else '--days'}"
+            )
     else:
-        starts = _starts_by_proportion(days, np.array(settings.proportions or PAPER_PROPORTIONS))
+        starts = _best_starts(days, intended_shares(settings), weights)
+    check_filled(days, starts)
+    return starts.tolist()
+
+
+def check_filled(days: np.ndarray, starts: np.ndarray) -> None:
+    """Raise if train or test has no photo, or if dev has days and no photo."""
     dev, gap, test = starts
     if not (days < dev).any():
         raise TooLittleData(f"train is empty: no usable photo is dated before {dev}")
@@ -52,7 +69,12 @@ def split_starts(days: np.ndarray, last: np.datetime64, settings: BuildSettings)
         raise TooLittleData(f"dev is empty: no usable photo is dated from {dev} to {gap - 1}")
     if not (days >= test).any():
         raise TooLittleData(f"test is empty: no usable photo is dated {test} or later")
-    return starts.tolist()
+
+
+def intended_shares(settings: BuildSettings) -> np.ndarray:
+    """The shares of train, dev, gap and test in a split by time, which sum to 1."""
+    shares = np.array(settings.days or settings.proportions or PAPER_PROPORTIONS, float)
+    return shares / shares.sum()
 
 
 def split_of(days: np.ndarray, starts: list[date]) -> np.ndarray:
@@ -60,29 +82,49 @@ def split_of(days: np.ndarray, starts: list[date]) -> np.ndarray:
     return np.array(SPLITS)[np.searchsorted(np.array(starts, "datetime64[D]"), days, side="right")]
 
 
-def random_split(hashes: np.ndarray, settings: BuildSettings) -> np.ndarray:
-    """The name of each photo's split, dealt out in the order of their hashes. Train takes what is left."""
+def random_split(rows: pd.DataFrame, settings: BuildSettings) -> np.ndarray:
+    """Each photo's split. Whole pages are dealt out by their hashes, and train takes what is left."""
     shares = np.array(settings.proportions or RANDOM_PROPORTIONS)
-    sizes = np.maximum((len(hashes) * shares / shares.sum()).round().astype(int), shares > 0)
-    if (train := len(hashes) - sizes[1:].sum()) < 1:
-        raise TooLittleData(f"{len(hashes)} usable photos leave none to train on")
-    return np.repeat(SPLITS, [train, *sizes[1:]])[hashes.argsort().argsort()]
+    room = np.maximum((len(rows) * shares / shares.sum()).round().astype(int), shares > 0).tolist()
+    if len(rows) <= sum(room[1:]):
+        raise TooLittleData(f"{len(rows)} usable photos leave none to train on")
+    pages = rows["page_url"].mask(rows["page_url"] == "", rows["sha256"])
+    _, page_of, sizes = np.unique(
+        rows["sha256"].groupby(pages).transform("min"), return_inverse=True, return_counts=True
+    )
+    places = np.zeros(len(sizes), int)
+    for page, size in reversed(list(enumerate(sizes.tolist()))):
+        places[page] = place = next((split for split in (3, 2, 1) if size <= room[split]), 0)
+        room[place] -= size
+    if 3 not in places:
+        raise TooLittleData(f"test has room for {room[3]:,} photos, but every page has more, and stays whole")
+    return np.array(SPLITS)[places[page_of]]
 
 
-def _starts_by_proportion(days: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Each split in turn takes the whole days that come nearest to its share of the photos that are left."""
-    distinct, counts = np.unique(days, return_counts=True)
+def _best_starts(days: np.ndarray, shares: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """The whole days that bring the four splits nearest to their shares, each weighing as its share."""
+    distinct, day_of = np.unique(days, return_inverse=True)
     if len(distinct) < (needed := np.count_nonzero(shares)):
         wanted = ", ".join(split for split, share in zip(SPLITS, shares, strict=True) if share)
         raise TooFewDays(
             f"a split in time needs photos from at least {needed} days ({wanted}), but the usable photos"
             f" come from {len(distinct)}; crawl on more days, or further back with 'crawl --since'"
         )
-    starts, taken = [], 0
-    for index, share in enumerate(shares[:-1]):
-        if share:
-            target = counts[taken:].sum() * share / shares[index:].sum()
-            sizes = counts[taken : len(distinct) - np.count_nonzero(shares[index + 1 :])].cumsum()
-            taken += 1 + int(np.abs(sizes - target).argmin())
-        starts.append(taken)
-    return distinct[starts]
+    before, held = (np.r_[0, np.bincount(day_of, counted).cumsum()] for counted in (None, weights))
+
+    def ends(start: np.ndarray, split: int) -> np.ndarray:
+        """The two ends that come nearest to the split's part of what is left."""
+        if not shares[split]:
+            return np.array([start, start])
+        part = (held[-1] - held[start]) * shares[split] / shares[split:].sum()
+        latest = len(distinct) - np.count_nonzero(shares[split + 1 :])
+        end = np.searchsorted(held, held[start] + part)
+        return np.clip([end - 1, end], start + 1, latest)
+
+    dev = np.arange(1, len(distinct) - needed + 2)  # every end of train is tried
+    gap = ends(dev, 1)
+    dev, gap, test = (each.ravel() for each in np.broadcast_arrays(dev, gap, ends(gap, 2)))
+    sizes = np.array([before[dev], held[gap] - held[dev], before[test] - before[gap], held[-1] - held[test]])
+    errors = np.log((sizes / sizes.sum(axis=0) + 1e-30) / (shares[:, None] + 1e-30)) ** 2
+    best = (shares @ errors).round(9).argmin()
+    return distinct[[dev[best], gap[best], test[best]]]

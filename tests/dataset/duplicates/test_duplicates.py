@@ -8,10 +8,12 @@ from PIL import Image, ImageDraw, ImageOps
 from skimage import data
 
 from cutline.common.workspace import Workspace
+from cutline.dataset import open_photo
 from cutline.dataset.archive import photo_path
 from cutline.dataset.duplicates import grouping as duplicates
+from cutline.dataset.duplicates import index
 from cutline.dataset.duplicates.candidates import NEIGHBOURS, TABLES, candidate_pairs
-from cutline.dataset.duplicates.keypoints import SPOTS, signature, thumbnail
+from cutline.dataset.duplicates.keypoints import SPOTS, mirrored, signature, thumbnail
 from cutline.dataset.releases import build
 from speed.alterations import ALTERATIONS, cropped, cropped_and_watermarked, encoded
 from speed.duplicates import cutline_grouping
@@ -78,13 +80,13 @@ def test_drawings_that_differ_in_a_digit_or_a_colour_stay_apart_while_copies_mat
     drawings = [draw(number) for number in range(9)]
     assert len(set(groups(list(map(encoded, drawings))))) == 9
     for drawing in drawings:
-        files = encoded(drawing), encoded(drawing.resize((240, 180)), 60)
+        files = [open_photo(data) for data in (encoded(drawing), encoded(drawing.resize((240, 180)), 60))]
         assert duplicates.same_photo(*files, *(signature(thumbnail(file)) for file in files))
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2000, 3), (3, 2000)])
 def test_odd_shapes_have_signatures(size):
-    assert signature(thumbnail(photo_bytes(0, size))).shape == (SPOTS,)
+    assert signature(thumbnail(open_photo(photo_bytes(0, size)))).shape == (SPOTS,)
 
 
 def test_a_photo_sent_many_times_costs_few_comparisons(groups, photos, monkeypatch):
@@ -96,8 +98,27 @@ def test_a_photo_sent_many_times_costs_few_comparisons(groups, photos, monkeypat
 
 
 def test_candidates_grow_in_proportion_even_when_all_photos_are_alike():
-    table = np.tile(signature(thumbnail(photo_bytes(0))), (1000, 1))
+    table = np.tile(signature(thumbnail(open_photo(photo_bytes(0)))), (1000, 1))
     assert 999 <= len(candidate_pairs(table)) <= 1000 * NEIGHBOURS * TABLES
+
+
+def test_searching_day_by_day_finds_the_same_pairs_as_searching_once():
+    table = np.array([signature(thumbnail(open_photo(photo_bytes(n % 7)))) for n in range(60)])
+    table[::3] = mirrored(table[::3])
+    steps = [candidate_pairs(table[:stop], start) for start, stop in ((0, 9), (9, 10), (10, 60))]
+    assert np.array_equal(np.concatenate(steps), whole := candidate_pairs(table))
+    assert [0, 7, 1] in whole.tolist() and [1, 8, 0] in whole.tolist()
+
+
+@pytest.mark.parametrize("damage", [b"", b"PK\x03\x04 torn", None])
+def test_a_damaged_index_is_made_again(groups, tmp_path, damage):
+    files = [photo_bytes(1), photo_bytes(2), photo_bytes(1, (180, 120))]
+    groups(files[:2])
+    expected, first = groups(files), min(tmp_path.glob("cache/*/*.npz"))
+    whole = first.read_bytes()
+    first.write_bytes(whole[:500] + bytes(100) + whole[600:] if damage is None else damage)
+    assert groups(files) == expected
+    assert expected[0] == expected[2] != expected[1]
 
 
 def test_a_photo_counts_at_its_first_appearance(tmp_path, photos):
@@ -135,10 +156,10 @@ def test_each_photo_is_analysed_once(tmp_path, monkeypatch):
     add(tmp_path, daily_rows(5))
     build(tmp_path)
     seen = []
-    monkeypatch.setattr(duplicates, "thumbnail", lambda photo: seen.append(photo) or thumbnail(photo))
+    monkeypatch.setattr(index, "pixels_of", lambda data: seen.append(data) or open_photo(data))
     add(tmp_path, [row(77, published=day(5))])
     build(tmp_path)
-    assert [path.read_bytes() for path in seen] == [photo_bytes(77)]
+    assert seen == [photo_bytes(77)]
 
 
 def test_real_headshots_stay_apart_while_their_crops_are_found(groups, shared):

@@ -14,7 +14,9 @@ import webdataset
 from PIL import Image
 
 from cutline.dataset import Archive, CutlineError, export, import_path, load, open_photo
-from cutline.dataset.exporting import query_id, writers
+from cutline.dataset.archive.articles import Article, store_article
+from cutline.dataset.archive.signals import Signal, record_signals
+from cutline.dataset.exporting import hidden_ids, hidden_photos, query_id, writers
 from cutline.workflows.removal import remove
 from tests.dataset.exporting.support import PHOTOS, SOURCE, make_release
 
@@ -30,7 +32,8 @@ def release(tmp_path_factory):
 
 @pytest.fixture
 def changeable(release, tmp_path):
-    return load(shutil.copytree(release.workspace, tmp_path / "copy"))
+    ignore = shutil.ignore_patterns("hidden-tests")
+    return load(shutil.copytree(release.workspace, tmp_path / "copy", ignore=ignore))
 
 
 @pytest.fixture(autouse=True)
@@ -155,7 +158,8 @@ def test_csv_holds_no_formula_and_imports_again(release, tmp_path):
         assert archive.photos()[columns].to_numpy().tolist() == release.photos[columns].to_numpy().tolist()
 
 
-def test_qrels_hold_each_label_of_dev_and_test(release, tmp_path):
+def test_qrels_hold_each_label_of_dev_and_test(changeable, tmp_path):
+    release = changeable
     folder = export(release, tmp_path / "out", "qrels").folder
     for split in ("dev", "test"):
         lines = (folder / f"named-entity.{split}.qrels").read_text(encoding="utf-8").splitlines()
@@ -176,14 +180,14 @@ def test_a_hidden_test_split_gives_nothing_away(release, tmp_path, format):
     tables = [pd.read_parquet(io.BytesIO(data)) for name, data in files.items() if name.endswith(".parquet")]
     everything = b"".join([*files.values(), *(table.to_csv().encode() for table in tables)])
     for number, row in enumerate(release.photos.itertuples()):
-        for secret in (f'Café {number}"', row.sha256, row.credit):
+        for secret in (f'Café {number}"', row.id, row.credit):
             assert (secret.encode() in everything) == (row.split != "test"), secret
         assert row.split != "test" or row.image_url.encode() not in everything
 
 
 def test_hidden_test_photos_look_the_same_and_have_no_labels(release, tmp_path):
     test = datasets.load_dataset(str(export(release, tmp_path / "out", hide_test=True).folder))["test"]
-    hashes = release.photos.set_index("id")["sha256"]
+    hashes = pd.Series(hidden_ids(release)).map(release.photos.set_index("id")["sha256"])
     assert len(test) == PHOTOS["test"]
     with Archive(release.workspace) as archive:
         for record in test:
@@ -224,9 +228,63 @@ def test_the_url_form_does_not_lead_to_a_removed_photo(changeable, tmp_path):
     assert report.left_out == {"taken-down": 1}
     for path in report.folder.rglob("*.parquet"):
         text = pd.read_parquet(path).to_csv()
-        assert gone["image_url"] not in text and gone["page_url"] not in text
+        assert not any(secret in text for secret in (*gone[["image_url", "page_url", "id"]], "Café 15"))
     copy = type(changeable)(report.folder / "release")
     assert (copy.fingerprint, copy.verify()) == (changeable.fingerprint, [])
+    assert copy.withheld().tolist() == [""] * 15 + ["taken-down"]
+    assert copy.labels("entire-caption", "test")[-1].nnz == 0
+
+
+def test_hidden_ids_are_random_lasting_and_in_no_telling_order(changeable, tmp_path):
+    assert (hidden_ids(changeable), hidden_photos(changeable.workspace)) == ({}, set())
+    other = load(shutil.copytree(changeable.workspace, tmp_path / "other"))
+    first, again, elsewhere = (
+        pd.read_parquet(export(one, tmp_path / name, hide_test=True).folder / "test/metadata.parquet")
+        for one, name in ((changeable, "a"), (changeable, "b"), (other, "c"))
+    )
+    test = changeable.photos.query("split == 'test'")
+    assert first["id"].tolist() == again["id"].tolist() == sorted(hidden_ids(changeable))
+    assert not set(first["id"]) & {*elsewhere["id"], *test["id"]}
+    assert (first["published"] == first["published"].dt.floor("D")).all()
+    assert hidden_photos(changeable.workspace) == set(test["sha256"])
+    answers = export(changeable, tmp_path / "answers", "qrels").folder / "named-entity.test.qrels"
+    assert {line.split()[2] for line in answers.read_text().splitlines()} == set(first["id"])
+
+
+def test_a_publisher_that_opted_out_since_is_in_no_export(changeable, tmp_path):
+    with Archive(changeable.workspace) as archive:
+        record_signals(archive, "news.example", [Signal("tdm-reserved", binding=True)], origin="page")
+    with pytest.raises(CutlineError, match="16 opted-out"):
+        export(changeable, tmp_path / "out", "urls")
+
+
+def test_a_take_down_during_an_export_leaves_nothing_in_it(changeable, tmp_path, monkeypatch):
+    gone, write = [changeable.photos["sha256"][0]], writers.WRITERS["csv"]
+
+    def write_and_remove(*arguments):
+        write(*arguments)
+        if gone:
+            remove(changeable.workspace, gone.pop())
+
+    monkeypatch.setitem(writers.WRITERS, "csv", write_and_remove)
+    report = export(changeable, tmp_path / "out", "csv")
+    assert report.left_out == {"taken-down": 1}
+    assert 'Café 0"' not in (report.folder / "photos.csv").read_text(encoding="utf-8")
+
+
+def test_articles_go_only_with_photos_and_never_with_hidden_ones(changeable, tmp_path):
+    with Archive(changeable.workspace) as archive:
+        for n in (0, 15):
+            url = f"https://news.example/news/{n}"
+            store_article(archive, Article(url=url, source=SOURCE, headline=f"Head {n}", text=f"Prose {n}"))
+    assert changeable.articles().to_numpy().tolist() == [
+        [f"https://news.example/news/{n}", f"Head {n}", f"Prose {n}"] for n in (0, 15)
+    ]
+    folder = export(changeable, tmp_path / "task", hide_test=True).folder
+    assert pd.read_parquet(folder / "articles.parquet")["text"].tolist() == ["Prose 0"]
+    assert len(datasets.load_dataset(str(folder))["train"]) == PHOTOS["train"]
+    for path in export(changeable, tmp_path / "public", "urls").folder.rglob("*.parquet"):
+        assert "Prose" not in pd.read_parquet(path).to_csv()
 
 
 def test_only_the_source_that_was_taken_down_is_left_out(changeable, tmp_path):

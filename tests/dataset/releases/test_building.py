@@ -1,3 +1,4 @@
+import io
 import json
 import random
 import shutil
@@ -8,6 +9,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
+from PIL import Image, ImageDraw
 
 from cutline.dataset import Archive, CutlineError
 from cutline.dataset.releases import build, load, regenerate, release_names, writing
@@ -36,8 +38,9 @@ def captioned(tmp_path_factory):
     return build(workspace, days=(6, 1, 1, 3))
 
 
-def test_captions_give_three_vocabularies_from_train_alone(captioned):
-    assert captioned.vocabularies == ["entire-caption", "first-sentence", "named-entity"]
+def test_captions_give_vocabularies_from_train_alone(captioned):
+    assert captioned.vocabularies == ["entire-caption", "first-sentence", "named-entity", "places"]
+    assert captioned.vocabulary("places") == ["Dayton", "Oslo"]
     assert sorted(captioned.vocabulary("named-entity")) == ["David Lindgren", "Maria Okafor"]
     whole, first = (set(captioned.vocabulary(name)) for name in captioned.vocabularies[:2])
     assert {"bridge", "trophy"} <= first < whole
@@ -204,3 +207,29 @@ def test_the_card_and_what_the_folder_does_not_give_away(tmp_path):
     everything = "".join([card, json.dumps(release.manifest.model_dump(mode="json")), *tables])
     assert "hunter2" not in everything
     assert str(tmp_path) not in everything
+
+
+def test_a_list_can_ask_for_a_name_that_train_never_had(captioned, tmp_path):
+    workspace = shutil.copytree(captioned.workspace, tmp_path / "copy")
+    add(workspace, [row(90, published=day(10), caption="President Ingrid Solberg waves.", keywords=())])
+    (workspace / "named-entity.txt").write_text("Ingrid Solberg\nMaria Okafor\n")
+    release = build(workspace, days=(6, 1, 1, 3), vocabulary_from="named-entity.txt")
+    assert release.vocabulary("entire-caption") == captioned.vocabulary("entire-caption")
+    assert [release.labels("named-entity", split)[:, 0].sum() for split in ("train", "test")] == [0, 1]
+
+
+def test_the_preset_refuses_a_handful_of_words(tmp_path):
+    add(tmp_path, [one | {"caption": CAPTIONS[1]} for one in daily_rows(28, each=1)])
+    with pytest.raises(CutlineError, match="13 training photos, 0 of its words"):
+        build(tmp_path, preset="paper")
+
+
+def test_a_chart_is_left_out_unless_it_is_wanted_or_the_split_is_given(tmp_path):
+    chart, data = Image.new("RGB", (800, 500), "white"), io.BytesIO()
+    for bar in range(8):
+        ImageDraw.Draw(chart).rectangle((60 + 90 * bar, 410 - 40 * bar, 120 + 90 * bar, 450), "navy")
+    chart.save(data, "PNG")
+    rows = [row(data.getvalue(), published=day(0)), *daily_rows(4)]
+    add(tmp_path, [one | {"split": "test" if n % 2 else "train"} for n, one in enumerate(rows)])
+    assert build(tmp_path, "a", split="time").manifest.excluded == {"not-a-photograph": 1}
+    assert len(build(tmp_path, split="time", keep_graphics=True).photos) == len(build(tmp_path).photos) == 9

@@ -109,7 +109,7 @@ def test_edited_tables_are_refused_even_with_matching_hashes(folder, tmp_path, f
         ({"name": "../out"}, "name"),
         ({"files": {"../outside": "0" * 64}}, "files"),
         ({"vocabularies": {"../x": {"terms": 1, "min_count": 1, "labelled": {}}}}, "vocabularies"),
-        ({"format": 2, "splits": "in a new layout"}, "upgrade Cutline"),
+        ({"format": 3, "splits": "in a new layout"}, "upgrade Cutline"),
     ],
 )
 def test_a_bad_manifest_is_refused(folder, changes, message):

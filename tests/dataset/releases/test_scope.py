@@ -11,7 +11,7 @@ from cutline.dataset.releases import build, rolling_window
 from tests.dataset.releases.archives import add, daily_rows, day, row
 from tests.support import photo_bytes
 
-PHOTO = photo_bytes(0, (32, 32))
+PHOTO = photo_bytes(500, (32, 32))
 # Either side of midnight, of the Unix epoch, and of a day after the row was archived.
 times = st.builds(
     lambda start, seconds, hours: (start + timedelta(seconds=seconds)).astimezone(

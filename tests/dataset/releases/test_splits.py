@@ -75,7 +75,7 @@ def test_the_papers_preset(month):
 
 def test_default_thresholds_scale_with_the_training_set():
     thresholds = [list(BuildSettings().min_counts(n).values()) for n in (10, 350, 25_000)]
-    assert thresholds == [[2, 2, 2, 1], [6, 6, 2, 1], [50, 50, 10, 1]]
+    assert thresholds == [[2, 2, 2, 1, 2, 2], [6, 6, 2, 1, 2, 2], [50, 50, 10, 1, 10, 10]]
 
 
 def test_an_option_replaces_the_configured_way_to_split(tmp_path):

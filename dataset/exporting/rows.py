@@ -1,4 +1,4 @@
-"""What an export holds: a release's rows with their labels, less what was taken down, lost or hidden."""
+"""What an export holds: a release's rows with their labels, less what was withdrawn, lost or hidden."""
 
 import hashlib
 from collections import Counter
@@ -6,24 +6,21 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...common.errors import CutlineError, Rejected
 from ...common.progress import task
-from ...common.workspace import Workspace
-from ..archive import Archive, photo_path
-from ..archive.tallies import banned_values, has_caption
+from ..archive import photo_path
 from ..releases import Release
-from ..releases.content import PHOTOS
+from ..releases.content import PHOTOS, blanked
 from ..releases.manifest import SPLITS
-from ..releases.privacy import public_source
+from .hidden import hide_test_of
 from .stripping import without_metadata
 
 Row = dict[str, Any]
 
-# What a hidden test photo keeps. Its hash, like its URL or credit, would lead to the original.
-SHOWN_WHEN_HIDDEN = ("id", "split", "published", "width", "height", "format")
 _SUFFIXES = {"PNG": "png", "WEBP": "webp", "AVIF": "avif", "GIF": "gif", "TIFF": "tif", "BMP": "bmp"}
 
 
@@ -36,14 +33,21 @@ class ExportRows:
 
     def __init__(self, release: Release, *, hide_test: bool) -> None:
         self.release, self.hide_test = release, hide_test
-        self.left_out: Counter[str] = Counter()
         self.notes: list[str] = []
-        self.taken_down = taken_down(release)
-        self._kept = ~self.taken_down
-        if self.taken_down.any():
-            self.left_out["taken-down"] = int(self.taken_down.sum())
-        self._hidden = (release.photos["split"] == "test").to_numpy() & hide_test
-        self._table = _hide(_with_labels(release), self._hidden)
+        self.withheld = release.withheld()
+        self.left_out = Counter(filter(None, self.withheld.tolist()))
+        table, is_test = _with_labels(release), (release.photos["split"] == "test").to_numpy()
+        order = np.arange(len(table))
+        if hide_test:  # and the order of the test photos says nothing either
+            table = _hide(table, is_test, hide_test_of(release))
+            order[is_test] = order[is_test][np.asarray(table["id"])[is_test].argsort()]
+        self._table, self._hashes = table.take(order), release.photos["sha256"].to_numpy()[order]
+        self._kept, self._hidden = (self.withheld == "").to_numpy()[order], is_test & hide_test
+
+    def articles(self) -> pd.DataFrame:
+        """The articles, but for those beside a hidden photo."""
+        articles = self.release.articles()
+        return articles.loc[~articles["page_url"].isin(self.release.photos["page_url"][self._hidden])]
 
     def table(self) -> pa.Table:
         """A row for each photo, with a column of terms for each vocabulary."""
@@ -64,13 +68,12 @@ class ExportRows:
 
     def photos(self) -> Iterator[tuple[Row, bytes]]:
         """Each row with its photo's bytes, checked against their hash."""
-        hashes = self.release.photos["sha256"].tolist()
-        with task("Exporting photos", len(hashes)) as advance:
+        with task("Exporting photos", len(self._hashes)) as advance:
             for index, row in enumerate(rows(self._table)):
                 advance(1)
                 if self._kept[index]:
                     try:
-                        data = self._read(hashes[index])
+                        data = self._read(self._hashes[index])
                         yield row, without_metadata(data) if self._hidden[index] else data
                     except Rejected as error:
                         self._kept[index] = False
@@ -95,27 +98,6 @@ def file_name(id: str, format: str) -> str:
     return f"{id}.{_SUFFIXES.get(format, 'jpg')}"
 
 
-def removed_values(workspace: Workspace) -> list[str]:
-    """The hashes, URLs and sources that were taken down. A workspace may hold a release and no archive."""
-    if not workspace.database.exists():
-        return []
-    with Archive(workspace) as archive:
-        return banned_values(archive)
-
-
-def taken_down(release: Release) -> np.ndarray:
-    """For each photo of the release, whether it or its source has been taken down in its workspace."""
-    photos, removed = release.photos, removed_values(release.workspace)
-    gone = (photos["sha256"].isin(removed) | photos["image_url"].isin(removed)).to_numpy(copy=True)
-    # A release drops the query from a source's URL, so a source that is still there may have the same name.
-    suspects = np.flatnonzero(photos["source"].isin([public_source(value) for value in removed]) & ~gone)
-    if len(suspects):
-        with Archive(release.workspace) as archive:
-            said = photos.iloc[suspects][["sha256", "caption"]].itertuples(index=False)
-            gone[suspects] = [not has_caption(archive, *pair) for pair in said]
-    return gone
-
-
 def _with_labels(release: Release) -> pa.Table:
     table = pa.Table.from_pandas(release.photos, PHOTOS).replace_schema_metadata()
     table = table.drop_columns(["file_name", "size"])
@@ -126,16 +108,12 @@ def _with_labels(release: Release) -> pa.Table:
     return table
 
 
-def _hide(table: pa.Table, hidden: np.ndarray) -> pa.Table:
-    columns = {
-        name: table[name] if name in SHOWN_WHEN_HIDDEN else replaced(table[name], hidden)
-        for name in table.column_names
+def _hide(table: pa.Table, hidden: np.ndarray, ids: dict[str, str]) -> pa.Table:
+    """A time to the second, like an id, would find the photo in another crawl. So only its day stays."""
+    own = {id: hidden_id for hidden_id, id in ids.items()}
+    stand_ins = {
+        "id": pa.array([own.get(id, "") for id in table["id"].to_pylist()], pa.string()),
+        "published": pc.floor_temporal(table["published"], unit="day"),
+        "format": pc.if_else(pc.equal(table["format"], "JPEG"), "JPEG", "PNG"),
     }
-    not_jpeg = np.asarray(table["format"]) != "JPEG"
-    return pa.table(columns | {"format": replaced(table["format"], hidden & not_jpeg, "PNG")})
-
-
-def replaced(column: pa.ChunkedArray, where: np.ndarray, text: str = "") -> pa.ChunkedArray:
-    """A column of text with `text` in some rows, or a column of lists with those rows empty."""
-    value = pa.scalar([] if pa.types.is_list(column.type) else text, column.type)
-    return pc.call_function("if_else", [pa.array(where), value, column]) if where.any() else column
+    return blanked(table, hidden, ("split", "width", "height"), stand_ins)
