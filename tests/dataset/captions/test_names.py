@@ -28,7 +28,7 @@ from tests.dataset.captions import accuracy
             ["Denver Broncos"],
         ),
         ("Former FBI Director Tom Brattbakk waves. Brattbakk is ill.", [], ["FBI"]),
-        ("Sen. Ann Lee, R-N.J., and Syrians watch the World Cup on TV.", [], []),
+        ("Sen. Ann Lee, R-N.J., and Syrians watch the World Cup on TV at SW 29th.", [], []),
         ("NURSES MARCH IN NEW YORK AND PHNOM PENH.", ["New York", "Phnom Penh"], []),
     ],
 )
