@@ -74,6 +74,8 @@ class Words:
         """The (word, key) pairs of `sentence`, in order. `names` are (as written, as counted)."""
         found, done = [], 0
         for written, name in names:
+            if not (self._mends or " " in name):
+                continue  # without the English rules, a lone capitalised word is too often no name
             start = sentence.find(written, done)
             while start >= 0 and not _stands_alone(sentence, start, start + len(written)):
                 start = sentence.find(written, start + 1)

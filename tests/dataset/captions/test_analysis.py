@@ -78,6 +78,7 @@ def test_another_language_uses_its_model_stop_words_calendar_and_stemmer(tmp_pat
     assert (german.in_language, german.words) == (True, ("ziegen", "fressen", "wiesen"))
     assert german.stems == ("zieg", "fress", "wies")
     assert (english.in_language, english.people, len(english.sentences)) == (False, ["Barack Obama"], 2)
+    assert english.words[0] == "Barack Obama"
 
 
 def test_an_unknown_stemmer_is_named():
