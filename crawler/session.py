@@ -20,7 +20,6 @@ from ..dataset.archive.crawling import runs
 from ..dataset.archive.crawling.counts import sightings_after
 from ..dataset.archive.crawling.jobs import Job, Jobs
 from ..dataset.archive.crawling.retries import return_to_article
-from ..dataset.archive.queue import PendingPhoto
 from ..dataset.urls import host_of, web_url
 from .extraction import Selectors
 from .headers import HeaderPairs, header
@@ -158,7 +157,7 @@ class CrawlSession:
                 and job.source in self.crawled
                 and may_have_expired(job, error, run_start=self.started)
             ):
-                self._return_to(PendingPhoto.from_json(job.payload).sighting.page_url)
+                self._return_to(job.pending.sighting.page_url)
             self.jobs.failed(job, error.reason, stays=stays)
             if not stays:
                 self.archive.reject(job.source, job.url, error)

@@ -10,7 +10,7 @@ from scrapy.http import Response
 
 from ..common.errors import Rejected
 from ..dataset.archive.crawling.jobs import Job
-from ..dataset.archive.queue import PendingPhoto, is_done
+from ..dataset.archive.queue import is_done
 from ..dataset.urls import page_url
 from .discovery import is_listing
 from .discovery.pages import is_front_page
@@ -85,7 +85,7 @@ class PhotoSpider(PoliteSpider):
         meta["dont_cache"] = job.kind == "listing" or job.run > 0
         arguments: dict[str, Any] = {"meta": meta, "errback": self.failed}
         if job.kind == "photo":
-            meta["pending"] = PendingPhoto.from_json(job.payload)
+            meta["pending"] = job.pending
             return self.request(job.url, "photo", named, callback=self.parse_photo, **arguments)
         if job.kind != "listing":
             return self.request(job.url, "article", named, callback=self.parse_article, **arguments)

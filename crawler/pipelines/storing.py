@@ -107,7 +107,7 @@ class PhotoPipeline(SessionComponent):
         if not isinstance(item, PhotoItem):
             return item
         if item.sha256 and (file := self.session.archive.stored(item.sha256)):
-            self._record([item], [PendingPhoto.from_json(item.job.payload)], [file])
+            self._record([item], [item.job.pending], [file])
             return item
         if not self._batch or len(self._batch) >= BATCH_PHOTOS or self._bytes >= BATCH_BYTES:
             self._batch, self._bytes = [], 0
@@ -124,7 +124,7 @@ class PhotoPipeline(SessionComponent):
             await asyncio.sleep(LULL_SECONDS)
         if batch is self._batch:
             self._batch = []
-        session, pending = self.session, [PendingPhoto.from_json(item.job.payload) for item in batch]
+        session, pending = self.session, [item.job.pending for item in batch]
         downloads = [
             Download(item.body, item.headers, each.sha256, each.named)
             for item, each in zip(batch, pending, strict=True)

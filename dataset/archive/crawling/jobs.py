@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
-from ..queue import Kind
+from ..queue import Kind, PendingPhoto
 from ..store import Archive
 
 _IN_SCOPE = (
@@ -34,6 +35,11 @@ class Job:
     attempts: int
     queued_at: str
     run: int  # that last tried it, or 0
+
+    @cached_property
+    def pending(self) -> PendingPhoto:
+        """The payload of a photo's job."""
+        return PendingPhoto.from_json(self.payload)
 
 
 class Jobs:
