@@ -12,7 +12,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from cutline.crawler import crawl, fetch_page
-from cutline.dataset import Archive
 from speed.harness import Given, Row, Target
 from speed.newswire import newswire, served
 from speed.timing import Timing, timed, timed_command, timed_cutline
@@ -41,11 +40,8 @@ def rows(given: Given) -> Iterator[Row]:
 
 def timed_crawl(workspace: Path, origin: str, new: int) -> Timing:
     """One crawl of the synthetic site, which must add `new` photos."""
-    with Archive(workspace, create=True) as archive:
-        before = archive.cutoff()
     timing = timed_cutline(workspace, "crawl", f"{origin}/sitemap.xml", "--delay", 0)
-    with Archive(workspace) as archive:
-        assert archive.cutoff() - before == new, timing.output
+    assert f"New photos: {new:,}\n" in timing.output, timing.output
     return timing
 
 
