@@ -21,7 +21,7 @@ from .photos import Download, write_photos
 
 MAX_PARTS = 200
 BATCH_PHOTOS = 128
-BATCH_BYTES = 12_000_000
+BATCH_BYTES = 6_000_000
 LULL_SECONDS = 0.02  # with no new photo for this long, a smaller batch is stored
 
 
@@ -64,7 +64,7 @@ class PagePipeline(SessionComponent):
             self._queue_next_page(item)
         if job.kind == "listing":  # it proved to be an article
             session.jobs.done(job, payload=job.payload)
-        if url != page_url(job.url) and (job.kind == "article" or is_done(session.archive, url)):
+        if url != job.url and url != page_url(job.url) and (job.kind == "article" or is_done(session.archive, url)):
             mark_done(session.archive, job.source, page_url(job.url))
 
     def _queue_next_page(self, item: PageItem) -> None:

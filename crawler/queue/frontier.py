@@ -12,7 +12,7 @@ LARGEST_DRAW = 64
 MAX_TURNS_BEHIND = 16
 # While more than this waits to be stored, nothing new is begun.
 MAX_HELD_PHOTOS = 1_000
-MAX_HELD_BYTES = 64_000_000
+MAX_HELD_BYTES = 32_000_000
 
 
 @dataclass
