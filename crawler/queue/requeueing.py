@@ -41,7 +41,7 @@ def requeue_affected(archive: Archive, plan: Plan, sources: list[str]) -> set[st
         for pattern in plan.retry:
             todo = [(name, each) for name in sources for each in _matching(failed.get(name, ()), pattern)]
             if count := sum(retries.requeue(archive, *each) for each in todo):
-                log.info("Trying again %s URLs that failed with %s.", f"{count:,}", pattern)
+                log.info("URLs to try again after %s: %s", pattern, f"{count:,}")
             else:
                 others = ", ".join(sorted(set().union(*failed.values()))) or "none"
                 log.warning("No URL that can be tried again failed with %s. Reasons: %s.", pattern, others)
