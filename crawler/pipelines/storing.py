@@ -64,7 +64,7 @@ class PagePipeline(SessionComponent):
             self._queue_next_page(item)
         if job.kind == "listing":  # it proved to be an article
             session.jobs.done(job, payload=job.payload)
-        if url != job.url and url != page_url(job.url) and (job.kind == "article" or is_done(session.archive, url)):
+        if url != page_url(job.url) and (job.kind == "article" or is_done(session.archive, url)):
             mark_done(session.archive, job.source, page_url(job.url))
 
     def _queue_next_page(self, item: PageItem) -> None:
