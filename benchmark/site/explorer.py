@@ -13,6 +13,7 @@ from PIL import Image
 
 from ...common.errors import Rejected
 from ...dataset.archive import photo_path
+from ...dataset.exporting import hidden_photos
 from ...dataset.images import open_photo
 from ...dataset.releases import Release
 from ..results.contamination import MARKS_NOTE
@@ -46,8 +47,8 @@ class Explorer:
         self._release, self._with_photos = release, photos
         self._row = {photo: row for row, photo in enumerate(release.photos["id"].tolist())}
         self._shown: dict[str, int] = {}  # each photo's place in the file of photos
-        hidden = release.photos["sha256"].isin(())
-        self._withheld = set(release.photos["id"][hidden])
+        hidden = release.photos["sha256"].isin(() if photos else hidden_photos(release.workspace))
+        self._withheld = set(release.photos["id"][hidden | (release.withheld() != "")])
         self.files: dict[str, bytes] = {}
         self.choices: list[dict[str, Any]] = []
         self.regions: list[dict[str, Any]] = []

@@ -18,7 +18,9 @@ PAGES = ["index", "plots", "words", "photos", "regions", "history", "dataset"]
 
 
 def site_text(folder):
-    return "".join(path.read_text("utf-8") for path in folder.rglob("*.*") if path.suffix != ".pdf")
+    return "".join(
+        path.read_text("utf-8") for path in folder.rglob("*.*") if path.suffix not in (".pdf", ".jpg")
+    )
 
 
 def test_the_form_for_publishing_holds_no_photo_or_caption(root):
