@@ -10,7 +10,7 @@ from .files import file_sha256
 from .workspace import Workspace
 
 
-def file_hashes(workspace: Workspace, paths: Sequence[Path]) -> list[str | None]:
+def file_hashes(workspace: Workspace, paths: Sequence[str | Path]) -> list[str | None]:
     """Each file's SHA-256, or None where it cannot be read. A file is read again only once it has changed."""
     keys = [file_stamp(path) for path in paths]
     files = {key: path for key, path in zip(keys, paths, strict=True) if key}
@@ -33,8 +33,8 @@ def file_stamp(path: str | Path) -> str | None:
     return stamp if stat.S_ISREG(status.st_mode) else None
 
 
-def _digests(paths: Sequence[Path]) -> list[bytes]:
-    return [_digest(path) for path in paths]
+def _digests(paths: Sequence[str | Path]) -> list[bytes]:
+    return [_digest(Path(path)) for path in paths]
 
 
 def _digest(path: Path) -> bytes:

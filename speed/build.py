@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cutline.common.workspace import Workspace
-from cutline.dataset import build, load
+from cutline.dataset import Archive, build, load
 from speed.harness import Given, Row, Target
 from speed.synthetic import DAYS, LAST_DAY, PAPER_PHOTOS, make_archive, working_copy
 from speed.timing import Timing, timed, timed_cutline
@@ -17,11 +17,33 @@ SMALL_PHOTOS = 1_400
 
 
 def cold_build(given: Given) -> tuple[Workspace, Timing]:
-    """A workspace of one's own, whose first four weeks of 29 days were built with an empty cache."""
+    """A workspace of one's own, with the first four weeks of 29 days, built with an empty cache."""
+    workspace = four_weeks(_archive(given), given.scratch / "cold")
+    return workspace, timed_cutline(workspace, "build")
+
+
+def four_weeks(whole: Workspace, root: Path) -> Workspace:
+    """A copy without the extra day. `--until` would not do: a build reads every photo in the archive."""
+    with Archive(workspace := working_copy(whole, root)) as archive:
+        archive.db.execute("DELETE FROM sightings WHERE date(published) > ?", (LAST_DAY.isoformat(),))
+    return workspace
+
+
+def one_more_day(built: Workspace, whole: Workspace, root: Path) -> Workspace:
+    """A copy of `four_weeks` as its build left it, to which the extra day has been added."""
+    with Archive(built) as archive, Archive(root, create=True) as later:
+        archive.db.backup(later.db)
+        later.db.execute("ATTACH ? AS whole", (str(whole.database),))
+        query = "INSERT INTO sightings SELECT * FROM whole.sightings WHERE date(published) > ?"
+        later.db.execute(query, (LAST_DAY.isoformat(),))
+    later.workspace.photos.symlink_to(built.photos)
+    shutil.copytree(built.cache, later.workspace.cache)
+    return later.workspace
+
+
+def _archive(given: Given) -> Workspace:
     photos = given.pick(SMALL_PHOTOS, PAPER_PHOTOS)
-    shared = make_archive(given.kept / f"archive-{photos}", given.photos, given.captions, photos)
-    workspace = working_copy(shared, given.scratch / "cold")
-    return workspace, timed_cutline(workspace, "build", "--until", LAST_DAY)
+    return make_archive(given.kept / f"archive-{photos}", given.photos, given.captions, photos)
 
 
 def build_rows(given: Given, workspace: Workspace, cold: Timing) -> Iterator[Row]:
@@ -33,8 +55,7 @@ def build_rows(given: Given, workspace: Workspace, cold: Timing) -> Iterator[Row
 
     days = []
     for attempt in range(given.pick(1, 2)):
-        later = beside(workspace, given.scratch / f"later-{attempt}")
-        shutil.copytree(workspace.cache, later.cache)
+        later = one_more_day(workspace, _archive(given), given.scratch / f"later-{attempt}")
         days.append((timed_cutline(later, "build"), later))
     next_day, later = min(days, key=lambda day: day[0].wall)
     work, more = "`cutline build`, one more day", f"{photos // DAYS:,} more"

@@ -31,7 +31,7 @@ RECIPE = 2  # raised whenever the same arguments would give another archive
 PAPER_PHOTOS = 56_117
 DAYS = 28
 FIRST_DAY = datetime(2024, 2, 1, tzinfo=UTC)
-LAST_DAY: date = (FIRST_DAY + timedelta(DAYS - 1)).date()  # `build --until` this leaves out the extra day
+LAST_DAY: date = (FIRST_DAY + timedelta(DAYS - 1)).date()  # one extra day follows it
 RESENT_EVERY = 50
 MAX_LAYERS = 600
 

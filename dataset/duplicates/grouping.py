@@ -9,14 +9,12 @@ import pandas as pd
 from scipy.sparse import coo_array, csgraph
 
 from ...common.cache import cached
-from ...common.errors import CutlineError, Rejected
 from ...common.hashes import file_hashes
 from ...common.workspace import Workspace
-from ..archive import photo_path
-from .index import PhotoIndex, pixels_of, updated_index
-from .keypoints import VERSION, mirrored
-from .overlay import same_photo
-from .padding import unpadded
+from ..archive.staging import photo_name
+from .comparing import compare
+from .index import PhotoIndex, updated_index
+from .keypoints import VERSION
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ def survey(workspace: Workspace, wanted: Sequence[str], archived: Sequence[str])
     """Look at the `wanted` files, and find their copies among the `archived`, which come oldest first."""
     index = updated_index(workspace, archived)
     is_whole = ~index.views["is_inside"]
-    files = pd.Index(index.views["sha256"][is_whole].astype(str))
+    files = pd.Index(hashes := index.views["sha256"][is_whole].astype(str))
     numbers = dict(zip(wanted, files.get_indexer(pd.Index(wanted)).tolist(), strict=True))
     problems = {one: "damaged-photo" for one in wanted if numbers[one] < 0} | _problems(workspace, wanted)
     sound = np.array([number for one, number in numbers.items() if one not in problems], int)
@@ -45,14 +43,15 @@ def survey(workspace: Workspace, wanted: Sequence[str], archived: Sequence[str])
     groups = _groups(workspace, index, owners, is_usable, sound)
     reached = np.flatnonzero(np.isin(groups, groups[sound]))
     return Survey(
-        dict(zip(files[reached].tolist(), groups[reached].tolist(), strict=True)),
+        dict(zip(hashes[reached].tolist(), groups[reached].tolist(), strict=True)),
         problems,
-        set(files[sound[index.views["is_graphic"][is_whole][sound]]].tolist()),
+        set(hashes[sound[index.views["is_graphic"][is_whole][sound]]].tolist()),
     )
 
 
 def _problems(workspace: Workspace, hashes: Sequence[str]) -> dict[str, str]:
-    found = zip(hashes, file_hashes(workspace, [photo_path(workspace, one) for one in hashes]), strict=True)
+    paths = [f"{workspace.photos}/{photo_name(one)}" for one in hashes]  # a Path costs more than a stat
+    found = zip(hashes, file_hashes(workspace, paths), strict=True)
     return {one: "damaged-photo" if now else "missing-file" for one, now in found if now != one}
 
 
@@ -62,6 +61,7 @@ def _groups(
     """Each file's group. Only pairs that lead to a `wanted` file are compared. `owners`: each view's file."""
     groups, waiting, turns = np.arange(len(is_usable)), index.pairs, 1
     waiting = waiting[is_usable[owners[waiting[:, :2]]].all(axis=1)]
+    is_checked = np.isin(owners, wanted)
     while True:
         ends = groups[owners[waiting[:, :2]]]
         due = np.flatnonzero((ends[:, 0] != ends[:, 1]) & np.isin(ends, groups[wanted]).any(axis=1))
@@ -70,44 +70,24 @@ def _groups(
         # A few pairs for each photo at a time, so that one sent m times costs about m comparisons, not m * m.
         later = waiting[due, 1]
         now = due[np.arange(len(due)) - np.searchsorted(later, later) < turns]
-        links = ends[now[_are_copies(workspace, index.views, waiting[now])]]
+        links = ends[now[_are_copies(workspace, index.views, waiting[now], is_checked)]]
         graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(groups), len(groups)))
         groups = csgraph.connected_components(graph, directed=False)[1][groups]
         waiting, turns = np.delete(waiting, now, axis=0), min(4 * turns, len(waiting))
 
 
-def _are_copies(workspace: Workspace, views: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+def _are_copies(
+    workspace: Workspace, views: np.ndarray, pairs: np.ndarray, is_checked: np.ndarray
+) -> np.ndarray:
     """Whether each pair shows one photograph. A file that is gone or damaged is a copy of nothing."""
     hashes = views["sha256"][pairs[:, :2]].astype(str)
-    unusable = _problems(workspace, np.unique(hashes).tolist())
+    unusable = _problems(workspace, np.unique(hashes[~is_checked[pairs[:, :2]]]).tolist())
     keys, items = [], {}
     for (*ends, is_mirrored), files in zip(pairs.tolist(), hashes.tolist(), strict=True):
         pair = views[ends if files[0] < files[1] else ends[::-1]]  # whichever of them arrived first
         keys.append(f"{min(files)}{max(files)}{pair['is_inside'].astype(int)}{is_mirrored}")
         if unusable.keys().isdisjoint(files):
             items[keys[-1]] = pair, bool(is_mirrored)
-    path, work = workspace.cache / f"photo-pairs-{VERSION}.sqlite", partial(_compare, workspace)
+    path, work = workspace.cache / f"photo-pairs-{VERSION}.sqlite", partial(compare, workspace)
     verdicts = dict(cached(path, work, items, description="Comparing photos", batch_size=40))
     return np.array([bool(verdicts.get(key)) for key in keys])
-
-
-def _compare(workspace: Workspace, pairs: Sequence[tuple[np.ndarray, bool]]) -> list[bytes]:
-    verdicts = []
-    for views, is_mirrored in pairs:
-        hashes = views["sha256"].astype(str).tolist()
-        try:
-            a, b = (pixels_of(photo_path(workspace, sha256)) for sha256 in hashes)
-        except Rejected as error:
-            either = " or ".join(hashes)
-            raise CutlineError(f"the photo {either} has changed ({error}); run 'cutline verify'") from error
-        a, b = (_seen(pixels, view) for pixels, view in zip((a, b), views, strict=True))
-        spots_a, spots_b = views["spots"]
-        if is_mirrored:
-            b, spots_b = b[:, ::-1], mirrored(spots_b)
-        verdicts.append(b"same" if same_photo(a, b, spots_a, spots_b) else b"")
-    return verdicts
-
-
-def _seen(pixels: np.ndarray, view: np.void) -> np.ndarray:
-    inside = unpadded(pixels) if view["is_inside"] else None
-    return pixels if inside is None else inside

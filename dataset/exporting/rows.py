@@ -1,5 +1,8 @@
 """What an export holds: a release's rows with their labels, less what was withdrawn, lost or hidden."""
 
+# pyright: reportAttributeAccessIssue=false
+# (pyarrow.compute makes its functions at run time)
+
 import hashlib
 from collections import Counter
 from collections.abc import Iterator

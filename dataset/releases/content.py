@@ -1,5 +1,8 @@
 """What a release holds, as Arrow tables, and the fingerprint of that content."""
 
+# pyright: reportAttributeAccessIssue=false
+# (pyarrow.compute makes its functions at run time)
+
 import hashlib
 import json
 from dataclasses import dataclass, replace

@@ -59,5 +59,5 @@ def public_source(source: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}{query}"
 
 
-def short_hash(value: object, digits: int = 8) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:digits]
+def short_hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]

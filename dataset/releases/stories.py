@@ -4,6 +4,11 @@ Models succeed and fail by story, so a story is one observation however many pho
 of the moment join captions: a stock phrase, or a name that is always in the news, would chain them all.
 """
 
+# pyright: reportAttributeAccessIssue=false
+# (pyarrow.compute makes its functions at run time)
+
+import hashlib
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -12,7 +17,7 @@ from babel import Locale, localedata
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .privacy import short_hash, site_of
+from .privacy import site_of
 
 NEAR_DAYS = 3
 MIN_COSINE = 0.35  # of two captions' words, weighted by rarity
@@ -46,7 +51,7 @@ def find_stories(rows: pd.DataFrame, groups: "pd.Series", language: str) -> np.n
     graph = sparse.coo_array((np.ones(links.shape[1]), tuple(links)), shape=(len(rows), len(rows)))
     stories = connected_components(graph, directed=False)[1]
     firsts = rows["id"].iloc[np.unique(stories, return_index=True)[1]].tolist()
-    return np.array([short_hash(first, digits=12) for first in firsts], object)[stories]
+    return np.array([hashlib.sha256(first.encode()).hexdigest()[:12] for first in firsts], object)[stories]
 
 
 def with_stories(photos: pd.DataFrame, language: str) -> pd.DataFrame:
@@ -89,7 +94,7 @@ def _is_date(words: pd.Index, language: str) -> np.ndarray:
         names["format"][width] for names in (locale.months, locale.days) for width in ("wide", "abbreviated")
     ]
     names = {name.lower().rstrip(".") for some in lists for name in some.values()} | {"sept"}
-    return words.isin(names) | np.asarray(words.str.contains(r"\d"), bool)
+    return words.isin(names) | np.asarray(words.str.contains("[0-9]"), bool)
 
 
 def _bursts(
@@ -132,7 +137,7 @@ def _packages(
 
 def _alike(has: sparse.csr_array, timely: sparse.csr_array, days: np.ndarray) -> np.ndarray:
     """Pairs (2, n) of captions that are near in time, alike in words, and share rare words of the moment."""
-    users = np.bincount(has.indices, minlength=has.shape[1])
+    users = has.sum(axis=0)
     rarity = np.log(len(days) / np.maximum(users, 1))
     lengths = np.sqrt(has @ rarity**2)
 

@@ -76,7 +76,7 @@ def label(
         lists = (pa.ListArray.from_arrays(counts.indptr, values) for values in (counts.indices, counts.data))
         terms[name] = pa.table([vocabulary.terms, vocabulary.keys], schema=TERMS)
         labels[name] = pa.table([photos["id"], *lists], schema=LABELS)
-        has_terms, relevant = np.diff(counts.indptr) > 0, in_split["test"].astype(int) @ counts.sign()
+        has_terms, relevant = np.diff(counts.indptr) > 0, in_split["test"].astype(int) @ counts.minimum(1)
         summaries[name] = VocabularySummary(
             terms=len(vocabulary.terms),
             min_count=min_counts.get(name, 0),

@@ -10,8 +10,7 @@ from skimage import data
 from cutline.common.workspace import Workspace
 from cutline.dataset import open_photo
 from cutline.dataset.archive import photo_path
-from cutline.dataset.duplicates import grouping as duplicates
-from cutline.dataset.duplicates import index
+from cutline.dataset.duplicates import comparing, index
 from cutline.dataset.duplicates.candidates import NEIGHBOURS, TABLES, candidate_pairs
 from cutline.dataset.duplicates.keypoints import SPOTS, mirrored, signature, thumbnail
 from cutline.dataset.releases import build
@@ -81,7 +80,7 @@ def test_drawings_that_differ_in_a_digit_or_a_colour_stay_apart_while_copies_mat
     assert len(set(groups(list(map(encoded, drawings))))) == 9
     for drawing in drawings:
         files = [open_photo(data) for data in (encoded(drawing), encoded(drawing.resize((240, 180)), 60))]
-        assert duplicates.same_photo(*files, *(signature(thumbnail(file)) for file in files))
+        assert comparing.same_photo(*files, *(signature(thumbnail(file)) for file in files))
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2000, 3), (3, 2000)])
@@ -90,8 +89,8 @@ def test_odd_shapes_have_signatures(size):
 
 
 def test_a_photo_sent_many_times_costs_few_comparisons(groups, photos, monkeypatch):
-    compared, same_photo = [], duplicates.same_photo
-    monkeypatch.setattr(duplicates, "same_photo", lambda *pair: compared.append(1) or same_photo(*pair))
+    compared, same_photo = [], comparing.same_photo
+    monkeypatch.setattr(comparing, "same_photo", lambda *pair: compared.append(1) or same_photo(*pair))
     small = photos[1].resize((240, 160))
     assert len(set(groups([encoded(small, quality) for quality in range(35, 95)]))) == 1
     assert len(compared) < 2 * 60
