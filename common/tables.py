@@ -75,19 +75,19 @@ def find_headers(
 
 
 def open_table(path: Path, is_header: Callable[[list[str]], bool]) -> tuple[list[str], Body] | None:
-    """The first row, in lower case, that `is_header` accepts, and the rows below it that are not empty."""
-    found = find_headers(path, lambda cells: is_header(_folded(cells)), enough=1)
-    return next(((_folded(each.cells), _body(each, path.name)) for each in found if each.score), None)
+    """The first row that `is_header` accepts, and the rows below it that are not empty."""
+    found = find_headers(path, lambda cells: is_header(_texts(cells)), enough=1)
+    return next(((_texts(each.cells), _body(each, path.name)) for each in found if each.score), None)
 
 
 def position(header: Sequence[str], names: Sequence[str]) -> int | None:
-    """The column that has the first of these `names`."""
-    spelled = [column.replace(" ", "_").replace("-", "_") for column in header]
+    """The column that has the first of these `names`, which are in lower case."""
+    spelled = [column.casefold().replace(" ", "_").replace("-", "_") for column in header]
     return next((spelled.index(name) for name in names if name in spelled), None)
 
 
-def _folded(cells: Cells) -> list[str]:
-    return [as_text(cell).casefold() for cell in cells]
+def _texts(cells: Cells) -> list[str]:
+    return [as_text(cell) for cell in cells]
 
 
 def _body(header: Header, name: str) -> Body:
@@ -96,7 +96,7 @@ def _body(header: Header, name: str) -> Body:
         where = f"{name}, {header.table.unit} {number}"
         if isinstance(cells, Rejected):
             raise CutlineError(f"{where}: {cells}")
-        if any(_folded(cells[width:])):
+        if any(_texts(cells[width:])):
             raise CutlineError(f"{where} has {len(cells)} cells, but the header has {width}")
         if any(cell is not None and str(cell).strip() for cell in cells):
             yield where, [*cells, *[None] * (width - len(cells))]

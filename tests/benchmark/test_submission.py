@@ -6,6 +6,8 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from cutline.benchmark import submit
+from cutline.benchmark.tasks.annotation.experiment import open_experiment
+from cutline.benchmark.tasks.annotation.predictions import read_scores
 from cutline.dataset import CutlineError, load
 from cutline.dataset.exporting import query_id
 from tests.support import cutline
@@ -88,3 +90,14 @@ def test_a_file_without_scores_or_ids_is_named_as_such(workspace, predictions):
     for name, message in (("empty.csv", "holds no scores"), ("anonymous.parquet", "no column 'id'")):
         with pytest.raises(CutlineError, match=message):
             submit(workspace, workspace / name, vocabulary=NAMES)
+
+
+@pytest.mark.parametrize("name", ["long.csv", "wide.csv", "wide.parquet", "run.txt"])
+def test_terms_that_differ_only_in_case_stay_apart(benched, tmp_path, monkeypatch, name):
+    experiment, terms = open_experiment(benched, None), ["Turkey", "turkey", "Phnom Penh"]
+    monkeypatch.setattr(experiment, "terms", lambda _: terms)
+    typed = {"turkey": 2.0, "PHNOM PENH": 3.0, "Turkey": 1.0}
+    rows = [(photo, *scored) for photo in experiment.photos(["test"])["id"] for scored in typed.items()]
+    WRITERS[name](pd.DataFrame(rows, columns=["id", "term", "score"]), tmp_path / name)
+    (scores,) = read_scores(experiment, NAMES, tmp_path / name, allow_missing=False)
+    assert (scores == [1, 2, 3]).all()

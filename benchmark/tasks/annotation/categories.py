@@ -54,7 +54,7 @@ def read_categories(path: Path) -> dict[str, str]:
     found: dict[str, str] = {}
     for where, cells in rows:
         word, given = fold(as_text(cells[word_at])), as_text(cells[category_at])
-        if not (word and given) or given.casefold() == header[category_at]:
+        if not (word and given) or given.casefold() == header[category_at].casefold():
             continue
         if not (category := _SPELLINGS.get(fold(given).replace(" ", ""))):
             raise CutlineError(f"{where}: '{given}' is not one of {', '.join(CATEGORIES)}")

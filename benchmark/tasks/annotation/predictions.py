@@ -34,7 +34,7 @@ def read_scores(
     ids = experiment.release.photos.query("split == 'test'")["id"].tolist()
     terms = experiment.terms(vocabulary)
     row_of = {photo: row for row, photo in enumerate(ids)}
-    column_of = {spelled.casefold(): c for c, term in enumerate(terms) for spelled in (query_id(term), term)}
+    column_of = _columns(terms)
     scores, is_scored = _unscored(len(ids), len(terms), experiment.workspace.cache), np.zeros(len(ids), bool)
     mistakes: dict[str, dict[str, None]] = {}
 
@@ -72,6 +72,12 @@ def read_scores(
         yield np.where(np.isnan(batch), -np.inf, batch)
 
 
+def _columns(terms: Sequence[str]) -> dict[str, int]:
+    """Each term's column, by its spelling and in lower case. "Turkey" and "turkey" may both be terms."""
+    exact = {spelled: column for column, term in enumerate(terms) for spelled in (query_id(term), term)}
+    return {spelled.casefold(): column for spelled, column in exact.items()} | exact
+
+
 def _unscored(photos: int, terms: int, folder: Path) -> np.ndarray:
     """(photos, terms) of NaN, in a nameless file. It is written first: a full disk would crash a mapping."""
     with tempfile.TemporaryFile(dir=folder) as file:
@@ -91,7 +97,7 @@ def _look_up(cells: Sequence[Any], places: dict[str, int]) -> tuple[np.ndarray, 
     """Each cell's place, or -1, and the texts that have none."""
     codes, distinct = pd.factorize(pd.Series(cells), use_na_sentinel=False)
     texts = [as_text(cell) for cell in distinct]
-    found = np.array([places.get(text.casefold(), -1) for text in texts], np.int64)
+    found = np.array([places.get(text, places.get(text.casefold(), -1)) for text in texts], np.int64)
     return found[codes], [text for text, place in zip(texts, found, strict=True) if place < 0]
 
 
@@ -122,7 +128,7 @@ def _chunks(path: Path, terms: Container[str]) -> Iterator[Chunk]:
     header, rows = table
     id_at, term_at, score_at = position(header, _ID) or 0, position(header, _TERM), position(header, _SCORE)
     # "word" and "score" are terms of news too, so a wide table may have such columns.
-    looks_wide = len(header) > 6 and 2 * sum(column in terms for column in header) > len(header)
+    looks_wide = len(header) > 6 and 2 * sum(column.casefold() in terms for column in header) > len(header)
     is_long = term_at is not None and score_at is not None and not looks_wide
     wide = [(at, term) for at, term in enumerate(header) if at != id_at and term]
     if is_parquet:
