@@ -70,11 +70,9 @@ def tally(
         reached = np.divmod(np.flatnonzero(scores >= cut[:, None]), terms)
         above = (best > cut[:, None]).sum(axis=1)
         share = (places - above) / (np.bincount(reached[0], minlength=photos) - above)
-        chances, hits[k] = (
-            np.where(scores[photo, term] == cut[photo], share[photo], scores[photo, term] > cut[photo])
-            for photo, term in (reached, (labelled, truth.indices))
-        )
-        given[k] = sparse.coo_array((chances, reached), shape=scores.shape)
+        hits[k] = _chances(scores, (labelled, truth.indices), cut, share)
+        if k != AS_MANY:
+            given[k] = sparse.coo_array((_chances(scores, reached, cut, share), reached), shape=scores.shape)
 
     shown, (photo, term) = min(WORDS_A_PHOTO, terms), given[WORDS_A_PHOTO].coords
     firsts = np.searchsorted(photo, rows)
@@ -82,6 +80,14 @@ def tally(
     top_ties = (best[:, :shown, None] == best[:, None, shown : shown + 1]).any(axis=2)
     given = {k: given[k] for k in ks}
     return Tally(given, hits, top_words.astype(np.int32), top_ties, np.ascontiguousarray(ranking.T))
+
+
+def _chances(
+    scores: np.ndarray, cells: tuple[np.ndarray, ...], cut: np.ndarray, share: np.ndarray
+) -> np.ndarray:
+    """Of each (photo, term) cell being given: 1 above the photo's cut, and its `share` at the cut."""
+    values, bars = scores[cells], cut[cells[0]]
+    return np.where(values == bars, share[cells[0]], values > bars)
 
 
 class Scorer:
