@@ -104,7 +104,8 @@ def test_results_on_other_photos_or_releases_are_ranked_apart(workspace):
 
     build(workspace, "second", window=25)
     with pytest.raises(CutlineError, match="has no results"):
-        report(workspace)
+        report(workspace, release="second")
+    assert report(workspace).release == "first"
     bench(workspace, ["frequency"], ["named-entity"])
     assert [len(board.standings) for board in report(workspace).boards] == [1]
     page = (workspace / "site/history.html").read_text()

@@ -189,7 +189,7 @@ def test_only_the_order_of_the_scores_counts(problem):
 def test_raising_right_answers_lowers_no_score_and_ends_at_a_perfect_one(problem, share):
     scores, truth = problem
     steps = [scored(scores + lift * truth, truth) for lift in (0, round(share * scores.max()), 2000)]
-    precisions = [step.retrieval().average_precision for step in steps]
+    precisions = [step.judged.words["average_precision"][0] for step in steps]
     correct = [step.annotations[5].photo_correct for step in steps]
     assert (np.diff(precisions, axis=0) > -1e-9).all() and (np.diff(correct, axis=0) > -1e-9).all()
     assert precisions[-1] == pytest.approx(1)
