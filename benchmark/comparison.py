@@ -16,17 +16,18 @@ from .results.contamination import Contamination, contamination, published_after
 from .results.history import newest_data_first
 from .results.latex import latex_text
 from .results.leaderboard import BoardKey
+from .results.measures import MEASURES_OF
 from .results.records import Result, read_results
 from .results.statistics import Replicates
 from .tasks.annotation.categories import OF_WORDS
-from .tasks.annotation.rejudging import rejudge
+from .tasks.base import Paired, find_task
 
 MOST_PUBLISHERS = 12  # the others are taken together
 MOST_WEEKS = 20  # more are taken several at a time
 
 
 class Difference(BaseModel):
-    """A's mAP less B's, on some photos and words."""
+    """A's figure less B's, on some photos and words."""
 
     name: str
     difference: float
@@ -42,7 +43,7 @@ class Difference(BaseModel):
     def cells(self) -> list[str]:
         """The text under each of COLUMNS."""
         interval = statistics.span_text(self.interval) if self.interval else ""
-        sizes = (f"{size:,}" for size in (self.photos, self.stories, self.words))
+        sizes = (f"{size:,}" if size else "" for size in (self.photos, self.stories, self.words))
         values = f"{self.a_value:.3f}", f"{self.b_value:.3f}", f"{self.difference:+.3f}"
         return [self.name, *sizes, *values, interval, self.verdict]
 
@@ -55,10 +56,10 @@ class Comparison(Difference):
 
     Attributes
     ----------
-    a, b, task, vocabulary, release, fingerprint : str
+    a, b, task, metric, vocabulary, release, fingerprint : str
         What was compared, and on what.
     difference : float
-        A's mAP, `a_value`, less B's, `b_value`.
+        A's `metric`, `a_value`, less B's, `b_value`.
     interval : (float, float) or None
         Its 95% interval, over stories, words and seeds.
     p_value : float or None
@@ -82,6 +83,7 @@ class Comparison(Difference):
     a: str
     b: str
     task: str
+    metric: str
     vocabulary: str
     release: str
     fingerprint: str
@@ -93,6 +95,10 @@ class Comparison(Difference):
     by_category: list[Difference] = []
     sentence: str = ""
     latex: str = ""
+
+    @property
+    def measure(self) -> str:
+        return MEASURES_OF[self.task][self.metric]
 
 
 def compare(
@@ -133,7 +139,7 @@ def compare(
     >>> print(found.sentence)
     """
     chosen, pair = _find(workspace, (a, b), task.lower(), vocabulary and vocabulary.lower(), release)
-    photos = chosen.photos
+    photos, in_time = chosen.photos, chosen.manifest.split == "time"
     for result in pair:
         photos = photos[photos["id"].isin(result.table(chosen.workspace, "photos")["id"])]
     if photos.empty:
@@ -143,19 +149,20 @@ def compare(
         scope = f"Compared on all test photos, and not tested: {legacy[0]} was stored by an earlier Cutline."
         whole = _untested(photos, pair)
     else:
-        photos, since, scope = _newer_than_both(photos, pair)
+        photos, since, scope = _newer_than_both(photos, pair, in_time)
         whole, parts = _differences(chosen, pair, photos)
     published = photos["published"]
     found = Comparison(
         **dict(whole) | parts,
         **pair[0].model_dump(include={"task", "vocabulary", "release", "fingerprint"}),
+        metric=pair[0].metric,
         a=pair[0].model,
         b=pair[1].model,
         since=since,
         contamination=worst(contamination(published, r.training_data_ends, r.pretrained) for r in pair),
         scope=scope,
     )
-    found.sentence, found.latex = _sentence(found, chosen.manifest.split == "time"), _latex(found)
+    found.sentence, found.latex = _sentence(found, in_time), _latex(found)
     return found
 
 
@@ -202,13 +209,15 @@ def _named(results: Sequence[Result], model: str) -> list[Result]:
     ]
 
 
-def _newer_than_both(photos: pd.DataFrame, pair: Sequence[Result]) -> tuple[pd.DataFrame, date | None, str]:
+def _newer_than_both(
+    photos: pd.DataFrame, pair: Sequence[Result], in_time: bool
+) -> tuple[pd.DataFrame, date | None, str]:
     """The photos to compare on, the day since which they are, and the reason in words."""
     if unknown := [r.model for r in pair if not r.training_data_ends and r.pretrained is not False]:
         why = f"the training cut-off of {' and '.join(dict.fromkeys(unknown))} is unknown"
         return photos, None, f"Compared on all test photos, because {why}."
     if not (ends := max(filter(None, (r.training_data_ends for r in pair)), default=None)):
-        since = photos["published"].min().date() if all(result.by_day for result in pair) else None
+        since = photos["published"].min().date() if in_time else None
         return photos, since, "Compared on all test photos: both models learned from the release alone."
     late = photos[published_after(photos["published"], ends)]
     if late.empty:
@@ -222,22 +231,17 @@ def _differences(
     release: Release, pair: Sequence[Result], photos: pd.DataFrame
 ) -> tuple[Difference, dict[str, list[Difference]]]:
     """On all of `photos`, and in each breakdown."""
-    words, theirs = (result.table(release.workspace, "words") for result in pair)
-    words = words[words["term"].isin(theirs["term"])]
     subsets = [("all", "all", photos), *_subsets(photos)]
-    judged = [
-        rejudge(result, release.workspace, words["term"], [s for _, _, s in subsets]) for result in pair
-    ]
-    parts: dict[str, list[Difference]] = {"all": [], "by_publisher": [], "by_week": [], "by_category": []}
-    for (kind, name, subset), a, b in zip(subsets, *judged, strict=True):
-        parts[kind] += _difference(name, subset, len(a.terms), a.mean(), b.mean())
-    a, b = judged[0][0], judged[1][0]
-    for name, members in words.groupby("category")["term"] if "category" in words else ():
-        size = int(members.isin(a.terms).sum())
-        parts["by_category"] += _difference(str(name), photos, size, a.mean(members), b.mean(members))
+    by_subset, by_category = find_task(pair[0].task).rejudge(
+        pair, release.workspace, [s for *_, s in subsets]
+    )
+    parts: dict[str, list[Difference]] = {"all": [], "by_publisher": [], "by_week": []}
+    for (kind, name, subset), paired in zip(subsets, by_subset, strict=True):
+        parts[kind] += [_difference(name, subset, paired)] if paired else []
+    parts["by_category"] = [_difference(name, photos, paired) for name, paired in by_category.items()]
     if not (whole := parts.pop("all")):
         raise CutlineError(
-            f"none of the {len(photos):,} photos to compare on has a word that both were scored on"
+            f"there is nothing to score on the {len(photos):,} photos that both can be compared on"
         )
     for part in parts.values():
         for one, p_value in zip(part, statistics.holm([one.p_value for one in part]), strict=True):
@@ -258,24 +262,20 @@ def _subsets(photos: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
         yield "by_week", name, dated[np.isin(week, run)]
 
 
-def _difference(
-    name: str, photos: pd.DataFrame, words: int, a: Replicates | None, b: Replicates | None
-) -> Iterator[Difference]:
-    """Nothing, where the photos have no word."""
-    if a and b:
-        lead = a.estimate(less=b)
-        yield Difference(
-            name=name,
-            difference=lead.value,
-            interval=lead.interval(),
-            p_value=lead.p_value,
-            verdict=statistics.verdict(lead.value, lead.p_value),
-            a_value=a.estimate().value,
-            b_value=b.estimate().value,
-            photos=len(photos),
-            stories=photos["story"].nunique(),
-            words=words,
-        )
+def _difference(name: str, photos: pd.DataFrame, paired: Paired) -> Difference:
+    lead = paired.a.estimate(less=paired.b)
+    return Difference(
+        name=name,
+        difference=lead.value,
+        interval=lead.interval(),
+        p_value=lead.p_value,
+        verdict=statistics.verdict(lead.value, lead.p_value),
+        a_value=paired.a.estimate().value,
+        b_value=paired.b.estimate().value,
+        photos=len(photos),
+        stories=photos["story"].nunique(),
+        words=paired.words,
+    )
 
 
 def _untested(photos: pd.DataFrame, pair: Sequence[Result]) -> Difference:
@@ -285,10 +285,9 @@ def _untested(photos: pd.DataFrame, pair: Sequence[Result]) -> Difference:
         raise CutlineError(
             f"{a.model} and {b.model} were scored on different photos or words; score them again"
         )
-    values = (Replicates(np.full((1, 1, 1), result.metrics["map"]), 0) for result in pair)
-    return next(_difference("all", photos, a.words, *values)).model_copy(
-        update={"verdict": statistics.NOT_TESTED}
-    )
+    first, second = (Replicates(np.full((1, 1, 1), result.score), 0) for result in pair)
+    found = _difference("all", photos, Paired(first, second, a.words))
+    return found.model_copy(update={"verdict": statistics.NOT_TESTED})
 
 
 def _sentence(found: Comparison, in_time: bool) -> str:
@@ -305,16 +304,18 @@ def _sentence(found: Comparison, in_time: bool) -> str:
         statistics.TOO_LITTLE: f"there is too little data to tell {a} from {b}",
         statistics.NOT_TESTED: f"{a} was not tested against {b}",
     }.get(found.verdict, f"{a} and {b} cannot be told apart")
-    figures = f"mAP {found.a_value:.3f} against {found.b_value:.3f}, a difference of {found.difference:+.3f}"
+    what = found.task if found.vocabulary == found.task else f"{found.task} ({found.vocabulary})"
+    figures = f"{found.measure} {found.a_value:.3f} against {found.b_value:.3f}"
+    figures += f", a difference of {found.difference:+.3f}"
     if found.interval and found.p_value is not None:
         figures += (
             f" (95% interval {statistics.span_text(found.interval)}, {statistics.p_text(found.p_value)})"
         )
-    return f"On {photos}, {novelty}, {claim} at {found.task} ({found.vocabulary}): {figures}."
+    return f"On {photos}, {novelty}, {claim} at {what}: {figures}."
 
 
 def _latex(found: Comparison) -> str:
-    """A, B, their mAPs, the difference, its interval, the verdict, photos, stories and contamination."""
+    """A, B, their figures, the difference, its interval, the verdict, photos, stories and contamination."""
     interval = "$[{:+.3f}, {:+.3f}]$".format(*found.interval) if found.interval else "--"
     figures = f"{found.a_value:.3f}", f"{found.b_value:.3f}", f"${found.difference:+.3f}$", interval
     facts = found.verdict, found.photos, found.stories, found.contamination

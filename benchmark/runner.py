@@ -6,21 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 from ..common.errors import CutlineError
 from ..common.workspace import Workspace, WorkspaceLike
+from ..dataset.releases import load
 from .cost import Cost
 from .fitting.external_models import one_line_errors
-from .fitting.inputs import input_version
-from .fitting.registry import choose
-from .fitting.spec import ModelSpec
-from .fitting.tuning import Trial, scored_models, tune
-from .results.contamination import contamination
 from .results.records import Result, read_result, result_path
 from .settings import BenchSettings
-from .tasks.annotation.experiment import TEST, Experiment, open_experiment, scorable
-from .tasks.annotation.outcome import KS, Outcome, words_digest
+from .tasks.base import Entrant, Task, Track, exposure, find_task
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +37,7 @@ def bench(
     models: Iterable[str] = (),
     vocabularies: Iterable[str] = (),
     *,
+    task: str = "annotation",
     release: str | None = None,
     encoder: str | None = None,
     categories: str | os.PathLike[str] | None = None,
@@ -48,6 +45,7 @@ def bench(
     seeds: int | None = None,
     training_data_ends: date | None = None,
     force: bool = False,
+    **options: Any,
 ) -> BenchReport:
     """Tune models on dev, score them on test, and record the results. One that fails stops no other.
 
@@ -58,6 +56,7 @@ def bench(
         Names, `module:Class` or "all". The default is the `[bench]` setting, else the quick ones.
     vocabularies : iterable of str, optional
         The default is the `[bench]` setting, else all of the release's.
+    task : {'annotation', 'retrieval', 'captioning'}, default='annotation'
     release : str, optional
         The default is the newest.
     encoder : str, optional
@@ -72,6 +71,8 @@ def bench(
         The last day of the models' pretraining data, in place of what they declare. Results keep it.
     force : bool, default=False
         Run again what is recorded. Otherwise a result is reused until its code, words or inputs change.
+    **options
+        Other `[bench]` settings, in place of those in cutline.toml.
 
     Returns
     -------
@@ -84,35 +85,25 @@ def bench(
     >>> (result,) = bench("workspace", ["crm"], ["first-sentence"]).results  # doctest: +SKIP
     >>> result.metrics["map"]  # doctest: +SKIP
     """
-    settings = Workspace(workspace).settings("bench", BenchSettings, seed=seed, seeds=seeds)
-    experiment = open_experiment(workspace, release, categories)
-    chosen = choose(_listed(models) or settings.models, len(experiment.release.photos), encoder)
-    names = scorable(experiment, _listed(vocabularies) or settings.vocabularies)
-    digests = {name: words_digest(experiment, name) for name in names}
-    report = BenchReport(experiment.release.name)
-    specs = []
-    for model in chosen:
-        with _noting_failure(report, model.name):
-            specs.append(model.load())
+    options |= {"seed": seed, "seeds": seeds, "categories": categories and str(Path(categories).absolute())}
+    settings = Workspace(workspace).settings("bench", BenchSettings, **options)
+    doing = find_task(task).open(load(workspace, release), settings)
+    is_usual = doing.name == "annotation"  # the settings' models and vocabularies are for that task
+    chosen = doing.models(_listed(models) or (settings.models if is_usual else ()), encoder)
+    tracks = doing.tracks(_listed(vocabularies) or (settings.vocabularies if is_usual else ()))
+    report, loaded = BenchReport(doing.data.release.name), list[Entrant]()
+    for unloaded in chosen:
+        with _noting_failure(report, unloaded.name):
+            loaded.append(unloaded.load())
     # A day that is given for a mixed run says nothing of the models that learn from the release alone.
-    dated = [spec for spec in specs if spec.pretrained is not False] or specs
-    for spec in specs:
-        results: dict[str, Result] = {}
-        runs = range(settings.seed, settings.seed + (settings.seeds if spec.is_random else 1))
-        with _noting_failure(report, spec.name), one_line_errors(ours=spec.is_built_in):
-            # Read even when forced, so that a result in a newer format is refused.
-            stored = _stored(experiment, spec, digests, runs)
-            exposure = _exposure(experiment, spec, training_data_ends if spec in dated else None, stored)
-            results |= (
-                {} if force else {r.vocabulary: r.amended(experiment.workspace, exposure) for r in stored}
-            )
-            if todo := [name for name in names if name not in results]:
-                log.info("Running %s on %s", spec.name, ", ".join(todo))
-                results |= {r.vocabulary: r for r in _run(experiment, spec, todo, runs, exposure)}
-        report.results += [results[name] for name in names if name in results]
-    report.failures = {
-        model.name: report.failures[model.name] for model in chosen if model.name in report.failures
-    }
+    dated = [model for model in loaded if model.pretrained is not False] or loaded
+    for model in loaded:
+        with _noting_failure(report, model.name), one_line_errors(ours=model.is_built_in):
+            results = _results(doing, model, tracks, training_data_ends if model in dated else None, force)
+            order, done = [track.name for track in tracks], len(report.results)
+            report.results += results
+            report.results[done:] = sorted(report.results[done:], key=lambda r: order.index(r.vocabulary))
+    report.failures = {one.name: report.failures[one.name] for one in chosen if one.name in report.failures}
     return report
 
 
@@ -130,67 +121,36 @@ def _listed(names: Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _stored(experiment: Experiment, spec: ModelSpec, digests: dict[str, str], seeds: range) -> list[Result]:
-    """The results that a run would only make again."""
-    release = experiment.release
-    paths = (result_path(release.workspace, release.name, experiment.coverage, spec.name, v) for v in digests)
-    current = release.fingerprint, spec.cache_key, seeds.start, len(seeds)
-    return [
-        r
-        for r in filter(None, map(read_result, paths))
-        if (r.fingerprint, r.recipe, r.seed, r.seeds) == current
-        and r.words_digest == digests.get(r.vocabulary)
-    ]
-
-
-def _exposure(
-    experiment: Experiment, spec: ModelSpec, given: date | None, stored: Iterable[Result]
-) -> dict[str, Any]:
-    """A result's fields about what the model may have seen. A user's day holds until the model changes."""
-    earlier = next((result.training_data_ends for result in stored if result.cutoff_source == "user"), None)
-    cutoff = spec.training_cutoff(given or earlier)
-    return {
-        "training_data_ends": cutoff.day,
-        "cutoff_source": cutoff.source,
-        "pretrained": spec.pretrained,
-        "contamination": contamination(experiment.photos(TEST)["published"], cutoff.day, spec.pretrained),
-    }
-
-
-def _run(
-    experiment: Experiment,
-    spec: ModelSpec,
-    vocabularies: Sequence[str],
-    seeds: range,
-    exposure: dict[str, Any],
+def _results(
+    task: Task[Any], model: Entrant, tracks: Sequence[Track], ends: date | None, force: bool
 ) -> Iterator[Result]:
-    known, test = experiment.known(spec, vocabularies), experiment.test(spec, vocabularies)
-    outcomes: dict[str, Outcome] = {}
-    with Cost() as cost:
-        chosen = tune(spec, known, experiment.is_dev, seed=seeds.start)
-        trials = [Trial(name, parameters) for name, parameters in chosen.items()]
-        for seed in seeds:
-            runs = scored_models(
-                spec, trials, known, test, KS, f"Scoring {spec.name}", seed % 2**32, experiment.blocks
+    """The stored results that still hold, and then new ones."""
+    settings, recipe = task.settings, task.recipe(model)
+    seeds = range(settings.seed, settings.seed + (settings.seeds if model.is_random else 1))
+    # Read even when forced, so that a result in a newer format is refused.
+    stored = {
+        track.name: found for track in tracks if (found := _stored(task, model.name, track, recipe, seeds))
+    }
+    # A user's cut-off holds until the model changes.
+    earlier = next((r.training_data_ends for r in stored.values() if r.cutoff_source == "user"), None)
+    cutoff = model.training_cutoff(ends or earlier)
+    seen = {track.name: exposure(track, cutoff, model.pretrained) for track in tracks}
+    kept = {} if force else stored
+    yield from (result.amended(task.data.workspace, seen[name]) for name, result in kept.items())
+    if todo := [track for track in tracks if track.name not in kept]:
+        log.info("Running %s on %s", model.name, ", ".join(track.name for track in todo))
+        with Cost() as cost:
+            all_scored = list(task.run(model, todo, seeds, cost))
+        spent = {"seconds": round(cost.seconds / len(todo), 3), "peak_memory_mb": round(cost.peak_memory_mb)}
+        for scored in all_scored:
+            yield task.record(
+                scored, model=model.name, recipe=recipe, seed=seeds.start, **spent, **seen[scored.track.name]
             )
-            for (vocabulary, _), model, scorer in runs:
-                with cost.paused():
-                    if vocabulary in outcomes:
-                        outcomes[vocabulary].add_run(scorer)
-                    else:
-                        outcomes[vocabulary] = Outcome(experiment, vocabulary, scorer)
-                        outcomes[vocabulary].explain(spec, model, test.inputs)
-    for vocabulary, outcome in outcomes.items():
-        yield outcome.save(
-            model=spec.name,
-            parameters=spec.published(chosen[vocabulary]),
-            inputs=input_version(spec.input_kind),
-            encoder=spec.encoder,
-            encoder_revision=spec.encoder_revision,
-            text_prior=spec.text_prior,
-            recipe=spec.cache_key,
-            seed=seeds.start,
-            seconds=round(cost.seconds / len(outcomes), 3),
-            peak_memory_mb=round(cost.peak_memory_mb),
-            **exposure,
-        )
+
+
+def _stored(task: Task[Any], model: str, track: Track, recipe: str, seeds: range) -> Result | None:
+    """The result that a run would only make again."""
+    release = task.data.release
+    r = read_result(result_path(release.workspace, release.name, task.data.coverage, model, track.name))
+    current = release.fingerprint, track.digest, recipe, seeds.start, len(seeds)
+    return r if r and (r.fingerprint, r.words_digest, r.recipe, r.seed, r.seeds) == current else None

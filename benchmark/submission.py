@@ -3,29 +3,32 @@
 import os
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from ..common.errors import CutlineError
 from ..common.files import file_sha256
 from ..common.text import as_text
 from ..common.workspace import WorkspaceLike
+from ..dataset.releases import load
+from .fitting.cutoffs import Cutoff
 from .fitting.registry import installed
-from .metrics.annotation import Scorer
-from .results.contamination import contamination
 from .results.records import Result
-from .tasks.annotation.experiment import TEST, open_experiment, scorable
-from .tasks.annotation.outcome import KS, Outcome
-from .tasks.annotation.predictions import read_scores
+from .settings import BenchSettings
+from .tasks.base import exposure, find_task
+from .tasks.score_files import Mismatch
 
 
 def submit(
     workspace: WorkspaceLike,
     path: str | os.PathLike[str],
     *,
+    task: str = "annotation",
     name: str | None = None,
     vocabulary: str | None = None,
     release: str | None = None,
     training_data_ends: date | None = None,
     allow_missing: bool = False,
+    **options: Any,
 ) -> Result:
     """Score predictions that were made elsewhere, and put them on the leaderboard.
 
@@ -36,6 +39,8 @@ def submit(
     path : str or path
         Scores for the test photos, higher for likelier: a long table (``id``, ``term``, ``score``), a wide
         one (``id`` and a column for each term) or a TREC run. A pair with no score ranks last.
+    task : {'annotation', 'retrieval', 'captioning'}, default='annotation'
+        The page of each of the other two gives the forms of its files.
     name : str, optional
         The name on the leaderboard, by default the file's. An earlier result of that name is replaced.
     vocabulary : str, optional
@@ -47,6 +52,8 @@ def submit(
         is 'unknown'.
     allow_missing : bool, default=False
         Accept test photos that have no score at all.
+    **options
+        `[bench]` settings, in place of those in cutline.toml.
 
     Returns
     -------
@@ -69,25 +76,16 @@ def submit(
         raise CutlineError(
             f"'{name}' cannot name a submission, as it names a model; give another with --name"
         )
-    digest = file_sha256(path)
-    experiment = open_experiment(workspace, release)
-    if not vocabulary and len(experiment.release.vocabularies) > 1:
+    digest, chosen = file_sha256(path), load(workspace, release)
+    doing = find_task(task).open(chosen, chosen.workspace.settings("bench", BenchSettings, **options))
+    if doing.name == "annotation" and not vocabulary and len(chosen.vocabularies) > 1:
+        raise CutlineError(f"say which --vocabulary this is for: {', '.join(chosen.vocabularies)}")
+    (track,) = doing.tracks([vocabulary] if vocabulary else [])
+    try:
+        scored = doing.score_file(path, track, allow_missing=allow_missing)
+    except Mismatch as error:
         raise CutlineError(
-            f"say which --vocabulary this is for: {', '.join(experiment.release.vocabularies)}"
-        )
-    (vocabulary,) = scorable(experiment, [vocabulary] if vocabulary else [])
-    scorer = Scorer(experiment.labels(vocabulary, TEST), KS, experiment.workspace.cache, experiment.blocks)
-    for scores in read_scores(experiment, vocabulary, path, allow_missing):
-        scorer.add(scores)
-    return Outcome(experiment, vocabulary, scorer).save(
-        model=name,
-        parameters={},
-        inputs="submitted",
-        recipe=digest[:16],
-        training_data_ends=training_data_ends,
-        cutoff_source="user" if training_data_ends else "",
-        contamination=contamination(experiment.photos(TEST)["published"], training_data_ends),
-        seed=0,
-        seconds=None,
-        peak_memory_mb=None,
-    )
+            f"{error}. This is against the release {chosen.name}; --release names another"
+        ) from None
+    seen = exposure(track, Cutoff(training_data_ends, "user" if training_data_ends else ""))
+    return doing.record(scored, model=name, inputs="submitted", recipe=digest[:16], seed=0, **seen)

@@ -26,6 +26,7 @@ TrainingDataEnds = Annotated[
     datetime | None,
     typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The last day of the model's pretraining data."),
 ]
+TaskName = Annotated[str, typer.Option("--task", metavar="TASK", help="annotation, retrieval or captioning.")]
 _MODELS = typer.Option(
     metavar="NAME", help="A model, 'all' or module:Class; repeatable. [default: the quick ones]"
 )
@@ -37,6 +38,7 @@ def bench(
     context: typer.Context,
     model: Annotated[list[str] | None, _MODELS] = None,
     vocabulary: Annotated[list[str] | None, _VOCABULARIES] = None,
+    task: TaskName = "annotation",
     release: ReleaseName = None,
     encoder: EncoderName = None,
     categories: Annotated[
@@ -60,6 +62,7 @@ def bench(
             context.obj,
             model or (),
             vocabulary or (),
+            task=task,
             release=release,
             encoder=encoder,
             categories=categories,
@@ -81,6 +84,7 @@ def submit(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="Scores by photo id and term: Parquet, CSV or a TREC run.")
     ],
+    task: TaskName = "annotation",
     name: Annotated[str | None, typer.Option(help="On the leaderboard. [default: the file's]")] = None,
     vocabulary: Annotated[
         str | None, typer.Option(metavar="NAME", help="The one that the scores are for.")
@@ -100,6 +104,7 @@ def submit(
     result = submission.submit(
         context.obj,
         file,
+        task=task,
         name=name,
         vocabulary=vocabulary,
         release=release,
@@ -128,11 +133,10 @@ def report(
 
 
 def print_boards(release: str, boards: Iterable["Board"]) -> None:
-    from ..benchmark.results.leaderboard import COLUMNS
-
     for board in boards:
         title = f"{board.title}, release {release}: {board.summary}"
-        spare = ("seconds", "encoder", "contamination", "R-precision")
-        print_table(title, COLUMNS, board.rows(), left=(1, 4, 6, 7), spare=spare)
+        spare = ("seconds", "encoder", "contamination", *board.columns[-4:4:-1])
+        left = (1, 4, len(board.columns) - 3, len(board.columns) - 2)
+        print_table(title, board.columns, board.rows(), left=left, spare=spare)
         for note in board.notes:
             say(note)

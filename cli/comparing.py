@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..common.code import users_modules
-from .bench import ReleaseName
+from .bench import ReleaseName, TaskName
 from .cluster import Scheduler
 from .output import print_table, say
 
@@ -24,9 +24,7 @@ def compare(
     context: typer.Context,
     a: Annotated[str, typer.Argument(metavar="A", help="A model, as the leaderboard names it.")],
     b: Annotated[str, typer.Argument(metavar="B", help="Another.")],
-    task: Annotated[
-        str, typer.Option("--task", metavar="TASK", help="What both were scored on.")
-    ] = "annotation",
+    task: TaskName = "annotation",
     vocabulary: Vocabulary = None,
     release: Annotated[
         str | None, typer.Option(metavar="NAME", help="[default: the latest that has both]")
@@ -40,7 +38,9 @@ def compare(
     if as_json:
         return print(json.dumps(found.model_dump(mode="json"), indent=1))
     tables = {
-        f"A is {found.a}, B is {found.b}: mAP on {found.vocabulary}, release {found.release}": [found],
+        f"A is {found.a}, B is {found.b}: {found.measure} on {found.vocabulary}, release {found.release}": [
+            found
+        ],
         "By publisher": found.by_publisher,
         "By week": found.by_week,
         "By word category": found.by_category,

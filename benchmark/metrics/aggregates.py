@@ -4,13 +4,14 @@ Each figure is written once, as a function of how much each word counts. Countin
 figure, and leaving some out gives a replicate for its interval.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from ..results.measures import HIGHEST
 from ..results.statistics import FEWEST_WORDS, Estimate, Replicates, word_folds
 from .annotation import WORDS_A_PHOTO, Judged, Scorer, suffix
 from .queries import RECALL_PERCENTS, Values, ratio
@@ -69,10 +70,15 @@ def replicates(judged: Judged, categories: np.ndarray | None = None) -> dict[str
     return found
 
 
+def stated(found: Mapping[str, float]) -> dict[str, float]:
+    """As a result holds them: N+ is a whole number, and no rounding error carries a share past 1."""
+    return {n: round(v) if n.startswith("n_plus") else min(v, HIGHEST.get(n, 1.0)) for n, v in found.items()}
+
+
 def interval(name: str, figure: Estimate, words: int) -> tuple[float, float] | None:
     """A figure's 95% interval. N+ counts some of the `words`, and is never known better than to one."""
     if not name.startswith("n_plus"):
-        return figure.interval(0, 1)
+        return figure.interval(0, HIGHEST.get(name, 1))
     most = min(words, BEST_WORDS) if "best" in name else words
     return replace(figure, error=max(figure.error, 0.5)).interval(0, most)
 

@@ -17,6 +17,7 @@ from ...dataset.releases.manifest import Manifest, read_manifest
 from ...dataset.releases.retention import thinned_manifests
 from .contamination import MARKS, worst
 from .leaderboard import BoardKey
+from .measures import MEASURES_OF
 from .records import Result, read_results
 
 MOST_POINTS = 30  # on a line of days; longer spans are put in wider bins
@@ -33,21 +34,30 @@ class Edition:
     results: dict[str, Result]
 
     @property
+    def task(self) -> str:
+        return next(iter(self.results.values())).task
+
+    @property
+    def measure(self) -> str:
+        """The heading of the metric that `lead` and `chance` are in."""
+        return next(iter(MEASURES_OF[self.task].values()))
+
+    @property
     def chance(self) -> float | None:
-        """The mAP of equal scores."""
+        """What equal scores get."""
         return self._chance(min(self.results.values(), key=lambda result: result.coverage.missing))
 
     def lead(self, model: str) -> float | None:
-        """A model's mAP, less chance's."""
+        """A model's first measure, less chance's."""
         result = self.results.get(model)
         chance = self._chance(result) if result else None
-        return result.metrics["map"] - chance if result and chance is not None else None
+        return result.score - chance if result and chance is not None else None
 
     def _chance(self, result: Result) -> float | None:
         """Format 1 does not store it, but `frequency` gives every photo the same score, and so gets it."""
         alike = [other for other in self.results.values() if other.coverage == result.coverage]
-        known = [r.chance["map"] for r in alike if r.chance]
-        return next(iter(known + [r.metrics["map"] for r in alike if r.model == "frequency"]), None)
+        known = [r.chance[r.metric] for r in alike if r.chance]
+        return next(iter(known + [r.score for r in alike if r.model == "frequency"]), None)
 
 
 @dataclass(frozen=True)
@@ -69,7 +79,7 @@ class History:
         return sorted({model for edition in self.of(vocabulary) for model in edition.results})
 
     def across_releases(self, vocabulary: str) -> dict[str, tuple[list[date], list[float]]]:
-        """By each model's label: days, and its lead in mAP over chance. Of one day, the latest counts."""
+        """By each model's label: days, and its lead over chance. Of one day, the latest counts."""
         lines = {}
         for model, label, editions in self._lines(vocabulary):
             if leads := {e.day: lead for e in editions if (lead := e.lead(model)) is not None}:
@@ -137,5 +147,5 @@ def _editions(workspace: Workspace, name: str, manifest: Manifest) -> Iterator[E
             )
     uses = Counter(vocabulary for vocabulary, _ in boards)
     for (vocabulary, words), fullest in boards.items():
-        title = f"{name} (words {words[:6]})" if uses[vocabulary] > 1 else name
+        title = f"{name} ({words[:6]})" if uses[vocabulary] > 1 else name
         yield Edition(name, title, vocabulary, data_day(manifest), fullest)

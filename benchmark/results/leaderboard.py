@@ -10,26 +10,16 @@ from ...common.workspace import Workspace
 from ...dataset.releases import Release
 from . import statistics
 from .contamination import NOTES, Contamination
-from .records import LEGACY_MARK, MEASURES, PhotoSet, Result, read_results
+from .measures import MEASURES_OF
+from .records import LEGACY_MARK, PhotoSet, Result, read_results
 
-COLUMNS = (
-    "rank",
-    "model",
-    "mAP",
-    "95% interval",
-    "lead over next",
-    "R-precision",
-    "contamination",
-    "encoder",
-    "seconds",
-)
 LEGACY_NOTE = (
     f"{LEGACY_MARK} Stored by an earlier Cutline: its interval ignores stories and is too narrow, and its"
     " lead is not tested. Score it again to mend both."
 )
 TOO_LITTLE_NOTE = (
-    f"An interval needs {statistics.FEWEST_WORDS} words and {statistics.FEWEST_STORIES} stories,"
-    " with no few stories holding most of the photos."
+    f"An interval needs {statistics.FEWEST_STORIES} stories or more, of which no few hold most of the photos,"
+    f" and in annotation {statistics.FEWEST_WORDS} words."
 )
 
 
@@ -37,8 +27,8 @@ TOO_LITTLE_NOTE = (
 class Standing:
     rank: int
     result: Result
-    lead: float  # in mAP, over the next model
-    p_value: float | None  # that its mAP equals the next model's, corrected for the board's other tests
+    lead: float  # in the first measure, over the next model
+    p_value: float | None  # that its figure equals the next model's, corrected for the board's other tests
     verdict: str  # 'clear', 'not clear', 'level', 'too little data', 'not tested', or '' for the last
 
     @property
@@ -54,12 +44,12 @@ class Standing:
         return "" if self.p_value is None or self.verdict == "level" else statistics.p_text(self.p_value)
 
     def cells(self) -> list[str]:
-        """The text under each of COLUMNS."""
+        """The text under each of its board's columns."""
         result = self.result
-        ranked_by, other = _measures(result.metrics)
+        ranked_by, *others = _measures(result.task, result.metrics)
         lead = f"{self.verdict} ({self.p_text})" if self.p_text else self.verdict
         seconds = "" if result.seconds is None else f"{result.seconds:.1f}"
-        figures = ranked_by, result.interval_text("map"), lead, other
+        figures = ranked_by, result.interval_text(result.metric), lead, *others
         return [str(self.rank), result.label, *figures, result.contamination, result.about, seconds]
 
 
@@ -70,18 +60,18 @@ class BoardKey(NamedTuple):
     photos: str
     task: str
     vocabulary: str
-    words: str  # categories decide the words of 'visual', and of no other vocabulary
+    words: str  # or sample of photos. Categories decide the words of 'visual', and of no other vocabulary
 
     @classmethod
     def of(cls, result: Result) -> "BoardKey":
-        words = result.words_digest if result.vocabulary == "visual" else ""
+        words = result.words_digest if result.vocabulary == "visual" or result.task != "annotation" else ""
         return cls(result.coverage.missing, result.coverage.digest, result.task, result.vocabulary, words)
 
     def titles(self) -> tuple[str, str]:
         """A short title, and a long one for where two boards would share the short one."""
-        long = ["partial " + self.photos[:6]] * bool(self.missing) + ["words " + self.words[:6]] * bool(
-            self.words
-        )
+        long = ["partial " + self.photos[:6]] * bool(self.missing) + [
+            f"{'words' if self.task == 'annotation' else 'sample'} {self.words[:6]}"
+        ] * bool(self.words)
         return self.vocabulary + (
             " (partial)" if self.missing else ""
         ), f"{self.vocabulary} ({', '.join(long)})"
@@ -96,6 +86,31 @@ class Board:
     @property
     def task(self) -> str:
         return self.key.task
+
+    @property
+    def measures(self) -> dict[str, str]:
+        """Each metric that is shown, and its heading."""
+        return MEASURES_OF[self.task]
+
+    @property
+    def metric(self) -> str:
+        """The first of them, by which it is ranked."""
+        return self._newest.metric
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        ranked_by, *others = self.measures.values()
+        return (
+            "rank",
+            "model",
+            ranked_by,
+            "95% interval",
+            "lead over next",
+            *others,
+            "contamination",
+            "encoder",
+            "seconds",
+        )
 
     @property
     def vocabulary(self) -> str:
@@ -125,7 +140,8 @@ class Board:
     def summary(self) -> str:
         one = self._newest
         text = f"{one.train_photos:,} training and {one.test_photos:,} test photos"
-        text += (f" of {one.stories:,} stories" if one.stories else "") + f"; {one.words:,} words"
+        text += f" of {one.stories:,} stories" if one.stories else ""
+        text += (f"; {one.words:,} words" if one.words else "") + (f"; {one.sample}" if one.sample else "")
         if one.words_left_out:
             text += f", and {one.words_left_out:,} left out that no test photo has"
         if self.coverage.missing:
@@ -138,12 +154,12 @@ class Board:
         results = [standing.result for standing in self.standings]
         notes = [note for kind, note in NOTES.items() if any(r.contamination == kind for r in results)]
         notes += [LEGACY_NOTE] * any(result.is_legacy for result in results)
-        return notes + [TOO_LITTLE_NOTE] * any(result.intervals["map"] is None for result in results)
+        return notes + [TOO_LITTLE_NOTE] * any(result.intervals[result.metric] is None for result in results)
 
     def rows(self) -> list[list[str]]:
-        """The text under COLUMNS: a row for each model, and one for chance."""
-        ranked_by, other = _measures(self.chance)
-        chance = [["", "chance", ranked_by, "", "", other, "", "", ""]] if self.chance else []
+        """The text under `columns`: a row for each model, and one for chance."""
+        ranked_by, *others = _measures(self.task, self.chance)
+        chance = [["", "chance", ranked_by, "", "", *others, "", "", ""]] if self.chance else []
         return [standing.cells() for standing in self.standings] + chance
 
     @property
@@ -171,21 +187,25 @@ def boards_with(release: Release, result: Result) -> list[Board]:
     return [board for board in leaderboards(release) if board.key == BoardKey.of(result)]
 
 
-def _measures(metrics: dict[str, float]) -> list[str]:
-    return [f"{metrics[name]:.3f}" if name in metrics else "" for name in MEASURES]
+def _measures(task: str, metrics: dict[str, float]) -> list[str]:
+    return [f"{metrics[name]:.3f}" if name in metrics else "" for name in MEASURES_OF[task]]
 
 
 def _standings(workspace: Workspace, results: list[Result]) -> list[Standing]:
-    results = sorted(results, key=lambda r: (*(-r.metrics.get(name, 0) for name in MEASURES), r.model))
-    replicates = [None if result.is_legacy else result.replicates(workspace, "map") for result in results]
+    results = sorted(
+        results, key=lambda r: (*(-r.metrics.get(name, 0) for name in MEASURES_OF[r.task]), r.model)
+    )
+    replicates = [
+        None if result.is_legacy else result.replicates(workspace, result.metric) for result in results
+    ]
     leads = [
         first.estimate(less=second) if first and second else None for first, second in pairwise(replicates)
     ]
     p_values = statistics.holm([lead.p_value if lead else None for lead in leads])
     standings = []
     for result, following, tested, p_value in zip_longest(results, results[1:], leads, p_values):
-        lead = result.metrics["map"] - (following or result).metrics["map"]
-        rank = 1 + sum(other.metrics["map"] > result.metrics["map"] for other in results)
+        lead = result.score - (following or result).score
+        rank = 1 + sum(other.score > result.score for other in results)
         verdict = statistics.verdict(lead, p_value) if tested else statistics.NOT_TESTED if following else ""
         standings.append(Standing(rank, result, lead, p_value, verdict))
     return standings

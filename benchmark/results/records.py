@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 from pydantic import BaseModel
@@ -17,11 +17,11 @@ from ...common.files import write_atomically, write_together
 from ...common.formats import RESULT, check_format
 from ...common.workspace import Workspace, WorkspaceLike
 from .contamination import MARKS, Contamination, contamination
+from .measures import MEASURES_OF
 from .parameters import publishable
 from .statistics import TOO_LITTLE, Replicates
 
-TABLES = ("words", "photos", "replicates", "places")  # format 1 has the first two
-MEASURES = {"map": "mAP", "photo_r_precision": "R-precision"}  # of a leaderboard: the truth gets 1 on each
+TABLES = ("photos", "words", "replicates", "places")  # all that a result may have
 LEGACY_MARK = "‡"
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class Result(BaseModel):
     Attributes
     ----------
     model, task, vocabulary, release : str
-        What was scored, and on what.
+        What was scored, and on what. A task without words names its board in `vocabulary`.
     metrics : dict of str to float
         Each figure by its name, such as ``map``.
     intervals : dict of str to (float, float) or None
@@ -69,6 +69,8 @@ class Result(BaseModel):
         How many of the release's photos were used and missing.
     train_photos, test_photos, stories, words : int
         What was learned from, and what was scored.
+    sample : str or None
+        Which of the test photos were scored, where it may not be all: a pool of retrieval, for one.
     seeds : int
         The runs that the figures are means of. The tables of words and photos are the first run's.
     words_left_out : int
@@ -97,15 +99,15 @@ class Result(BaseModel):
 
     format_version: int = RESULT
     model: str
-    task: str = "annotation"
+    task: Literal["annotation", "retrieval", "captioning"] = "annotation"
     vocabulary: str
     metrics: dict[str, int | float]
     intervals: dict[str, tuple[float, float] | None]
     chance: dict[str, int | float] = {}
     truth: dict[str, int | float] = {}
     contamination: Contamination = "unknown"
-    parameters: dict[str, Any]
-    by_day: list[Day]
+    parameters: dict[str, Any] = {}
+    by_day: list[Day] = []
     release: str
     fingerprint: str
     coverage: PhotoSet
@@ -113,10 +115,11 @@ class Result(BaseModel):
     train_photos: int
     test_photos: int
     stories: int | None = None
-    words: int
-    words_left_out: int
-    category_words: dict[str, int]
-    inputs: str
+    sample: str | None = None
+    words: int = 0
+    words_left_out: int = 0
+    category_words: dict[str, int] = {}
+    inputs: str = ""
     encoder: str | None = None
     encoder_revision: str | None = None
     text_prior: bool = False
@@ -127,14 +130,30 @@ class Result(BaseModel):
     cutline_version: str
     seed: int
     seeds: int = 1
-    seconds: float | None
-    peak_memory_mb: float | None
+    seconds: float | None = None
+    peak_memory_mb: float | None = None
     created: datetime
 
     @property
     def is_legacy(self) -> bool:
         """Whether it is in format 1, whose intervals are over words alone, and which cannot be tested."""
         return self.format_version < 2
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        """The tables that it cannot do without."""
+        if self.task != "annotation":
+            return "photos", "replicates"
+        return TABLES[:2] if self.is_legacy else TABLES
+
+    @property
+    def metric(self) -> str:
+        """The one that its task ranks by."""
+        return next(iter(MEASURES_OF[self.task]))
+
+    @property
+    def score(self) -> float:
+        return self.metrics[self.metric]
 
     @property
     def label(self) -> str:
@@ -171,7 +190,7 @@ class Result(BaseModel):
         return self.model_copy(update=shown)
 
     def replicates(self, workspace: WorkspaceLike, name: str) -> Replicates:
-        """One of MEASURES under the jackknife, to be paired with another model's."""
+        """One of its leaderboard's measures under the jackknife, to be paired with another model's."""
         row = self.table(workspace, "replicates").set_index("metric").to_dict("index")[name]
         return Replicates(row["grids"].reshape(row["shape"]), row["degrees"])
 
@@ -202,10 +221,12 @@ class Result(BaseModel):
         write_together(files | {path: self.model_dump_json(indent=1).encode()}, withdraw=path)
 
 
-def replicates_table(figures: Mapping[str, Replicates]) -> pd.DataFrame:
+def replicates_table(task: str, figures: Mapping[str, Replicates]) -> pd.DataFrame:
     """The table that `Result.replicates` reads."""
     rows = [
-        (name, f.grids.ravel(), f.grids.shape, f.degrees) for name, f in figures.items() if name in MEASURES
+        (name, f.grids.ravel(), f.grids.shape, f.degrees)
+        for name, f in figures.items()
+        if name in MEASURES_OF[task]
     ]
     return pd.DataFrame(rows, columns=["metric", "grids", "shape", "degrees"])
 
@@ -230,8 +251,7 @@ def read_result(path: Path, *, with_tables: bool = True) -> Result | None:
         record = json.loads(path.read_bytes())
         check_format(path, record["format_version"], RESULT)
         result = Result.model_validate(record)
-        tables = TABLES[:2] if result.is_legacy else TABLES
-        if with_tables and not all(table_path(path, table).exists() for table in tables):
+        if with_tables and not all(table_path(path, table).exists() for table in result.tables):
             raise ValueError("its tables are missing")
         return result
     except FileNotFoundError:

@@ -61,6 +61,22 @@ class Blocks:
         enough = blocks >= FEWEST_BLOCKS and len(np.unique(self.story[judged])) >= FEWEST_STORIES
         return blocks - 1 if enough else 0
 
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """From (photos,) values to (1 + blocks,): their sum, then their sum without each block."""
+        return leave_out(np.bincount(self.block, values, self.count))
+
+    def replicates(self, figure: np.ndarray, judged: np.ndarray | None = None) -> "Replicates":
+        """A figure's (1 + blocks,) values, made from `totals` of the `judged` photos, by default all."""
+        return Replicates(
+            figure[None, :, None], self.degrees(np.ones(len(self.block), bool) if judged is None else judged)
+        )
+
+    def mean(self, values: np.ndarray) -> "Replicates":
+        """The mean of (photos,) values, without those that are NaN."""
+        judged = ~np.isnan(values)
+        with np.errstate(invalid="ignore"):
+            return self.replicates(self.totals(np.where(judged, values, 0)) / self.totals(judged), judged)
+
 
 def effective_count(sizes: np.ndarray) -> float:
     """The number of equal groups that groups of these sizes are worth (Kish's effective sample size)."""
@@ -88,7 +104,7 @@ class Estimate:
     error: float = 0
     degrees: float = 0
 
-    def interval(self, lowest: float = -1, highest: float = 1) -> tuple[float, float] | None:
+    def interval(self, lowest: float = -np.inf, highest: float = np.inf) -> tuple[float, float] | None:
         """Student's 95% interval, cut to the values that are possible."""
         if not self.degrees:
             return None
@@ -107,7 +123,8 @@ class Estimate:
 class Replicates:
     """One figure under the jackknife.
 
-    `grids` is (seeds, 1 + blocks, 1 + folds), and index 0 leaves nothing out.
+    `grids` is (seeds, 1 + blocks, 1 + folds), and index 0 leaves nothing out. A task without words has no
+    folds.
     """
 
     grids: np.ndarray
@@ -135,6 +152,8 @@ def _variance(grid: np.ndarray) -> float:
     """Without the usual factor of (n - 1) / n, with which a few unequal blocks give too many false leads."""
     blocks, folds = grid.shape[0] - 1, grid.shape[1] - 1
     by_block = blocks * grid[1:, 0].var()
+    if not folds:
+        return by_block
     by_fold, both = folds * grid[0, 1:].var(), grid[1:, 1:]
     interaction = both - both.mean(axis=0) - both.mean(axis=1, keepdims=True) + both.mean()
     twice_counted = blocks * folds * np.square(interaction).mean()

@@ -8,7 +8,7 @@ from ...common.spreadsheet import write_csv
 from ...dataset.releases import Release
 from ...dataset.releases.card import literal
 from ..results.latex import latex_text
-from ..results.leaderboard import COLUMNS, MEASURES, Board, Standing
+from ..results.leaderboard import Board, Standing
 
 _TEXT_COLUMNS = ("model", "lead over next", "contamination", "encoder")
 
@@ -28,15 +28,15 @@ def downloads(release: Release, boards: Sequence[Board]) -> dict[str, bytes]:
 
 def _markdown(release: Release, board: Board) -> Iterator[str]:
     yield f"## {board.title}\n\nRelease {release.name} (`{release.fingerprint[:12]}`): {board.summary}.\n"
-    rule = [":--" if column in _TEXT_COLUMNS else "--:" for column in COLUMNS]
+    rule = [":--" if column in _TEXT_COLUMNS else "--:" for column in board.columns]
     rows = [
         [
             literal(cell) if name in ("model", "encoder") else cell
-            for name, cell in zip(COLUMNS, row, strict=True)
+            for name, cell in zip(board.columns, row, strict=True)
         ]
         for row in board.rows()
     ]
-    yield from (f"| {' | '.join(row)} |" for row in (COLUMNS, rule, *rows))
+    yield from (f"| {' | '.join(row)} |" for row in (board.columns, rule, *rows))
     yield from ("", *(f"{note}\n" for note in board.notes))
 
 
@@ -56,7 +56,7 @@ def _identity(board: Board, standing: Standing) -> dict[str, Any]:
 def _short_row(board: Board, standing: Standing) -> dict[str, Any]:
     """What the leaderboard shows, unrounded."""
     result, row = standing.result, _identity(board, standing) | {"rank": standing.rank}
-    for name in MEASURES:
+    for name in board.measures:
         low, high = result.intervals.get(name) or (None, None)
         row |= {name: result.metrics.get(name), f"{name}_low": low, f"{name}_high": high}
         row[f"{name}_chance"] = board.chance.get(name)
@@ -82,15 +82,15 @@ def _csv(records: Iterable[dict[str, Any]]) -> str:
 
 def _latex(release: Release, board: Board) -> Iterator[str]:
     rows = [list(map(latex_text, row)) for row in board.rows()]
-    for name, heading in MEASURES.items():
+    for name, heading in board.measures.items():
         values = [standing.result.metrics.get(name, -1) for standing in board.standings]
         for row, value in zip(rows, values, strict=False):  # the row for chance comes last
             if value == max(values) >= 0:
-                row[COLUMNS.index(heading)] = rf"\textbf{{{row[COLUMNS.index(heading)]}}}"
+                row[board.columns.index(heading)] = rf"\textbf{{{row[board.columns.index(heading)]}}}"
     about = [f"{board.title}, release {release.name}: {board.summary}.", "The best is bold.", *board.notes]
-    alignment = "".join("l" if column in _TEXT_COLUMNS else "r" for column in COLUMNS)
+    alignment = "".join("l" if column in _TEXT_COLUMNS else "r" for column in board.columns)
     yield rf"\begin{{table*}}\centering\caption{{{latex_text(' '.join(about))}}}"
     yield rf"\resizebox{{\linewidth}}{{!}}{{\begin{{tabular}}{{{alignment}}}\toprule"
-    yield " & ".join(map(latex_text, COLUMNS)) + r" \\ \midrule"
+    yield " & ".join(map(latex_text, board.columns)) + r" \\ \midrule"
     yield from (" & ".join(row) + r" \\" for row in rows)
     yield "\\bottomrule\\end{tabular}}\n\\end{table*}\n"

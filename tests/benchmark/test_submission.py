@@ -6,10 +6,10 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from cutline.benchmark import submit
-from cutline.benchmark.tasks.annotation.experiment import open_experiment
-from cutline.benchmark.tasks.annotation.predictions import read_scores
+from cutline.benchmark.tasks.score_files import Axis, read_scores
 from cutline.dataset import CutlineError, load
 from cutline.dataset.exporting import query_id
+from cutline.dataset.exporting.hidden import hide_test_of
 from tests.support import cutline
 
 NAMES = "named-entity"
@@ -93,11 +93,22 @@ def test_a_file_without_scores_or_ids_is_named_as_such(workspace, predictions):
 
 
 @pytest.mark.parametrize("name", ["long.csv", "wide.csv", "wide.parquet", "run.txt"])
-def test_terms_that_differ_only_in_case_stay_apart(benched, tmp_path, monkeypatch, name):
-    experiment, terms = open_experiment(benched, None), ["Turkey", "turkey", "Phnom Penh"]
-    monkeypatch.setattr(experiment, "terms", lambda _: terms)
+def test_terms_that_differ_only_in_case_stay_apart(tmp_path, name):
     typed = {"turkey": 2.0, "PHNOM PENH": 3.0, "Turkey": 1.0}
-    rows = [(photo, *scored) for photo in experiment.photos(["test"])["id"] for scored in typed.items()]
+    rows = [(photo, *scored) for photo in ("a1", "b2") for scored in typed.items()]
     WRITERS[name](pd.DataFrame(rows, columns=["id", "term", "score"]), tmp_path / name)
-    (scores,) = read_scores(experiment, NAMES, tmp_path / name, allow_missing=False)
+    axes = Axis.of_ids(["a1", "b2"]), Axis.of_terms(["Turkey", "turkey", "Phnom Penh"], "words")
+    (scores,) = read_scores(tmp_path / name, *axes, allow_missing=False)
     assert (scores == [1, 2, 3]).all()
+
+
+def test_a_hidden_tests_ids_are_accepted_and_no_message_gives_a_true_one(workspace, predictions):
+    rows, expected = predictions
+    hidden = {own: stand_in for stand_in, own in hide_test_of(load(workspace)).items()}
+    rows.assign(id=rows["id"].map(hidden)).to_csv(file := workspace / "hidden.csv", index=False)
+    assert submit(workspace, file, vocabulary=NAMES).metrics["map"] == pytest.approx(expected)
+    gone = rows["id"].iloc[0]
+    pd.read_csv(file, dtype=str).loc[lambda table: table["id"] != hidden[gone]].to_csv(file, index=False)
+    with pytest.raises(CutlineError, match=hidden[gone]) as error:
+        submit(workspace, file, vocabulary=NAMES)
+    assert gone not in str(error.value)

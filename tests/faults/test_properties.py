@@ -190,7 +190,7 @@ def test_raising_right_answers_lowers_no_score_and_ends_at_a_perfect_one(problem
     scores, truth = problem
     steps = [scored(scores + lift * truth, truth) for lift in (0, round(share * scores.max()), 2000)]
     precisions = [step.judged.words["average_precision"][0] for step in steps]
-    correct = [step.annotations[5].photo_correct for step in steps]
+    correct = [step.judged.photos["correct"] for step in steps]
     assert (np.diff(precisions, axis=0) > -1e-9).all() and (np.diff(correct, axis=0) > -1e-9).all()
     assert precisions[-1] == pytest.approx(1)
     assert correct[-1] == pytest.approx(np.minimum(truth.sum(axis=1), 5))
@@ -199,8 +199,9 @@ def test_raising_right_answers_lowers_no_score_and_ends_at_a_perfect_one(problem
 @given(problems())
 def test_the_counts_by_word_and_by_photo_agree_and_keep_their_bounds(problem):
     scorer = scored(*problem)
-    counts, curve = scorer.annotations[5], scorer.retrieval().curve
-    assert counts.predicted.sum() == pytest.approx(counts.k * len(problem[0]))
-    assert counts.correct.sum() == pytest.approx(counts.photo_correct.sum())
-    assert (counts.correct <= np.minimum(counts.predicted, counts.relevant) + 1e-9).all()
+    words = {name: values[0] for name, values in scorer.judged.words.items()}
+    curve = np.column_stack([values for name, values in words.items() if name.startswith("curve_")])
+    assert words["predicted"].sum() == pytest.approx(min(5, scorer.terms) * len(problem[0]))
+    assert words["correct"].sum() == pytest.approx(scorer.judged.photos["correct"].sum())
+    assert (words["correct"] <= np.minimum(words["predicted"], words["test_photos"]) + 1e-9).all()
     assert (np.diff(curve) <= 0).all() and (curve > 0).all() and (curve <= 1 + 1e-9).all()

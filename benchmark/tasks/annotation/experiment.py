@@ -1,8 +1,6 @@
-"""The photos, labels and words of one release that a benchmark can use."""
+"""The labels and words of one release that a benchmark can use."""
 
-import hashlib
 import logging
-import os
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,21 +12,16 @@ from scipy import sparse
 
 from ....common.errors import CutlineError
 from ....common.files import write_atomically
-from ....common.hashes import file_hashes
 from ....common.workspace import WorkspaceLike
-from ....dataset.archive import photo_path
 from ....dataset.releases import Release, load
-from ....dataset.releases.manifest import SPLITS
-from ...fitting.inputs import load_inputs, term_embeddings
+from ...fitting.inputs import term_embeddings
 from ...fitting.spec import ModelSpec
 from ...fitting.tuning import LabelledInputs
-from ...results.records import PhotoSet, results_folder
-from ...results.statistics import Blocks
+from ...results.records import results_folder
 from ...settings import BenchSettings
+from ..photos import TEST, TRAIN_AND_DEV, ReleasePhotos
 from .categories import OF_WORDS, assign_categories, overridden, read_categories
 
-TRAIN_AND_DEV = ("train", "dev")  # the splits whose labels a model may see
-TEST = ("test",)
 VISUAL = "visual"
 
 log = logging.getLogger(__name__)
@@ -43,39 +36,23 @@ def stored_as(release: Release, vocabulary: str) -> str:
     raise CutlineError(f"the release {release.name} has no words to choose visual ones from")
 
 
-class Experiment:
-    """A release, without any photo whose file is absent or does not match its hash.
+class Experiment(ReleasePhotos):
+    """A release's photos at hand, with their labels.
 
     It adds the vocabulary 'visual': the visual words of 'keywords' or else of 'first-sentence'.
     `categories` is the user's own table of words' categories.
     """
 
     def __init__(self, release: Release, categories: Path | None = None) -> None:
-        self.release = release
-        self.workspace = release.workspace
+        super().__init__(release)
         self._overrides = categories
-        photos = release.photos
-        paths = [photo_path(self.workspace, sha256) for sha256 in photos["sha256"]]
-        present = np.array(file_hashes(self.workspace, paths), object) == photos["sha256"].to_numpy(object)
-        photos = photos.assign(path=pd.Series(paths, photos.index, object))
-        self._rows = {split: np.flatnonzero(present[photos["split"] == split]) for split in SPLITS}
-        self._present = {split: photos[present & (photos["split"] == split)] for split in SPLITS}
-        wanted = photos["split"] != "gap"
-        ids = sorted(photos["id"][wanted & present])
-        digest = hashlib.sha256("\n".join(ids).encode()).hexdigest()[:12]
-        self.coverage = PhotoSet(digest=digest, used=len(ids), missing=int(wanted.sum()) - len(ids))
-        for split in ("train", "test"):
-            if self.photos([split]).empty:
-                raise CutlineError(
-                    f"no {split} photo of the release {release.name} is in the archive;"
-                    " run 'cutline hydrate' for a shared release, else 'cutline verify'"
-                )
         self.inputs = cache(self._inputs)
         self._split_labels = cache(release.labels)
 
-    def photos(self, splits: Sequence[str]) -> pd.DataFrame:
-        """The release's rows for these splits, with each file's `path`."""
-        return pd.concat([self._present[split] for split in splits], ignore_index=True)
+    @classmethod
+    def configured(cls, release: Release, settings: BenchSettings) -> "Experiment":
+        """With the words' categories from the file that the settings name."""
+        return cls(release, release.workspace.root / settings.categories if settings.categories else None)
 
     def labels(self, vocabulary: str, splits: Sequence[str], *, counts: bool = False) -> sparse.csr_array:
         """(photos, terms), in the order of `photos(splits)`."""
@@ -113,16 +90,6 @@ class Experiment:
         return LabelledInputs(self.inputs(TEST, spec.input_kind), labels, scratch=self.workspace.cache)
 
     @cached_property
-    def blocks(self) -> Blocks:
-        """The test photos' blocks of stories, by which every model's intervals are made."""
-        return Blocks.of(self.photos(TEST))
-
-    @cached_property
-    def is_dev(self) -> np.ndarray:
-        """Which of the TRAIN_AND_DEV photos are in the dev split."""
-        return (self.photos(TRAIN_AND_DEV)["split"] == "dev").to_numpy()
-
-    @cached_property
     def _words(self) -> pd.DataFrame:
         """Our categories are kept with the results, so that every model is scored on the same words."""
         release, theirs = self.release, read_categories(self._overrides) if self._overrides else {}
@@ -153,23 +120,12 @@ class Experiment:
         return arguments
 
     def _inputs(self, splits: tuple[str, ...], kind: str) -> Any:
-        photos = self.photos(splits)
-        return load_inputs(kind, self.workspace, photos["sha256"].tolist(), photos["path"].tolist())
+        return self.inputs_of(self.photos(splits), kind)
 
 
-def open_experiment(
-    workspace: WorkspaceLike, release: str | None, categories: str | os.PathLike[str] | None = None
-) -> Experiment:
-    """A release, with the words' categories from this file or else from the one that the settings name."""
+def open_experiment(workspace: WorkspaceLike, release: str | None) -> Experiment:
     chosen = load(workspace, release)
-    configured = chosen.workspace.settings("bench", BenchSettings).categories
-    overrides = Path(categories) if categories else chosen.workspace.root / configured if configured else None
-    experiment = Experiment(chosen, overrides)
-    if missing := experiment.coverage.missing:
-        log.warning(
-            "%d photos of the release are absent or damaged, so results are marked as partial.", missing
-        )
-    return experiment
+    return Experiment.configured(chosen, chosen.workspace.settings("bench", BenchSettings))
 
 
 def scorable(experiment: Experiment, asked: Sequence[str]) -> list[str]:

@@ -2,18 +2,18 @@
 
 import hashlib
 from collections import Counter
-from datetime import UTC, datetime
-from importlib.metadata import version
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...fitting.spec import ModelSpec
-from ...metrics.aggregates import figures, interval, replicates, word_table
+from ...metrics.aggregates import figures, replicates, stated, word_table
 from ...metrics.annotation import WORDS_A_PHOTO, Scorer, reference
-from ...results.records import Day, Result, replicates_table
+from ...results.records import Day
 from ...results.statistics import Replicates
+from ..base import Scored, Track
 from .experiment import TEST, TRAIN_AND_DEV, Experiment
 
 KS = (WORDS_A_PHOTO, 30)  # words a photo
@@ -72,36 +72,18 @@ class Outcome:
             photos, self.words["region"] = model.representatives_.T
             self.words["region_photo"] = np.where(photos >= 0, known[photos], "")
 
-    def save(self, **about_the_model: Any) -> Result:
-        release = self.experiment.release
-        scored = self.words.query("test_photos > 0")
-        pooled = {name: Replicates.of_seeds([run[name] for run in self._runs]) for name in self._runs[0]}
-        estimates = {name: figure.estimate() for name, figure in pooled.items()}
-        result = Result(
-            vocabulary=self.vocabulary,
-            metrics=_stated({name: estimate.value for name, estimate in estimates.items()}),
-            intervals={name: interval(name, estimate, len(scored)) for name, estimate in estimates.items()},
-            chance=_stated(figures(self._chance, self._categories)),
-            truth=_stated(figures(self._truth, self._categories)),
-            by_day=self._by_day(),
-            release=release.name,
-            fingerprint=release.fingerprint,
-            coverage=self.experiment.coverage,
-            words_digest=words_digest(self.experiment, self.vocabulary),
-            train_photos=len(self.experiment.photos(TRAIN_AND_DEV)),
-            test_photos=len(self.photos),
-            stories=int(self.experiment.blocks.story.max()) + 1,
-            words=len(scored),
-            words_left_out=len(self.words) - len(scored),
-            category_words=Counter(scored.get("category", ())),
-            cutline_version=version("cutline"),
-            seeds=len(self._runs),
-            created=datetime.now(UTC).replace(microsecond=0),
-            **about_the_model,
-        )
-        evidence = {"replicates": replicates_table(pooled), "places": pd.concat(self._places)}
-        result.save(release.workspace, {"words": self.words, "photos": self.photos, **evidence})
-        return result
+    def scored(self, track: Track, about_the_model: Mapping[str, Any]) -> Scored:
+        asked = self.words.query("test_photos > 0")
+        fields = {
+            "chance": stated(figures(self._chance, self._categories)),
+            "truth": stated(figures(self._truth, self._categories)),
+            "by_day": self._by_day(),
+            "words": len(asked),
+            "words_left_out": len(self.words) - len(asked),
+            "category_words": Counter(asked.get("category", ())),
+        }
+        tables = {"words": self.words, "photos": self.photos, "places": pd.concat(self._places)}
+        return Scored(track, self._runs, tables, {**fields, **about_the_model})
 
     def _by_day(self) -> list[Day]:
         if self.experiment.release.manifest.split != "time":
@@ -114,14 +96,5 @@ class Outcome:
         )
         shares = correct / min(WORDS_A_PHOTO, len(self.words))
         by_day = shares[self.photos["true_words"] > 0].groupby((test - known.max()).dt.days.rename("days"))
-        return list(
-            map(
-                Day.model_validate,
-                by_day.mean().assign(photos=by_day.size()).reset_index().to_dict("records"),
-            )
-        )
-
-
-def _stated(found: dict[str, float]) -> dict[str, float]:
-    """N+ is a whole number, and rounding errors must not carry a share past 1."""
-    return {name: round(v) if name.startswith("n_plus") else min(v, 1.0) for name, v in found.items()}
+        rows = by_day.mean().assign(photos=by_day.size()).reset_index().to_dict("records")
+        return [Day.model_validate(row) for row in rows]

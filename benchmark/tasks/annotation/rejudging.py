@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from ....common.errors import CutlineError
@@ -22,11 +23,8 @@ class Rejudged:
     runs: list[queries.Values]  # for each seed
     degrees: float
 
-    def mean(self, terms: Collection[str] | None = None) -> Replicates | None:
-        """mAP over these words, by default all. None if no photo has any of them."""
-        chosen = self.terms.isin(self.terms if terms is None else terms)
-        if not chosen.any():
-            return None
+    def mean(self, chosen: np.ndarray) -> Replicates:
+        """mAP over some of the terms."""
         runs = ({name: values[:, chosen] for name, values in run.items()} for run in self.runs)
         return Replicates.of_seeds(
             [over_words(mean_average_precision, run, self.degrees)["map"] for run in runs]
