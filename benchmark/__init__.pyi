@@ -2,6 +2,7 @@ from .comparison import compare as compare
 from .drifting import drift as drift
 from .results.records import Result as Result
 from .runner import bench as bench
+from .shared_task import score as score
 from .site.pages import report as report
 from .submission import submit as submit
 from .tagging.annotating import annotate as annotate

@@ -14,4 +14,5 @@ class BenchSettings(BaseModel):
         default=None, description="A table of words and their categories, which overrides Cutline's."
     )
     seed: int = Field(default=0, ge=0, lt=2**32, description="Of held-out photos and of the models.")
+    pool_seed: int = Field(default=0, ge=0, lt=2**32, description="Of the pool of photos for retrieval.")
     seeds: int = Field(default=3, ge=1, le=100, description="Runs of a model that declares itself random.")

@@ -27,6 +27,7 @@ TrainingDataEnds = Annotated[
     typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The last day of the model's pretraining data."),
 ]
 TaskName = Annotated[str, typer.Option("--task", metavar="TASK", help="annotation, retrieval or captioning.")]
+AllowMissing = Annotated[bool, typer.Option("--allow-missing", help="Rank photos with no score last.")]
 _MODELS = typer.Option(
     metavar="NAME", help="A model, 'all' or module:Class; repeatable. [default: the quick ones]"
 )
@@ -91,9 +92,7 @@ def submit(
     ] = None,
     release: ReleaseName = None,
     training_data_ends: TrainingDataEnds = None,
-    allow_missing: Annotated[
-        bool, typer.Option("--allow-missing", help="Rank photos with no score last.")
-    ] = False,
+    allow_missing: AllowMissing = False,
     as_json: AsJson = False,
 ) -> None:
     """Score predictions that were made elsewhere."""

@@ -1,15 +1,15 @@
-"""`cutline compare` and `drift`."""
+"""`cutline compare`, `drift` and `score`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..common.code import users_modules
-from .bench import ReleaseName, TaskName
+from .bench import AllowMissing, ReleaseName, TaskName
 from .cluster import Scheduler
 from .output import print_table, say
+from .reports import print_json
 
 app = typer.Typer()
 
@@ -36,7 +36,7 @@ def compare(
 
     found = comparison.compare(context.obj, a, b, task=task, vocabulary=vocabulary, release=release)
     if as_json:
-        return print(json.dumps(found.model_dump(mode="json"), indent=1))
+        return print_json(found.model_dump(mode="json"))
     tables = {
         f"A is {found.a}, B is {found.b}: {found.measure} on {found.vocabulary}, release {found.release}": [
             found
@@ -81,7 +81,31 @@ def drift(
             seed=seed,
         )
     if as_json:
-        return print(json.dumps(found.model_dump(mode="json"), indent=1))
+        return print_json(found.model_dump(mode="json"))
     header, *rows = found.table()
     print_table(f"Lead in mAP over chance of {found.title}", header, rows)
     say("\n".join([*found.notes, f"The matrix is drawn in {found.picture}"]))
+
+
+@app.command()
+def score(
+    export: Annotated[Path, typer.Argument(metavar="EXPORT", help="A shared task's folder.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A submission, as 'submit' takes it.")],
+    split: Annotated[str, typer.Option(metavar="NAME", help="A hidden test is only checked.")] = "dev",
+    task: TaskName = "annotation",
+    vocabulary: Annotated[str | None, typer.Option(metavar="NAME", help="That the scores are for.")] = None,
+    allow_missing: AllowMissing = False,
+    as_json: AsObject = False,
+) -> None:
+    """Score a submission on an export's dev split, or check its form for the test. Needs no workspace."""
+    from ..benchmark import shared_task
+
+    found = shared_task.score(
+        export, file, split=split, task=task, vocabulary=vocabulary, allow_missing=allow_missing
+    )
+    if as_json:
+        print_json(found)
+    elif found.metrics:
+        print_table(f"{file.name} on the {split} split", ("measure", "figure", "95% interval"), found.rows())
+    else:
+        say(f"{file.name} is in good form for the {found.photos:,} photos of the {split} split.")

@@ -6,3 +6,4 @@ from .importing import import_path as import_path
 from .releases import Release as Release
 from .releases import build as build
 from .releases import load as load
+from .releases.pools import draw_pool as draw_pool

@@ -3,7 +3,7 @@
 import copy
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -70,26 +70,46 @@ def tune(
 
     A vocabulary with no word among those photos, or none among the rest, keeps the model's defaults.
     """
-    grid = spec.grid_for(known.size)
+
+    def qualities(
+        trials: Sequence[Trial], train_rows: np.ndarray, rows: np.ndarray
+    ) -> Iterator[tuple[Trial, float]]:
+        train, dev = known.take(train_rows), known.take(rows)
+        trials = [t for t in trials if train.labels[t.vocabulary].nnz and dev.labels[t.vocabulary].nnz]
+        for trial, _, scorer in scored_models(
+            spec, trials, train, dev, description=f"Tuning {spec.name}", seed=seed
+        ):
+            figures = headline(scorer)
+            yield trial, figures["map"] + figures["f1"]
+
+    return best_parameters(spec, list(known.labels), is_dev, qualities, seed)
+
+
+def best_parameters(
+    spec: ModelSpec,
+    vocabularies: Sequence[str],
+    is_dev: np.ndarray,
+    qualities: Callable[[Sequence[Trial], np.ndarray, np.ndarray], Iterable[tuple[Trial, float]]],
+    seed: int,
+) -> dict[str, Parameters]:
+    """For each vocabulary, the grid's values with the highest quality, in any task.
+
+    `qualities` fits trials on some rows and judges them on others. Where it judges none, the defaults stay.
+    """
+    size, grid = len(is_dev), spec.grid_for(len(is_dev))
     candidates = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
     if len(candidates) == 1:
-        return dict.fromkeys(known.labels, candidates[0])
+        return dict.fromkeys(vocabularies, candidates[0])
     rows = dev_rows(is_dev, seed)
     if not spec.learns_from_photos:  # it can spare training photos, and a choice on a few dozen is luck
-        spare = np.random.default_rng(seed).permutation(np.setdiff1d(np.arange(known.size), rows))
-        rows = np.union1d(rows, spare[: max(min(AMPLE_DEV_PHOTOS, known.size // 2) - len(rows), 0)])
-    train, dev = known.take(np.setdiff1d(np.flatnonzero(~is_dev), rows)), known.take(rows)
-    tunable = [v for v in known.labels if train.labels[v].nnz and dev.labels[v].nnz]
-    trials = [Trial(vocabulary, parameters) for vocabulary in tunable for parameters in candidates]
-    chosen: dict[str, Parameters] = {vocabulary: {} for vocabulary in known.labels}
-    best = dict.fromkeys(tunable, -np.inf)
-    for trial, _, scorer in scored_models(
-        spec, trials, train, dev, description=f"Tuning {spec.name}", seed=seed
-    ):
-        figures = headline(scorer)
-        quality = round(figures["map"] + figures["f1"], 9)  # so that rounding cannot decide between equals
-        if quality > best[trial.vocabulary]:
-            best[trial.vocabulary], chosen[trial.vocabulary] = quality, trial.parameters
+        spare = np.random.default_rng(seed).permutation(np.setdiff1d(np.arange(size), rows))
+        rows = np.union1d(rows, spare[: max(min(AMPLE_DEV_PHOTOS, size // 2) - len(rows), 0)])
+    trials = [Trial(vocabulary, parameters) for vocabulary in vocabularies for parameters in candidates]
+    chosen: dict[str, Parameters] = {vocabulary: {} for vocabulary in vocabularies}
+    best = dict.fromkeys(vocabularies, -np.inf)
+    for trial, quality in qualities(trials, np.setdiff1d(np.flatnonzero(~is_dev), rows), rows):
+        if round(quality, 9) > best[trial.vocabulary]:  # so that rounding cannot decide between equals
+            best[trial.vocabulary], chosen[trial.vocabulary] = round(quality, 9), trial.parameters
     return chosen
 
 

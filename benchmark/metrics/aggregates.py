@@ -75,7 +75,7 @@ def stated(found: Mapping[str, float]) -> dict[str, float]:
     return {n: round(v) if n.startswith("n_plus") else min(v, HIGHEST.get(n, 1.0)) for n, v in found.items()}
 
 
-def interval(name: str, figure: Estimate, words: int) -> tuple[float, float] | None:
+def interval(name: str, figure: Estimate, words: float) -> tuple[float, float] | None:
     """A figure's 95% interval. N+ counts some of the `words`, and is never known better than to one."""
     if not name.startswith("n_plus"):
         return figure.interval(0, HIGHEST.get(name, 1))

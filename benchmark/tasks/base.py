@@ -30,6 +30,7 @@ from .photos import TRAIN_AND_DEV, ReleasePhotos
 
 TASKS = {
     "annotation": "cutline.benchmark.tasks.annotation.task:Annotating",
+    "retrieval": "cutline.benchmark.tasks.retrieval.task:Retrieving",
 }
 
 

@@ -79,6 +79,7 @@ LINES = {name: name for name in typer.main.get_command(app).commands} | {
     **{line.split()[0]: line for _, line in COMMANDS.values()},
     "schedule": "schedule --systemd --into units",
     "compare": "compare crm frequency",
+    "score": "score desk desk/photos.csv",
     "extract": "extract desk/photos.csv",
     "reproduce": "reproduce desk/photos.csv",
 }

@@ -3,17 +3,22 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from ....common.errors import CutlineError
 from ....common.workspace import Workspace
+from ....dataset.exporting.rows import label_column
 from ....dataset.releases import Release
 from ...cost import Cost
 from ...fitting.registry import NamedModel, choose
 from ...fitting.spec import ModelSpec
 from ...fitting.tuning import Trial, scored_models, tune
+from ...metrics.aggregates import replicates
 from ...metrics.annotation import Scorer
 from ...results.records import Result
-from ...results.statistics import Blocks
+from ...results.statistics import Blocks, Replicates
 from ...settings import BenchSettings
 from ..base import Paired, Scored, Task, Track, described
 from ..photos import TEST
@@ -66,6 +71,31 @@ class Annotating(Task[ModelSpec]):
         for scores in read_scores(path, *axes, allow_missing=allow_missing, folder=data.workspace.cache):
             scorer.add(scores)
         return Outcome(data, track.name, scorer).scored(track, {})
+
+    @classmethod
+    def score_export(
+        cls, path: Path, export: pd.DataFrame, split: str, vocabulary: str | None, *, allow_missing: bool
+    ) -> dict[str, Replicates]:
+        from sklearn.preprocessing import MultiLabelBinarizer
+
+        prefix = label_column("")
+        names = [
+            name.removeprefix(prefix).replace("_", "-") for name in export.columns if name.startswith(prefix)
+        ]
+        vocabulary = vocabulary.lower() if vocabulary else names[0] if len(names) == 1 else ""
+        if vocabulary not in names:
+            raise CutlineError(f"say which --vocabulary this is for: {', '.join(names)}")
+        binarizer, rows = MultiLabelBinarizer(sparse_output=True), np.flatnonzero(export["split"] == split)
+        truth = sparse.csr_array(binarizer.fit_transform(export[label_column(vocabulary)]))[rows]
+        photos = export.iloc[rows]
+        axes = (
+            Axis.of_ids(photos["id"].tolist(), split=split),
+            Axis.of_terms([*binarizer.classes_], vocabulary),
+        )
+        scorer = Scorer(truth, KS, blocks=Blocks.of(photos))
+        for scores in read_scores(path, *axes, allow_missing=allow_missing):
+            scorer.add(scores)
+        return replicates(scorer.judged) if truth.nnz else {}
 
     @classmethod
     def rejudge(

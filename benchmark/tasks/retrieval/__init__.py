@@ -1,0 +1,1 @@
+"""Retrieval: a caption finds its photo, and a photo its caption."""
