@@ -90,7 +90,8 @@ def test_a_model_that_alters_its_inputs_changes_no_other_figure(tiny):
 
 def test_a_random_model_scores_the_same_whatever_ran_beside_it(workspace, tiny):
     (alone,) = bench(workspace, ["guests:Random"], ["named-entity"]).results
-    assert bench(workspace, ["guests:Random"], force=True).results[-1].metrics == alone.metrics
+    beside = {r.vocabulary: r.metrics for r in bench(workspace, ["guests:Random"], force=True).results}
+    assert beside["named-entity"] == alone.metrics
 
 
 def test_a_broken_model_is_one_line_and_stops_no_other(tiny):

@@ -11,7 +11,7 @@ from cutline.benchmark.results.leaderboard import leaderboards
 from cutline.dataset import Archive, CutlineError, build, load
 from tests.support import ROOT, cutline
 
-VOCABULARIES = ["entire-caption", "first-sentence", "named-entity"]
+VOCABULARIES = ["entire-caption", "first-sentence", "named-entity", "places"]
 
 
 def test_results_are_reused_and_repeat_exactly(workspace):
@@ -26,7 +26,9 @@ def test_results_are_reused_and_repeat_exactly(workspace):
 
 
 def test_looking_at_the_photo_clearly_beats_the_prior(benched):
-    for board in leaderboards(load(benched)):
+    *boards, places = leaderboards(load(benched))
+    assert places.standings[0].verdict == "too little data"  # six cities
+    for board in boards:
         first, last = board.standings[0], board.standings[-1]
         assert last.result.model == "frequency"
         assert board.standings[-2].verdict == ("clear" if last.result.words >= 10 else "too little data")
