@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SPEED = $(BIN)/python -m speed $(TOPICS) $(if $(WORK),--work '$(WORK)')
 
-.PHONY: demo test install speed speed-page peers
+.PHONY: demo test test-darktable install speed speed-page peers
 
 demo: install
 	$(BIN)/cutline demo
@@ -13,6 +13,10 @@ test: .venv/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-darktable: .venv/installed-test
+	@command -v darktable-cli >/dev/null || { echo "This needs darktable-cli: apt-get install darktable"; exit 1; }
+	$(BIN)/pytest tests/benchmark/catalogue/test_darktable.py
 
 speed: .venv/installed-test peers
 	$(SPEED) $(if $(SIZE),--size $(SIZE)) $(if $(PHOTOS),--photos '$(PHOTOS)') \

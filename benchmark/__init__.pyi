@@ -6,6 +6,9 @@ from .shared_task import score as score
 from .site.pages import report as report
 from .submission import submit as submit
 from .tagging.annotating import annotate as annotate
+from .tagging.catalogue import KeywordWriter as KeywordWriter
+from .tagging.catalogue import apply_keywords as apply_keywords
+from .tagging.catalogue import undo_keywords as undo_keywords
 from .tagging.saved import load_model as load_model
 from .tagging.searching import SearchIndex as SearchIndex
 from .tagging.searching import search as search

@@ -41,7 +41,7 @@ def import_(
         str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read a date such as 03/04/2024.")
     ] = None,
     encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Of a manifest that is not Unicode or Windows-1252.")
+        str | None, typer.Option(metavar="NAME", help="Of text that is not Unicode or Windows-1252.")
     ] = None,
     source: Annotated[
         str | None,
@@ -81,7 +81,7 @@ def import_(
     """Add photos from a manifest, a folder, a WARC file, another workspace, or Common Crawl (PATH: cc-news).
 
     A manifest is a CSV, TSV, JSON Lines, Parquet or xlsx table of image paths or URLs, with captions or
-    keywords. A folder's photos need XMP, IPTC or EXIF captions. Importing twice adds nothing.
+    keywords. A folder's photos need captions in them or in sidecars. Importing twice adds nothing.
     """
     from ..dataset.importing import ImportReport
     from ..workflows.importing import import_and_fetch

@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from ..common.code import users_modules
+from ..common.errors import CutlineError
 from .bench import EncoderName, ReleaseName
 from .cluster import Scheduler
 from .output import plain, say
 
 if TYPE_CHECKING:
     from ..benchmark.tagging.annotating import Annotation, Word
+    from ..benchmark.tagging.catalogue import WriteReport
 
 app = typer.Typer()
 
@@ -66,7 +68,9 @@ def train(
 @app.command()
 def annotate(
     context: typer.Context,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Photos, or folders of them.")],
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="PATH...", help="Photos, or folders of them.")
+    ] = None,
     model: Trained = None,
     top: Annotated[int, typer.Option(min=1, help="Words a photo.")] = 5,
     form: Annotated[
@@ -76,24 +80,50 @@ def annotate(
     short_sidecars: Annotated[
         bool, typer.Option("--short-sidecars", help="Name them photo.xmp, as Adobe does, not photo.jpg.xmp.")
     ] = False,
+    embed: Annotated[
+        bool, typer.Option("--embed", help="Write inside JPEGs, as Lightroom needs. This alters them.")
+    ] = False,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write sidecars here, not beside the photos.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of captions that are not Unicode or Windows-1252.")
+    ] = None,
+    apply: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the keywords in a table that you reviewed.")
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take Cutline's keywords out again.")] = False,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show nearest training photos, or regions.")
     ] = False,
     trust: Trust = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Tag photos with a trained model. The photos are never altered."""
-    from ..benchmark.tagging import annotating
+    """Tag photos with a trained model. Only --embed alters a photo."""
+    from ..benchmark.tagging import annotating, catalogue
     from ..benchmark.tagging.saved import load_model
-    from ..benchmark.tagging.sidecars import write_sidecars
     from ..common.cluster import use_cluster
 
+    where = {"short": short_sidecars, "embed": embed, "output": output, "encoding": encoding}
+    if apply and (undo or len(paths or ()) > 1):
+        raise CutlineError("--apply takes no --undo, and at most one PATH: the folder where its paths start")
+    if apply:
+        return _print_written(
+            catalogue.apply_keywords(context.obj, apply, folder=paths[0] if paths else None, **where)
+        )
+    if not paths:
+        raise typer.BadParameter("name photos, or folders of them", param_hint="PATH")
+    if undo:
+        return _print_written(catalogue.undo_keywords(context.obj, paths, **where))
+    if (embed or output) and form != "xmp":
+        raise CutlineError("--embed and --output go with --format xmp, --apply or --undo")
+    writer = catalogue.KeywordWriter(context.obj, paths, **where)
     context.with_resource(use_cluster(scheduler, context.obj))
     with users_modules(context.obj):
         saved = load_model(context.obj, model, trust=trust)
     annotations = _quietly(annotating.annotate(context.obj, paths, model=saved, top=top, explain=explain))
     if form == "xmp":
-        annotations = write_sidecars(annotations, short=short_sidecars)
+        annotations = catalogue.write_keywords(writer, annotations)
     done = annotating.log_failures(annotations)
     if form == "jsonl":
         for annotation in done:
@@ -153,6 +183,10 @@ def _quietly(annotations: Iterator["Annotation"]) -> Iterator["Annotation"]:
         if annotation is None:
             return
         yield annotation
+
+
+def _print_written(report: "WriteReport") -> None:
+    say(f"Photos: {report.photos:,} done, {len(report.failed):,} not. Files changed: {report.changed:,}.")
 
 
 def _word(word: "Word") -> str:

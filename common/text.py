@@ -6,6 +6,8 @@ from pathlib import Path
 
 from bs4 import UnicodeDammit
 
+from .errors import CutlineError
+
 _USUAL = ["utf-8", "windows-1252"]
 _SAMPLE_BYTES = 16 << 20
 
@@ -18,14 +20,31 @@ def encoding_of(path: Path) -> str:
     return UnicodeDammit(whole_lines or b" ", user_encodings=_USUAL).original_encoding or "utf-8"
 
 
-def as_text(value: object) -> str:
-    """A cell or a metadata field as one trimmed line. What stands for nothing becomes ''."""
+def check_encoding(name: str | None) -> None:
+    """Raise unless `name` is None or a text encoding."""
+    try:
+        "a".encode(name or "utf-8")
+    except (LookupError, ValueError) as error:
+        raise CutlineError(f"'{name}' is not a text encoding; try cp1251, mac-roman or shift-jis") from error
+
+
+def is_utf8(value: object) -> bool:
+    """False for bytes that `as_text` has to read in a code page."""
+    return not isinstance(value, bytes) or value.decode(errors="ignore").encode() == value
+
+
+def as_text(value: object, encoding: str | None = None) -> str:
+    """A cell or a metadata field as one trimmed line. What stands for nothing becomes ''.
+
+    Bytes that are not UTF-8 are read in `encoding`, or else as Windows-1252.
+    """
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, list | tuple):
         return " ".join(filter(None, map(as_text, value)))
     if isinstance(value, bytes):
-        value = UnicodeDammit(value or b" ", user_encodings=_USUAL).unicode_markup or ""
+        encodings = ["utf-8", encoding] if encoding else _USUAL
+        value = UnicodeDammit(value or b" ", user_encodings=encodings).unicode_markup or ""
     elif isinstance(value, float) and value.is_integer():
         value = int(value)
     text = str(value).replace("\0", " ").encode(errors="replace").decode()  # JSON allows lone surrogates

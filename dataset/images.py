@@ -4,14 +4,15 @@ import io
 import os
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ..common.errors import Rejected
+from . import jpeg, raw
 
 if TYPE_CHECKING:
     import numpy as np
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
 PhotoSource = bytes | str | os.PathLike[str]
 
 WEB_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF")
-FORMATS = (*WEB_FORMATS, "TIFF", "BMP")
+PLAIN_FORMATS = (*WEB_FORMATS, "TIFF", "BMP")  # those that Pillow opens unaided
+FORMATS = (*PLAIN_FORMATS, "HEIF", "RAW")
 MAX_PIXELS = 160_000_000
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is our limit
@@ -73,7 +75,8 @@ def inspect_photo(
     with opened(data, formats=formats, max_pixels=max_pixels) as image:
         width, height = image.size
         if decode:
-            image.draft("L", (1, 1))
+            if image.format != "HEIF":  # whose draft is a thumbnail, which says nothing of the rest
+                image.draft("L", (1, 1))
             image.load()
         if orientation(image) >= 5:
             width, height = height, width
@@ -173,13 +176,21 @@ def _from_inks(profile: bytes | None) -> "ImageCms.ImageCmsTransform | None":
 
 @contextmanager
 def opened(
-    source: PhotoSource, *, formats: tuple[str, ...] = FORMATS, max_pixels: int = MAX_PIXELS
+    source: PhotoSource,
+    *,
+    formats: tuple[str, ...] = FORMATS,
+    max_pixels: int = MAX_PIXELS,
+    pixels: bool = True,
 ) -> Iterator[Image.Image]:
-    """The photo with only its header read. A failure to decode it, here or in the block, is `Rejected`."""
+    """The photo with only its header read. A failure to decode it, here or in the block, is `Rejected`.
+
+    Without `pixels`, only the metadata of a raw file can be relied on.
+    """
     try:
-        with Image.open(
-            io.BytesIO(source) if isinstance(source, bytes) else source, formats=formats
-        ) as image:
+        with (
+            io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file,  # noqa: PTH123
+            _image(file, formats, max_pixels, pixels) as image,
+        ):
             if image.width * image.height > max_pixels:
                 raise Image.DecompressionBombError
             yield image
@@ -191,3 +202,62 @@ def opened(
         raise Rejected("missing-file", str(error.filename)) from error
     except PARSE_ERRORS as error:
         raise Rejected("damaged-photo", str(error)) from error
+
+
+def _image(file: BinaryIO, formats: tuple[str, ...], max_pixels: int, pixels: bool) -> Image.Image:
+    """The format is told from the content, since a file in the archive has no suffix."""
+    head, known = file.read(16), [name for name in formats if name in PLAIN_FORMATS]
+    is_raw = "RAW" in formats and (raw.has_raw_signature(head) or _is_tiff_with_more(file, head))
+    if is_raw and (image := raw.open_raw(_whole(file), max_pixels=max_pixels, pixels=pixels)):
+        return image
+    if "HEIF" in formats and head[4:8] == b"ftyp":
+        known.append(_heif_format())
+    image = Image.open(file, formats=known)
+    if is_raw:
+        _pass_thumbnails(image)
+    elif image.format == "JPEG":
+        image.load_read = _reader_past_the_end(file)  # pyright: ignore[reportAttributeAccessIssue]
+    return image
+
+
+def _whole(file: BinaryIO) -> bytes:
+    file.seek(0)
+    return file.read()
+
+
+def _is_tiff_with_more(file: BinaryIO, head: bytes) -> bool:
+    with suppress(*PARSE_ERRORS):
+        if head.startswith((b"II*\0", b"MM\0*")):
+            file.seek(0)
+            (tags := Image.Exif()).load_from_fp(file)
+            return raw.may_be_raw(tags)
+    return False
+
+
+def _pass_thumbnails(tiff: Image.Image) -> None:
+    """Go to the first picture that is no mere thumbnail, in a TIFF file that LibRaw does not know."""
+    try:
+        while (
+            tiff.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1 and max(tiff.size) < raw.MIN_PREVIEW_SIDE
+        ):
+            tiff.seek(tiff.tell() + 1)
+    except EOFError as error:
+        raise Rejected("not-a-photo", "only its thumbnail can be read") from error
+
+
+@cache
+def _heif_format() -> str:
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+    return "HEIF"
+
+
+def _reader_past_the_end(file: BinaryIO) -> Callable[[int], bytes]:
+    """What feeds Pillow's JPEG decoder. It supplies a missing end marker, but only if nothing else is."""
+    endings = [jpeg.END]
+
+    def read(size: int) -> bytes:
+        return file.read(size) or (endings.pop() if endings and jpeg.has_all_pixels(_whole(file)) else b"")
+
+    return read

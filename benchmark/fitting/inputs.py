@@ -142,7 +142,7 @@ def readable_inputs(kind: str, workspace: Workspace, paths: Sequence[Path]) -> t
     """The inputs of those of a user's files that are photos, and why each of the others is not."""
     hashes = dict(zip(paths, file_hashes(workspace, paths), strict=True))
     files = {sha256: path for path, sha256 in hashes.items() if sha256}
-    path = workspace.cache / "faults-1.sqlite"
+    path = workspace.cache / "faults-2.sqlite"
     faults = dict(
         cached(
             path, _faults, files, description="Checking photos", batch_size=200, prefer="threads", local=True

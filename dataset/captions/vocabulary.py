@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_matrix
 
+from ..metadata.keywords import without_bookkeeping
 from .names.spellings import fold, name_key
 from .record import Analysis
 from .settings import CaptionSettings
@@ -178,8 +179,8 @@ def fixed_vocabulary(
 def keyword_vocabulary(
     keyword_lists: Iterable[Iterable[str]], is_train: ArrayLike, min_count: int
 ) -> Vocabulary:
-    """A vocabulary of whole keywords, neither stemmed nor stop-listed. Only case and spacing are ignored."""
-    spelled = _keywords(keyword_lists)
+    """A vocabulary of whole keywords, less desks' bookkeeping. Only case and spacing are ignored."""
+    spelled = _keywords(without_bookkeeping(keyword_lists))
     mask, keys = _mask(is_train, len(spelled.starts) - 1), spelled.mapped(_keyword_key)
     return _frequent(keys.counts(), keys.strings, commonest(_pairs(keys, spelled, mask)), mask, min_count)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..images import FORMATS
+from ..images import PLAIN_FORMATS
 from ..releases import Release
 
 TABLE = "photos.parquet"
@@ -39,7 +39,7 @@ def describe(release: Release, schema: pa.Schema, table_sha256: str) -> dict[str
     records = [_record_set("photos", [_column(field) for field in schema])]
     if "file_name" in schema.names:
         images = {"@type": "cr:FileSet", "@id": "image-files", "name": "image-files"}
-        media_types = [f"image/{format.lower()}" for format in FORMATS]
+        media_types = [f"image/{format.lower()}" for format in PLAIN_FORMATS]
         files.append(images | {"includes": f"{IMAGES}/*", "encodingFormat": media_types})
         id = _file_field("id", "Text", "filename") | {"references": {"field": {"@id": "photos/id"}}}
         id["source"]["transform"] = {"regex": r"^([^.]+)\."}

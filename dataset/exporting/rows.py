@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from ...common.errors import CutlineError, Rejected
 from ...common.progress import task
 from ..archive import photo_path
+from ..images import PLAIN_FORMATS
 from ..releases import Release
 from ..releases.content import PHOTOS, blanked
 from ..releases.manifest import SPLITS
@@ -77,7 +78,8 @@ class ExportRows:
                 if self._kept[index]:
                     try:
                         data = self._read(self._hashes[index])
-                        yield row, without_metadata(data) if self._hidden[index] else data
+                        is_plain = row["format"] in PLAIN_FORMATS  # loaders open no HEIC or raw file
+                        yield row, data if is_plain and not self._hidden[index] else without_metadata(data)
                     except Rejected as error:
                         self._kept[index] = False
                         self.left_out[error.reason] += 1
@@ -98,7 +100,7 @@ def rows(table: pa.Table) -> Iterator[Row]:
 
 
 def file_name(id: str, format: str) -> str:
-    return f"{id}.{_SUFFIXES.get(format, 'jpg')}"
+    return f"{id}.{_SUFFIXES.get(format, 'jpg') if format in PLAIN_FORMATS else 'png'}"
 
 
 def _with_labels(release: Release) -> pa.Table:

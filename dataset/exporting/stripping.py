@@ -1,15 +1,13 @@
 """A photo without its metadata: the caption inside a press photo would give a hidden test away."""
 
 import io
-import re
 from collections.abc import Iterator
 
 from PIL import ExifTags, Image
 
 from ..images import open_photo, opened, orientation
+from ..jpeg import APP0, COMMENT, segments
 
-_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # one with a length after it, or the end of the image
-_END, _SCAN, _COMMENT = 0xD9, 0xDA, 0xFE
 _OF_COLOUR = (b"JFIF\0", b"ICC_PROFILE\0", b"Adobe")  # the application segments that decoding depends on
 
 
@@ -30,12 +28,6 @@ def without_metadata(data: bytes) -> bytes:
 
 def _picture(jpeg: bytes) -> Iterator[bytes]:
     """The segments of the first picture in a JPEG file, less its comments and application data."""
-    marker = _MARKER.search(jpeg)
-    while marker and (kind := marker[0][1]) != _END:
-        start = marker.start()
-        end = start + 2 + int.from_bytes(jpeg[start + 2 : start + 4])
-        marker = _MARKER.search(jpeg, end)
-        if kind == _SCAN:  # its length covers only its header, and its data runs to the next marker
-            yield jpeg[start : marker.start() if marker else None]
-        elif kind < 0xE0 or (kind != _COMMENT and jpeg.startswith(_OF_COLOUR, start + 4)):
+    for kind, start, end in segments(jpeg):
+        if kind < APP0 or (kind != COMMENT and jpeg.startswith(_OF_COLOUR, start + 4)):
             yield jpeg[start:end]

@@ -46,7 +46,7 @@ def import_path(
     date_order : {"dmy", "mdy", "ymd"}, optional
         How to read a manifest's dates, where they leave it in doubt.
     encoding : str, optional
-        Of a text manifest that is neither Unicode nor Windows-1252.
+        Of a text manifest, or of IPTC and EXIF text, that is neither Unicode nor Windows-1252.
     recheck : bool, default=False
         Read all of a workspace that was merged before, and not only its new rows. This restores lost files.
 
@@ -68,14 +68,16 @@ def import_path(
     if path.is_file() and path.suffix.lower() not in SUFFIXES:
         folder = _absolute(images) if images else path.parent
         found = ManifestReader(path, folder, columns=columns or {}, date_order=date_order, encoding=encoding)
-    elif images or columns or date_order or encoding:
-        raise CutlineError(f"--images, --column, --date-order and --encoding are for a manifest, not {path}")
+    elif images or columns or date_order:
+        raise CutlineError(f"--images, --column and --date-order are for a manifest, not {path}")
     elif (other := Workspace(path)).database.is_file() and other.root != workspace.root:
         if source:
             raise CutlineError("another workspace's photos keep their own sources; leave out --source")
+        if encoding:
+            raise CutlineError("--encoding is for a manifest or a folder of photos, not for a workspace")
         return merge(workspace, other, recheck=recheck)
     else:
-        found = FolderReader(path, workspace)
+        found = FolderReader(path, workspace, encoding)
 
     with Archive(workspace, create=True) as archive:
         source = as_text(source) or name_source(archive, path)

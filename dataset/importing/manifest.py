@@ -1,10 +1,9 @@
 """A manifest: a table with a row for each photo."""
 
-import ast
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -16,9 +15,10 @@ from ...common.errors import CutlineError, Rejected
 from ...common.tables import Cells, Header
 from ...common.text import as_text
 from ..archive import Sighting
-from ..folders import SUFFIXES
+from ..folders import SUFFIXES, Listings
 from ..publishers import publisher_of
 from ..urls import web_url
+from .cells import class_names, is_class_number, named_classes, structure_of, texts_in
 from .columns import Columns, manifest_headers
 from .intake import ImportItem, read_file
 
@@ -31,6 +31,7 @@ SPLITS = {
     "gap": "",
 }
 _NOTHING = {"n/a", "#n/a", "na", "nan", "nat", "null", "none", "-", "\\n"}
+_WORDED = ("caption", "credit", "alt", "publisher", "headline", "text", "keywords", "split")
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
 Record = dict[str, Any]
@@ -48,19 +49,27 @@ class ManifestReader:
         date_order: str | None,
         encoding: str | None,
     ) -> None:
-        self._folder = folder
+        self._folder, self._listings = folder, Listings()
         self._headers = manifest_headers(path, encoding, columns)
+        self._classes = class_names(path) if self._headers[0][0].table.unit == "row" else {}
         self._unreadable_dates: list[str] = []
+        self._more_captions = self._class_numbers = 0  # rows that had them
         self.total = 0
-        dates, found, first = OrderOfDates(), False, ""
+        dates, found, first, refusal = OrderOfDates(), False, "", ""
         for where, record in self._records():
             self.total += 1
-            if not isinstance(record, Rejected):
+            if isinstance(record, Rejected):
+                refusal = refusal or f"{where}: {record}"
+            else:
                 dates.observe(_text(record, "published"), f"{path.name}, {where}")
                 found = found or self._has_photo(record)
                 first = first or _place(record)
+                self._more_captions += "more_captions" in record
+                self._class_numbers += "class_number" in record
         if not self.total:
             raise CutlineError(f"{path.name} has a header but no rows")
+        if not (found or first) and refusal:
+            raise CutlineError(f"no row of {path.name} can be used; {refusal}")
         if not found:
             raise CutlineError(
                 f"none of the photos in {path.name} is in {self._folder} (the first is '{first[:200]}'); "
@@ -86,6 +95,12 @@ class ManifestReader:
             notes.append("No column of dates or of splits was found; name one with --column published=NAME.")
         if dates := self._unreadable_dates:
             notes.append(f"Rows kept without their unreadable date: {len(dates):,}, such as '{min(dates)}'.")
+        if self._more_captions:
+            notes.append(f"Rows with several captions, of which the first was kept: {self._more_captions:,}.")
+        if self._class_numbers:
+            notes.append(
+                f"Rows kept without their class numbers, which have no names: {self._class_numbers:,}."
+            )
         return notes
 
     def _records(self) -> Iterator[tuple[str, Record | Rejected]]:
@@ -95,11 +110,14 @@ class ManifestReader:
                 if isinstance(cells, Rejected):
                     yield where, cells
                 elif number > header.number and cells != header.cells and any(map(_filled, cells)):
-                    yield where, _record(header, columns, cells)
+                    yield where, _record(header, columns, cells, self._classes)
 
     def _has_photo(self, record: Record) -> bool:
         place = _place(record)
-        return bool(_embedded(record) or _image_url(record) or (place and os.path.isfile(self._path(place))))  # noqa: PTH113
+        with suppress(Rejected):
+            is_named = _embedded(record) or _image_url(record)
+            return bool(is_named or (place and os.path.isfile(self._listings.find(self._path(place)))))  # noqa: PTH113
+        return True  # several files fit its name, which the row's rejection will say
 
     def _path(self, place: str) -> Path:
         if place.lower().startswith("file:"):
@@ -131,7 +149,7 @@ class ManifestReader:
             raise Rejected("bad-url", "it has no valid host")
         if local and not data:
             try:
-                data = read_file(self._path(place))
+                data = read_file(self._listings.find(self._path(place)))
             except Rejected as error:
                 if not (url and error.reason == "missing-file"):
                     raise
@@ -161,7 +179,9 @@ def _filled(cell: object) -> bool:
     return bool(cell.strip()) if isinstance(cell, str) else cell is not None
 
 
-def _record(header: Header, columns: Columns, cells: Cells) -> Record | Rejected:
+def _record(
+    header: Header, columns: Columns, cells: Cells, classes: Mapping[int, Sequence[str]]
+) -> Record | Rejected:
     if header.table.unit == "line" and any(map(_filled, cells[len(header.cells) :])):
         return Rejected("bad-row", f"{len(cells)} cells under {len(header.cells)} columns; check its quotes")
     record = {field: cells[index] for field, index in columns.items() if index < len(cells)}
@@ -170,7 +190,39 @@ def _record(header: Header, columns: Columns, cells: Cells) -> Record | Rejected
         alone = not columns.keys() & {"image", "image_url"}
         of_photo = alone or str(url).partition("?")[0].lower().endswith(tuple(SUFFIXES))
         record.setdefault("image_url" if of_photo else "page_url", url)
+    try:
+        for field in _WORDED:
+            if field in record and columns[field] in classes:
+                record[field] = named_classes(record[field], classes[columns[field]])
+        # In a spreadsheet, a keyword such as 2016 becomes a number unasked.
+        _flatten(record, numbers_are_classes=not header.table.unit.startswith("sheet"))
+    except Rejected as error:
+        return error
     return record
+
+
+def _flatten(record: Record, *, numbers_are_classes: bool) -> None:
+    """Replace each list or object by its text, and note in the record what that leaves out."""
+    numbered = [
+        field for field in ("caption", "keywords") if is_class_number(structure_of(record.get(field)))
+    ]
+    for field in numbered if numbers_are_classes else ():
+        record["class_number"] = as_text(record.pop(field))
+    for field in _WORDED:
+        if isinstance(cell := structure_of(record.get(field)), list | tuple | set | dict):
+            texts = texts_in(cell, field)
+            if field in ("keywords", "text"):
+                record[field] = texts
+            elif field == "credit":
+                record[field] = ", ".join(texts)
+            elif field == "caption" and len(texts) > 2 and all(re.fullmatch(r"[!-~]+", t) for t in texts):
+                record[field] = " ".join(texts)  # the words of one caption
+            else:
+                record[field] = texts[0] if texts else ""
+                if field == "caption" and len(texts) > 1:
+                    record["more_captions"] = True
+    if "class_number" in record and not (_text(record, "caption") or _keywords(record.get("keywords"))):
+        raise Rejected("class-number", f"'{record['class_number'][:50]}' has no name; give the class as text")
 
 
 def _text(record: Record, field: str) -> str:
@@ -228,10 +280,7 @@ def _image_url(record: Record) -> str:
 
 
 def _keywords(cell: object) -> tuple[str, ...]:
-    """Keywords from a list, from a list that was saved as text, or separated by ; or | or commas."""
-    if isinstance(cell, str) and cell.lstrip().startswith("["):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            cell = ast.literal_eval(cell.strip())
+    """Keywords from a list, or separated by ; or | or commas."""
     if not isinstance(cell, list | tuple):
         text = cell if isinstance(cell, str) else as_text(cell)
         separator = next((mark for mark in ";|\n" if mark in text), ",")

@@ -14,8 +14,6 @@ from cutline.benchmark.fitting.inputs import readable_inputs
 from cutline.benchmark.fitting.registry import BUILT_IN
 from cutline.benchmark.tagging.queries import TermMatcher
 from cutline.benchmark.tagging.saved import open_model
-from cutline.benchmark.tagging.sidecars import add_keywords, sidecar_of
-from cutline.common.errors import Rejected
 from cutline.dataset import Archive, CutlineError, load
 from cutline.workflows.newsroom import synthetic_stories
 from tests.support import cutline
@@ -118,33 +116,15 @@ def test_the_command_writes_csv_and_sidecars_and_leaves_photos_alone(trained, fo
     assert all(path.read_bytes() == data for path, data in before.items())
     assert cutline(trained, "annotate", folder / "broken.jpg", check=False).returncode == 1
 
+    (table := folder.parent / "reviewed.csv").write_text("".join(done.stdout.splitlines(True)[:2]))
+    assert "1 done" in cutline(trained, "annotate", folder, "--apply", table).stdout
+    assert keywords(folder / f"{rows[0]['path'][1:]}.xmp") == [rows[0]["word"]]
+    cutline(trained, "annotate", folder, "--undo")
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
 
 def keywords(path):
     return etree.parse(path).xpath("//*[local-name()='subject']//*[local-name()='li']/text()")
-
-
-SIDECAR = """<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?>
-<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
-<rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="4"
- xmlns:dc="http://purl.org/dc/elements/1.1/"><!-- mine -->
-<dc:subject><rdf:Bag><rdf:li>Café</rdf:li></rdf:Bag></dc:subject></rdf:Description></rdf:RDF></x:xmpmeta>
-<?xpacket end="w"?>"""
-
-
-def test_a_sidecar_keeps_what_it_holds(tmp_path):
-    (path := tmp_path / "a.xmp").write_text(SIDECAR, encoding="utf-8")
-    assert sidecar_of(tmp_path / "a.jpg") == path
-    for _ in range(2):
-        add_keywords(path, ["café", "<b> & c"])
-    assert keywords(path) == ["Café", "<b> & c"]
-    assert all(kept in path.read_text("utf-8") for kept in ('xmp:Rating="4"', "<!-- mine -->", 'end="w"'))
-
-    (tmp_path / "a.nef").touch()
-    assert sidecar_of(tmp_path / "a.jpg").name == "a.jpg.xmp"
-    path.write_text("<broken")
-    with pytest.raises(Rejected):
-        add_keywords(path, ["sky"])
-    assert path.read_text() == "<broken"
 
 
 def test_search_follows_a_folder_as_it_changes(trained, folder):

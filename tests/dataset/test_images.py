@@ -1,13 +1,16 @@
 import io
 import random
 import struct
+from contextlib import suppress
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageOps
 
 from cutline.common.errors import Rejected
-from cutline.dataset.images import FORMATS, PhotoInfo, inspect_photo, open_photo
+from cutline.dataset.images import PLAIN_FORMATS, PhotoInfo, inspect_photo, open_photo
+from tests.dataset.photos import heic, raw_file
 from tests.support import photo_bytes
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.TiffImagePlugin", "ignore:::PIL.Image")
@@ -147,7 +150,7 @@ def test_what_is_not_a_whole_photo_is_rejected(data, reason):
     assert caught.value.reason == reason
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", PLAIN_FORMATS)
 def test_a_damaged_file_is_rejected_or_opens_at_its_recorded_size(format):
     chance = random.Random(0)
     whole = saved(PHOTO.resize((24, 16)), format, exif=exif_of((274, 3, 1, 6)))
@@ -160,3 +163,57 @@ def test_a_damaged_file_is_rejected_or_opens_at_its_recorded_size(format):
         except Rejected:
             continue
         assert open_photo(bytes(data)).shape == (info.height, info.width, 3)
+
+
+@pytest.mark.parametrize(("orientation", "turns"), [(1, 0), (6, -1)])
+def test_heic_comes_out_upright(orientation, turns):
+    exif = Image.Exif()
+    exif[274] = orientation
+    data, upright = heic(PHOTO, exif=exif.tobytes()), np.rot90(PHOTO, turns)
+    assert error(data, upright) < 9
+    assert inspect_photo(data) == PhotoInfo("HEIF", upright.shape[1], upright.shape[0])
+    with pytest.raises(Rejected):
+        inspect_photo(data[:-200])
+    with pytest.raises(Rejected, match="not-a-photo"):
+        inspect_photo(data, formats=PLAIN_FORMATS)
+
+
+def test_real_phone_photos_open(shared):
+    shapes = [open_photo(path).shape for path in sorted((shared / "phone-photos").iterdir())]
+    assert shapes == [(3456, 4608, 3), (3313, 2566, 3)]
+
+
+@pytest.mark.parametrize(("orientation", "turns"), [(1, 0), (3, 2), (6, -1), (8, 1)])
+def test_a_raw_file_gives_its_large_preview_or_is_developed(orientation, turns):
+    scene, preview = PHOTO.resize((384, 256)), photo_bytes(2, (1200, 800))
+    data = raw_file(scene, preview=preview, orientation=orientation)
+    assert error(data, np.rot90(open_photo(preview), turns)) == 0
+
+    data = raw_file(scene, preview=photo_bytes(2, (160, 120)), orientation=orientation)
+    developed, upright = open_photo(data), np.rot90(scene, turns)
+    assert np.corrcoef(developed.ravel(), upright.ravel())[0, 1] > 0.95
+    assert inspect_photo(data) == PhotoInfo("RAW", upright.shape[1], upright.shape[0])
+    for bad in ({"data": data[: len(data) // 2]}, {"data": data, "max_pixels": 50_000}):
+        with pytest.raises(Rejected):
+            inspect_photo(**bad)
+
+
+def test_a_tiffs_thumbnail_is_never_taken_for_the_photo():
+    buffer = io.BytesIO()
+    with tifffile.TiffWriter(buffer) as tiff:
+        tiff.write(np.zeros((12, 16, 3), np.uint8), subfiletype=1)
+        tiff.write(np.asarray(PHOTO))
+    assert error(buffer.getvalue(), PHOTO) == 0
+    with pytest.raises(Rejected, match="only its thumbnail"):
+        open_photo(saved(PHOTO, "TIFF", tiffinfo={254: 1}))
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 2}])
+def test_a_jpeg_needs_all_its_pixels_but_no_end_marker(options):
+    whole = saved(PHOTO.resize((48, 32)), "JPEG", **options)
+    pixels = open_photo(whole)
+    for data in (whole[:-1], whole[:-2]):
+        assert inspect_photo(data) == PhotoInfo("JPEG", 48, 32) and error(data, pixels) == 0
+    for end in range(len(whole) - 400, len(whole) - 2):
+        with suppress(Rejected):
+            assert error(whole[:end], pixels) == 0, end
