@@ -1,6 +1,6 @@
 """`daily`: crawl, build, bench and report, and keep the workspace from growing without need."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
 from ..benchmark import bench, report
@@ -14,6 +14,7 @@ from ..common.workspace import Workspace
 from ..crawler import CrawlReport, crawl
 from ..crawler.sources.configuration import load_sources
 from ..dataset.releases import Release, TooLittleData, build, release_names, rolling_window
+from ..dataset.releases.retention import DailySettings
 from .thinning import claim_for_daily, thin
 
 SAME_RUN = timedelta(hours=20)  # a release this new is today's, from a run that is being repeated
@@ -36,7 +37,7 @@ def daily(workspace: Workspace, scheduler: str | None = None) -> Iterator[Step]:
                     claim_for_daily(release)
                 elif abs(datetime.now(UTC) - release.manifest.created) > SAME_RUN:
                     why_none = f"no photo was added to the release {release.name}"
-                yield from bench_and_report(release)
+                yield from bench_and_report(release, workspace.settings("daily", DailySettings).tasks)
         except TooLittleData as error:
             why_none = str(error)
         finally:
@@ -52,11 +53,12 @@ def daily(workspace: Workspace, scheduler: str | None = None) -> Iterator[Step]:
         yield f"No release yet: {why_none}"
 
 
-def bench_and_report(release: Release) -> Iterator[Step]:
+def bench_and_report(release: Release, tasks: Iterable[str]) -> Iterator[Step]:
     """The stages after a build. A model that fails keeps no other off the leaderboard."""
     yield release
     with users_modules(release.workspace):
-        done = bench(release.workspace, release=release.name)
-    if done.results:
+        reports = [bench(release.workspace, release=release.name, task=task) for task in tasks]
+    if any(done.results for done in reports):
         yield report(release.workspace, release=release.name)
-    done.raise_failures()
+    for done in reports:
+        done.raise_failures()

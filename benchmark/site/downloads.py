@@ -56,10 +56,14 @@ def _identity(board: Board, standing: Standing) -> dict[str, Any]:
 def _short_row(board: Board, standing: Standing) -> dict[str, Any]:
     """What the leaderboard shows, unrounded."""
     result, row = standing.result, _identity(board, standing) | {"rank": standing.rank}
-    for name in board.measures:
-        low, high = result.intervals.get(name) or (None, None)
-        row |= {name: result.metrics.get(name), f"{name}_low": low, f"{name}_high": high}
-        row[f"{name}_chance"] = board.chance.get(name)
+    name, (low, high) = board.metric, result.intervals[board.metric] or (None, None)
+    row |= {
+        name: result.score,
+        f"{name}_low": low,
+        f"{name}_high": high,
+        f"{name}_chance": board.chance.get(name),
+    }
+    row |= {name: result.metrics.get(name) for name in board.measures}
     row |= {"verdict": standing.verdict, "p_against_next": standing.p_value}
     row |= result.model_dump(include={"encoder", "text_prior", "stories", "seconds", "peak_memory_mb"})
     return row | {"missing_photos": result.coverage.missing}
@@ -76,7 +80,8 @@ def _tidy(board: Board, standing: Standing) -> Iterator[dict[str, Any]]:
 
 def _csv(records: Iterable[dict[str, Any]]) -> str:
     rows, file = list(records), io.StringIO()
-    write_csv(file, list(rows[0]), (list(row.values()) for row in rows))
+    columns = list({name: None for row in rows for name in row})
+    write_csv(file, columns, (map(row.get, columns) for row in rows))
     return file.getvalue()
 
 

@@ -111,8 +111,9 @@ def _holds(path: Path, data: bytes) -> bool:
 
 
 def _files(release: Release, boards: list[Board], photos: bool, live: bool) -> Files:
-    explorer = Explorer(release, boards, photos=photos)
-    figures = plots.figures(boards)
+    of_words = [board for board in boards if board.task == "annotation"]
+    explorer = Explorer(release, of_words, photos=photos)
+    figures = plots.figures(of_words)
     past = history(release)
     trends = plots.history_figures(past)
     tables = downloads(release, boards)

@@ -51,7 +51,9 @@ class Figure:
 
 def figures(boards: Sequence[Board]) -> list[Figure]:
     """Jeon and Manmatha's Figures 6 and 9, for each board, and Figure 6 across the vocabularies."""
-    made = []
+    made: list[Figure] = []
+    if not boards:
+        return made
     for board in boards:
         results = {standing.label: standing.result for standing in board.standings}
         made += _figure_6(board.anchor, results, "each model")
@@ -73,8 +75,10 @@ def history_figures(past: History) -> list[Figure]:
     made = []
     for vocabulary in past.vocabularies:
         if lines := past.across_releases(vocabulary):
-            caption = "Lead in mAP over chance on each release."
-            made.append(_plot(vocabulary, "history", caption, lines, "last day of photos", "mAP over chance"))
+            lead = f"{past.of(vocabulary)[0].measure} over chance"
+            made.append(
+                _plot(vocabulary, "history", f"{lead} on each release.", lines, "last day of photos", lead)
+            )
         if lines := past.by_days_since_training(vocabulary):
             caption = "Right words among each photo's best five, by the photo's day, pooled over releases."
             axes = "days since training ended", "precision over chance"

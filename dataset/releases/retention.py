@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -19,6 +20,9 @@ class DailySettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    tasks: list[Literal["annotation", "retrieval", "captioning"]] = Field(
+        default=["annotation"], description="The tasks on which each day's release is scored."
+    )
     thin: bool = Field(
         default=False,
         description="Thin daily's old releases to their manifests and figures, if they can be made again.",

@@ -24,6 +24,7 @@ class Story:
     caption: str
     credit: str
     published: datetime | None
+    lead: str = ""  # the article's first sentence
 
 
 def publication_time(share: float) -> datetime:

@@ -50,13 +50,14 @@ def synthetic_stories(count: int = 560, seed: int = 0) -> list[Story]:
         subject, ground = draw.choice(list(SUBJECTS)), draw.choice(list(GROUNDS))
         thing, *people = SUBJECTS[subject]
         published = publication_time(number / count)
+        person, verb, event, city, aside = map(draw.choice, (people, VERBS, EVENTS, CITIES, ASIDES))
         caption = (
-            f"{draw.choice(people)}, left, {draw.choice(VERBS)} {thing} {GROUNDS[ground][0]} during the"
-            f" {draw.choice(EVENTS)} in {draw.choice(CITIES)}, {published:%A, %B} {published.day},"
-            f" {published.year}. {draw.choice(ASIDES)}"
+            f"{person}, left, {verb} {thing} {GROUNDS[ground][0]} during the {event} in {city},"
+            f" {published:%A, %B} {published.day}, {published.year}. {aside}"
         )
+        lead = f"Visitors to the {event} in {city} queued on {published:%A} to hear {person} speak."
         photo = partial(_collage, subject, ground, draw.getrandbits(64))
-        stories.append(Story(photo, "JPEG", caption, SYNTHETIC_CREDIT, published))
+        stories.append(Story(photo, "JPEG", caption, SYNTHETIC_CREDIT, published, lead))
     return stories
 
 

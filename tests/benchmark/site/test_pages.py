@@ -34,7 +34,11 @@ def test_the_form_for_publishing_holds_no_photo_or_caption(root):
 def test_a_models_name_stays_text_in_each_download(root):
     assets = root / "site/assets"
     rows = list(csv.DictReader((assets / "leaderboard.csv").read_text().splitlines()))
-    assert len(rows) == 11 and len(rows[0]) < 30 and f"'{ODD_NAME}" in [row["model"] for row in rows]
+    assert (
+        len(rows) == 3 * len(load(root).vocabularies) + 2
+        and len(rows[0]) < 30
+        and f"'{ODD_NAME}" in [row["model"] for row in rows]
+    )
     best = next(row for row in rows if row["vocabulary"] == "first-sentence")
     assert float(best["map_chance"]) < float(best["map_low"]) < float(best["map"]) < float(best["map_high"])
     tidy = list(csv.DictReader((assets / "metrics.csv").read_text().splitlines()))
@@ -210,3 +214,19 @@ def test_a_removed_photo_is_in_no_later_site(workspace):
     for private in (False, True):
         text = site_text(report(workspace, photos=private).page.parent)
         assert photo.id not in text and f'{photo.page_url}"' not in text
+
+
+def test_a_site_may_hold_only_another_task(workspace, page):
+    shutil.rmtree(workspace / "results")
+    bench(workspace, ["frequency", "crm"], task="retrieval")
+    site = report(workspace).page.parent
+    for name, text in (
+        ("index", "caption R@1"),
+        ("plots", "names masked"),
+        ("history", "MRR"),
+        ("words", "No model"),
+    ):
+        page.goto((site / f"{name}.html").as_uri())
+        expect(page.locator("main")).to_contain_text(text, ignore_case=True)
+    best = next(csv.DictReader((site / "assets/leaderboard.csv").read_text().splitlines()))
+    assert best["model"] == "crm" and float(best["photo_mrr"]) > float(best["photo_mrr_chance"])
