@@ -35,7 +35,7 @@ def test_a_models_name_stays_text_in_each_download(root):
     assets = root / "site/assets"
     rows = list(csv.DictReader((assets / "leaderboard.csv").read_text().splitlines()))
     assert (
-        len(rows) == 3 * len(load(root).vocabularies) + 2
+        len(rows) == 3 * len(load(root).manifest.vocabularies) + 2
         and len(rows[0]) < 30
         and f"'{ODD_NAME}" in [row["model"] for row in rows]
     )
