@@ -85,7 +85,7 @@ def _write(path: Path, pages: Iterator[tuple[str, bytes, str | None]]) -> None:
                 "response",
                 io.BytesIO(body + b"<!-- %d -->" % number),
                 http_headers=http,
-                warc_headers_dict={"WARC-Date": f"{day}T12:00:00Z"} if day else {},
+                warc_headers_dict={"WARC-Date": f"{day}T23:59:59Z"} if day else {},
             )
             writer.write_record(record)
 
