@@ -3,9 +3,10 @@
 import io
 import os
 import re
-import zlib
 from pathlib import Path
 from typing import Any
+
+from isal import isal_zlib  # twice as fast as zlib, and inflating is the part that one core must do alone
 
 GZIP = b"\x1f\x8b\x08"
 VERSION_LINE = re.compile(rb"WARC/\d\.\d+\r?\n")
@@ -19,7 +20,7 @@ def is_warc(path: str | os.PathLike[str]) -> bool:
         stream = Member(file) if file.peek().startswith(GZIP) else file
         try:
             return bool(VERSION_LINE.match(stream.readline(16)))
-        except zlib.error:
+        except isal_zlib.error:
             return False
 
 
@@ -30,7 +31,7 @@ class Member(io.RawIOBase):
     """
 
     def __init__(self, file: io.BufferedReader) -> None:
-        self._file, self._inflater = file, zlib.decompressobj(16 + zlib.MAX_WBITS)
+        self._file, self._inflater = file, isal_zlib.decompressobj(16 + isal_zlib.MAX_WBITS)
 
     def readable(self) -> bool:
         return True
@@ -41,7 +42,7 @@ class Member(io.RawIOBase):
             packed = self._file.peek()
             data = inflater.decompress(packed, len(buffer))
             if not (packed or data):
-                raise zlib.error("the file is cut short")
+                raise isal_zlib.error("the file is cut short")
             self._file.read(len(packed) - len(inflater.unused_data or inflater.unconsumed_tail))
         buffer[: len(data)] = data
         return len(data)

@@ -6,13 +6,13 @@ next is done here.
 
 import io
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import IO, Any
 
 import urllib3
+from isal import isal_zlib
 from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecordLoader
@@ -58,7 +58,7 @@ def read_responses(file: io.BufferedReader, max_bytes: int) -> Iterator[tuple[in
             for found in _records(io.BufferedReader(Member(file)), f" after byte {start}", max_bytes):
                 yield start, found
             is_lost = False
-        except zlib.error as error:
+        except isal_zlib.error as error:
             if not is_lost:
                 yield start, Unusable(f"byte {start}", Rejected("damaged-record", str(error)))
             is_lost = True

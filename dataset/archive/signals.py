@@ -85,12 +85,6 @@ def opt_outs(archive: Archive, cutoff: int | None = None) -> dict[str, list[Sign
     }
 
 
-def opted_out(archive: Archive, cutoff: int | None = None) -> set[str]:
-    """The publishers that reserve their whole site, and have not given the user permission."""
-    found = opt_outs(archive, cutoff).items()
-    return {publisher for publisher, signals in found if any(not each.path for each in signals)}
-
-
 def reserved(archive: Archive, photos: "pd.DataFrame", cutoff: int | None = None) -> "np.ndarray":
     """For each row of `photos`, whether an opt-out covers its `page_url` or its `image_url`.
 

@@ -14,6 +14,7 @@ from cutline.crawler.sources.check import check_sources, review_publishers
 from cutline.crawler.sources.configuration import load_sources
 from cutline.crawler.sources.status import status
 from cutline.crawler.warc.importing import import_warc
+from cutline.dataset import build
 from cutline.dataset.archive import Archive, Sighting
 from cutline.dataset.archive.articles import stored_urls
 from cutline.dataset.archive.queue import enqueue_photo
@@ -206,3 +207,27 @@ def test_a_check_shows_signals_that_do_not_bind(tmp_path, site):
     site["/feed"] = feed(site.story(1, head='<meta name="robots" content="noarchive">'), site.story(2))
     shown = cutline(tmp_path, "sources", "check", site.url("/feed"), "--delay", 0).stdout
     assert all(word in shown for word in ("allowed", "robots:GPTBot", "noarchive", "rsl", "recorded only"))
+
+
+def test_the_commands_keep_a_later_opt_out_from_exports_and_quote_a_permission(tmp_path, site, other):
+    def exported(name):
+        cutline(tmp_path, "export", tmp_path / name, "--format", "csv")
+        return (tmp_path / name / "photos.csv").read_text()
+
+    def stories(served, numbers):
+        served["/feed"] = feed(*(served.story(n, published=f"2024-03-{1 + n % 20:02}") for n in numbers))
+        return served.url("/feed")
+
+    other["/robots.txt"] = "User-agent: *\nContent-Signal: ai-train=no\nUser-agent: CCBot\nDisallow: /"
+    (tmp_path / "cutline.toml").write_text(
+        f'[crawl]\ndelay = 0\n[[sources]]\nurl = "{stories(site, range(10))}"\n'
+        f'[[sources]]\nurl = "{stories(other, range(10, 40))}"\npermission = "Our own paper."'
+    )
+    crawl(tmp_path)
+    release = build(tmp_path)
+    card = (release.path / "README.md").read_text()
+    assert len(release.photos) == 40 and "Our own paper." in card and "CCBot" in card
+    site[TDMREP] = tdmrep()
+    assert "tdm-reserved" in cutline(tmp_path, "sources", "review").stdout
+    text = exported("out")
+    assert site.url("/") not in text and text.count(other.url("/news/")) == 30

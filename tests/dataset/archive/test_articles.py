@@ -10,7 +10,7 @@ from cutline.dataset import Archive, import_path
 from cutline.dataset.archive import Sighting
 from cutline.dataset.archive.articles import Article, compress_page, store_article, stored_page, stored_pages
 from cutline.dataset.archive.captures import capture_dates
-from cutline.dataset.archive.signals import Signal, opted_out, record_signals, signals_at
+from cutline.dataset.archive.signals import Signal, opt_outs, record_signals, signals_at
 from cutline.dataset.articles import article_texts
 from cutline.workflows.removal import remove
 from cutline.workflows.verification import verify
@@ -21,6 +21,11 @@ CAPTION = "Ana Ruiz cuts the ribbon on the new pier."
 ARTICLE = Article(
     URL, FEED, "The pier opens", "en", fetched_at=datetime(2024, 3, 5, tzinfo=UTC), listed=CAPTION
 )
+
+
+def opted_out(archive, cutoff=None):
+    """The publishers that reserve their whole site."""
+    return {name for name, said in opt_outs(archive, cutoff).items() if not all(each.path for each in said)}
 
 
 def page(subject="pier"):
