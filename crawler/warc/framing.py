@@ -4,9 +4,11 @@ import io
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from isal import isal_zlib  # twice as fast as zlib, and inflating is the part that one core must do alone
+
+InflateError = cast("type[Exception]", isal_zlib.error)  # its stub calls it an instance
 
 GZIP = b"\x1f\x8b\x08"
 VERSION_LINE = re.compile(rb"WARC/\d\.\d+\r?\n")
@@ -20,7 +22,7 @@ def is_warc(path: str | os.PathLike[str]) -> bool:
         stream = Member(file) if file.peek().startswith(GZIP) else file
         try:
             return bool(VERSION_LINE.match(stream.readline(16)))
-        except isal_zlib.error:
+        except InflateError:
             return False
 
 
@@ -42,7 +44,7 @@ class Member(io.RawIOBase):
             packed = self._file.peek()
             data = inflater.decompress(packed, len(buffer))
             if not (packed or data):
-                raise isal_zlib.error("the file is cut short")
+                raise InflateError("the file is cut short")
             self._file.read(len(packed) - len(inflater.unused_data or inflater.unconsumed_tail))
         buffer[: len(data)] = data
         return len(data)

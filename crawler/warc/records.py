@@ -12,7 +12,6 @@ from datetime import datetime
 from typing import IO, Any
 
 import urllib3
-from isal import isal_zlib
 from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecordLoader
@@ -20,7 +19,7 @@ from warcio.statusandheaders import StatusAndHeaders
 
 from ...common.errors import Rejected
 from ..extraction import parse_date
-from .framing import GZIP, VERSION_LINE, Member, find_member
+from .framing import GZIP, VERSION_LINE, InflateError, Member, find_member
 
 PIECE_BYTES = 1 << 16
 MAX_LINE_BYTES = 1 << 16
@@ -58,7 +57,7 @@ def read_responses(file: io.BufferedReader, max_bytes: int) -> Iterator[tuple[in
             for found in _records(io.BufferedReader(Member(file)), f" after byte {start}", max_bytes):
                 yield start, found
             is_lost = False
-        except isal_zlib.error as error:
+        except InflateError as error:
             if not is_lost:
                 yield start, Unusable(f"byte {start}", Rejected("damaged-record", str(error)))
             is_lost = True
