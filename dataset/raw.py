@@ -55,7 +55,6 @@ def open_raw(data: bytes, *, max_pixels: int, pixels: bool = True) -> Image.Imag
             preview = raw.extract_thumb().data
             is_jpeg = isinstance(preview, bytes)
             image = Image.open(io.BytesIO(preview), formats=["JPEG"]) if is_jpeg else Image.fromarray(preview)
-        tags = _tags(data, image)
         if image is None or max(image.size) < MIN_PREVIEW_SIDE:
             half = max(sizes.width, sizes.height) >= 2 * MIN_PREVIEW_SIDE
             try:
@@ -66,7 +65,7 @@ def open_raw(data: bytes, *, max_pixels: int, pixels: bool = True) -> Image.Imag
                 )
             except errors as error:
                 raise Rejected("damaged-photo", "LibRaw cannot develop this raw file") from error
-    image.format = "RAW"
+    image.format, tags = "RAW", _tags(data)
     if isinstance(xmp := tags.get(Base.XMLPacket) or _cr3_box(data, _CR3_XMP, 8), bytes | str) and xmp:
         image.info["xmp"] = xmp if isinstance(xmp, bytes) else xmp.encode("latin-1")
     tags[Base.Orientation] = _ORIENTATIONS.get(sizes.flip, 1)
@@ -75,7 +74,7 @@ def open_raw(data: bytes, *, max_pixels: int, pixels: bool = True) -> Image.Imag
     return image
 
 
-def _tags(data: bytes, preview: Image.Image | None) -> Image.Exif:
+def _tags(data: bytes) -> Image.Exif:
     """Most raw files are TIFF files, some with another signature. Fujifilm's have EXIF in the preview."""
     tags = Image.Exif()
     with suppress(SyntaxError, OSError, ValueError):
@@ -85,8 +84,9 @@ def _tags(data: bytes, preview: Image.Image | None) -> Image.Exif:
             tags.load(main)
             (exposure := Image.Exif()).load(_cr3_box(data, b"CMT2", 4))
             tags.get_ifd(IFD.Exif).update(exposure)
-        elif preview:
-            return preview.getexif()
+        elif data.startswith(b"FUJIFILM"):
+            start, size = int.from_bytes(data[84:88]), int.from_bytes(data[88:92])
+            return Image.open(io.BytesIO(data[start : start + size]), formats=["JPEG"]).getexif()
     return tags
 
 

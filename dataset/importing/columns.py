@@ -52,14 +52,18 @@ def manifest_headers(
     )
 
 
-def _key(name: object) -> str:
+def column_key(name: object) -> str:
     """'Image URL', 'image_url' and 'Date (UTC)' without what differs between spellings."""
     return re.sub(r"\([^()]*\)|[\W_]", "", as_text(name).casefold())
 
 
 def _columns(cells: Cells, chosen: Mapping[str, str]) -> Columns:
-    keys = [_key(cell) for cell in cells]
-    columns = {field: keys.index(_key(name)) for field, name in chosen.items() if name and _key(name) in keys}
+    keys = [column_key(cell) for cell in cells]
+    columns = {
+        field: keys.index(column_key(name))
+        for field, name in chosen.items()
+        if name and column_key(name) in keys
+    }
     free = {key: index for index, key in reversed(list(enumerate(keys))) if index not in columns.values()}
     for field, names in NAMES.items():
         if field not in chosen and (name := next((n for n in names.split() if n in free), None)):

@@ -11,8 +11,9 @@ from ....common.tables import open_table, position
 from ....common.text import as_text
 from ....dataset.folders import Listings
 from ....dataset.importing.cells import structure_of, texts_in
+from ....dataset.importing.columns import column_key
 
-_PATH = ("path", "photo", "image", "file", "file_name", "filename")
+_PATH = ("path", "photo", "image", "file", "filename")
 _WORD = ("word", "keyword", "term", "tag")
 _WORDS = ("words", "keywords", "terms", "tags")
 _KEEP = ("keep", "accept", "accepted", "approve", "approved", "ok")
@@ -56,19 +57,23 @@ def read_reviews(table: Path, folder: Path | None = None) -> dict[Path, Review]:
 
 
 def _rows(table: Path) -> list[_Row]:
-    found = open_table(table, lambda row: None not in (position(row, _PATH), position(row, _WORD + _WORDS)))
+    found = open_table(table, lambda row: all({*_keys(row)} & {*x} for x in (_PATH, _WORD + _WORDS)))
     if not found:
         raise CutlineError(
             f"{table.name} needs the columns 'path' and 'word', as 'annotate --format csv' has"
         )
-    header, body = found
+    header, body = _keys(found[0]), list(found[1])
     path_at, word_at = position(header, _PATH) or 0, position(header, _WORD + _WORDS) or 0
     keep_at, error_at = position(header, _KEEP + _DROP), position(header, ["error"])
+    for at in set(range(len(header))) - {word_at, keep_at}:
+        said = {as_text(cells[at]).casefold() for _, cells in body} - {""}
+        if said <= _MARKS.keys() and said - {"0", "1"}:
+            raise CutlineError(
+                f"{table.name} has marks in column {at + 1}; give it one 'keep' or 'reject' column"
+            )
     rows = []
     for where, cells in body:
-        if [as_text(cell).casefold() for cell in cells] == header or (
-            error_at is not None and cells[error_at]
-        ):
+        if _keys(cells) == header or (error_at is not None and cells[error_at]):
             continue
         if not as_text(cells[path_at]):
             raise CutlineError(f"{where} names no photo")
@@ -78,9 +83,13 @@ def _rows(table: Path) -> list[_Row]:
             raise CutlineError(f"{where}: {error.detail}") from error
         keep = None if keep_at is None else _keeps(where, header[keep_at], as_text(cells[keep_at]))
         rows.append(_Row(where, str(cells[path_at]).strip(), words, keep))
-    if not rows:
-        raise CutlineError(f"{table.name} has a header but no rows")
+    if not any(row.words for row in rows):
+        raise CutlineError(f"{table.name} has no rows with words; --undo takes all of Cutline's out")
     return rows
+
+
+def _keys(cells: Sequence[object]) -> list[str]:
+    return list(map(column_key, cells))
 
 
 def _words(cell: object, is_list: bool) -> list[str]:

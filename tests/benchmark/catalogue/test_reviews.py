@@ -27,7 +27,7 @@ def keywords(desk):
     "table",
     [
         "path,rank,word,score\ndesk/a.jpg,1,gull,0.5\ndesk/a.jpg,,Zoë,\n",
-        "Reviewed\n\nPath;Word;Keep\ndesk\\A.JPG;gull;x\ndesk/a.jpg;ship;\ndesk/a.jpg;Zoë;X\n",
+        "Reviewed\n\nFile name;WORD;Keep (y/n)\ndesk\\A.JPG;gull;x\ndesk/a.jpg;ship;\ndesk/a.jpg;Zoë;X\n",
         "path,word,keep\ndesk/a.jpg,gull,\ndesk/a.jpg,ship,no\ndesk/a.jpg,Zoë,\n",
         "path,word,reject\ndesk/a.jpg,gull,\ndesk/a.jpg,ship,x\ndesk/a.jpg,Zoë,\n",
         'file,keywords\ndesk/a.jpg,"gull, Zoë"\n',
@@ -46,6 +46,8 @@ def test_a_reviewed_table_is_written_and_no_model_overrules_it(desk, writer, app
     [
         ("path,score\ndesk/a.jpg,1\n", "needs the columns"),
         ("path,word\n", "no rows"),
+        ("path,word\ndesk/a.jpg,\n", "no rows with words"),
+        ("path,word,verdict\ndesk/a.jpg,pier,no\n", "marks in column 3"),
         ("path,word\ndesk/a.jpg,pier\n,sea\n", "line 3 names no photo"),
         ("path,word,keep\ndesk/a.jpg,pier,maybe\n", "'maybe'"),
         ("path,word,keep\ndesk/a.jpg,a,yes\ndesk/a.jpg,b,no\ndesk/a.jpg,c,\n", "line 4 is not marked"),
