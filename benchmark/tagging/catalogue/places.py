@@ -36,7 +36,7 @@ class Sidecar:
             return
         exists = self.path.exists()
         before = (self.path if exists else self._photo).stat()
-        if exists and (before.st_nlink > 1 or not _can_own(before)):
+        if exists and not _can_replace(before):
             _overwrite(self.path, content)
             return
         write_atomically(self.path, content)
@@ -65,6 +65,13 @@ class InsideJpeg(Sidecar):
             if is_leading := is_leading and kind in (jpeg.APP0, jpeg.APP1):  # JFIF and EXIF must stay first
                 self._start = self._end = end
 
+    def check(self) -> None:
+        super().check()
+        if self.path.exists() and not _can_replace(
+            self.path.stat()
+        ):  # a crash while overwriting would ruin it
+            raise ValueError("it is another user's, or has hard links; --output FOLDER writes a copy")
+
     def content(self, packet: bytes) -> bytes:
         if self._is_indexed:
             raise ValueError("its XMP cannot change size without losing the further pictures in it")
@@ -78,8 +85,10 @@ class InsideJpeg(Sidecar):
         return b"" if is_copy and content == read_file(self._photo) else content
 
 
-def _can_own(status: os.stat_result) -> bool:
-    """Whether this process can give a new file the owner and group in `status`."""
+def _can_replace(status: os.stat_result) -> bool:
+    """Whether a new file could take this one's place, with its owner and group and under all its names."""
+    if status.st_nlink > 1:
+        return False
     if not hasattr(os, "geteuid") or os.geteuid() == 0:
         return True
     return status.st_uid == os.geteuid() and status.st_gid in (os.getegid(), *os.getgroups())

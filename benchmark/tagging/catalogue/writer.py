@@ -176,6 +176,10 @@ class KeywordWriter:
             else:
                 path = _long(file)
             places = [(Sidecar, path, path if shared == [path] and self._output else None)]
+        elif self._embed and blocks.format == "RAW" and owns_short_name(file, self._listings):
+            # Lightroom reads no `photo.nef.xmp`.
+            has_short = any(path.stem.casefold() == file.stem.casefold() for path in own)
+            places += [] if has_short else [(Sidecar, file.with_suffix(".xmp"), None)]
         for kind, path, source in places:
             if kind is Sidecar and not source and shared and path not in shared:
                 source = shared[0]

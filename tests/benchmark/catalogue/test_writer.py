@@ -235,3 +235,16 @@ def test_short_names_never_mix_two_photos(desk, writer):
     for photo in sorted(desk.iterdir()):
         short.suggest(photo, ["gull"])
     assert {path.name for path in desk.glob("*.xmp")} == {"a.jpg.xmp", "a.jpeg.xmp", "b.xmp"}
+
+
+def test_embedding_gives_a_raw_file_the_sidecar_that_lightroom_reads(desk, writer):
+    photo = put(desk, {"a.nef": raw_file(Image.new("RGB", (64, 64))), "a.nef.xmp": OWN})
+    writer(embed=True).suggest(photo, ["gull"])
+    assert listed(desk / "a.xmp") == ["gull"] and listed(desk / "a.nef.xmp") == ["wedding", "gull"]
+
+
+def test_a_photo_is_never_overwritten_in_place(desk, writer):
+    os.link(photo := put(desk, {"a.jpg": jpeg()}), desk / "b.jpg")
+    with pytest.raises(Rejected, match="hard links"):
+        writer(embed=True).suggest(photo, ["gull"])
+    assert photo.read_bytes() == jpeg()
