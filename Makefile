@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SPEED = $(BIN)/python -m speed $(TOPICS) $(if $(WORK),--work '$(WORK)')
 
-.PHONY: demo test test-darktable install speed speed-page peers
+.PHONY: demo test test-darktable test-endpoint install speed speed-page peers
 
 demo: install
 	$(BIN)/cutline demo
@@ -17,6 +17,11 @@ test: .venv/installed-test
 test-darktable: .venv/installed-test
 	@command -v darktable-cli >/dev/null || { echo "This needs darktable-cli: apt-get install darktable"; exit 1; }
 	$(BIN)/pytest tests/benchmark/catalogue/test_darktable.py
+
+# Captioning through a real OpenAI-compatible server, which the test starts on loopback.
+test-endpoint: .venv/installed-test
+	$(INSTALL) 'transformers[serving]'
+	CUTLINE_TEST_SERVER=1 $(BIN)/pytest tests/benchmark/captioning/test_vision_language.py
 
 speed: .venv/installed-test peers
 	$(SPEED) $(if $(SIZE),--size $(SIZE)) $(if $(PHOTOS),--photos '$(PHOTOS)') \

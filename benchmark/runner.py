@@ -99,8 +99,9 @@ def bench(
     dated = [model for model in loaded if model.pretrained is not False] or loaded
     for model in loaded:
         with _noting_failure(report, model.name), one_line_errors(ours=model.is_built_in):
-            results = _results(doing, model, tracks, training_data_ends if model in dated else None, force)
-            order, done = [track.name for track in tracks], len(report.results)
+            entered = doing.tracks_of(model, tracks)
+            results = _results(doing, model, entered, training_data_ends if model in dated else None, force)
+            order, done = [track.name for track in entered], len(report.results)
             report.results += results
             report.results[done:] = sorted(report.results[done:], key=lambda r: order.index(r.vocabulary))
     report.failures = {one.name: report.failures[one.name] for one in chosen if one.name in report.failures}

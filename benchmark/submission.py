@@ -72,7 +72,11 @@ def submit(
     """
     path = Path(path)
     name = as_text(name or path.stem)
-    if not name or name.lower().partition("@")[0] in (*installed(), "chance"):
+    if not name or name.lower().partition("@")[0] in (
+        *installed(),
+        *find_task(task).reserved_names,
+        "chance",
+    ):
         raise CutlineError(
             f"'{name}' cannot name a submission, as it names a model; give another with --name"
         )

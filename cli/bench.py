@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -28,6 +28,17 @@ TrainingDataEnds = Annotated[
 ]
 TaskName = Annotated[str, typer.Option("--task", metavar="TASK", help="annotation, retrieval or captioning.")]
 AllowMissing = Annotated[bool, typer.Option("--allow-missing", help="Rank photos with no score last.")]
+WithArticle = Annotated[
+    bool, typer.Option("--with-article", help="Captioning: the board on which models read the article too.")
+]
+Prompt = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="Captioning: what the model is asked; may hold {article}.")
+]
+Limit = Annotated[int | None, typer.Option(metavar="N", help="Captioning: score a sample, drawn by --seed.")]
+Endpoint = Annotated[
+    str | None, typer.Option(metavar="URL", help="Captioning: an OpenAI-compatible server of the models.")
+]
+Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Requests to it at a time. [default: 8]")]
 _MODELS = typer.Option(
     metavar="NAME", help="A model, 'all' or module:Class; repeatable. [default: the quick ones]"
 )
@@ -49,6 +60,11 @@ def bench(
     seeds: Annotated[int | None, typer.Option(help="Runs of a model that is random. [default: 3]")] = None,
     training_data_ends: TrainingDataEnds = None,
     force: Annotated[bool, typer.Option("--force", help="Run again what is already recorded.")] = False,
+    with_article: WithArticle = False,
+    prompt: Prompt = None,
+    limit: Limit = None,
+    endpoint: Endpoint = None,
+    concurrency: Concurrency = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
@@ -71,6 +87,8 @@ def bench(
             seeds=seeds,
             training_data_ends=training_data_ends and training_data_ends.date(),
             force=force,
+            **_for_captioning(task, with_article=with_article, prompt=prompt, limit=limit),
+            **_for_captioning(task, endpoint=endpoint, concurrency=concurrency),
         )
     if as_json:
         print_json([result.model_dump(mode="json") for result in done.results])
@@ -93,6 +111,10 @@ def submit(
     release: ReleaseName = None,
     training_data_ends: TrainingDataEnds = None,
     allow_missing: AllowMissing = False,
+    with_article: WithArticle = False,
+    prompt: Prompt = None,
+    limit: Limit = None,
+    seed: Annotated[int | None, typer.Option(help="Of that sample. [default: 0]")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Score predictions that were made elsewhere."""
@@ -109,6 +131,7 @@ def submit(
         release=release,
         training_data_ends=training_data_ends and training_data_ends.date(),
         allow_missing=allow_missing,
+        **_for_captioning(task, with_article=with_article, prompt=prompt, limit=limit, seed=seed),
     )
     if as_json:
         return print_json([result.model_dump(mode="json")])
@@ -129,6 +152,14 @@ def report(
     written = pages.report(context.obj, release=release, photos=photos)
     print_boards(written.release, written.boards)
     say(f"\nThe leaderboard is at {written.page}")
+
+
+def _for_captioning(task: str, **options: object) -> dict[str, Any]:
+    """Those of the options that were given. Another task would ignore them."""
+    given = {name: value for name, value in options.items() if value is not None and value is not False}
+    if given and task.lower() != "captioning":
+        raise typer.BadParameter(f"--{next(iter(given)).replace('_', '-')} needs --task captioning")
+    return given
 
 
 def print_boards(release: str, boards: Iterable["Board"]) -> None:

@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -43,23 +43,36 @@ def cached(
     cache, after each batch, so interrupted work resumes. Whatever is damaged is computed again.
     `options` are those of `map_batches`.
     """
-    missing, today = dict(items), _today()
+    missing = dict(items)
+    for key, value in read_cached(path, items):
+        del missing[key]
+        yield key, value
+    keys, todo = iter(missing), list(missing.values())
+    done = map_batches(work, todo, description=description, batch_size=batch_size, **options)
+    yield from write_cached(path, ([(next(keys), value) for value in values] for values in done))
+
+
+def read_cached(path: Path, keys: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Yield (key, value) once for each of `keys` that `path` holds undamaged."""
+    missing, today = set(keys), _today()
     with _discard_if_corrupt(path), closing(_connect(path)) as cache:
-        unmarked, asked = [], (today - MARK_EVERY_DAYS, json.dumps(sorted(items)))
+        unmarked, asked = [], (today - MARK_EVERY_DAYS, json.dumps(sorted(missing)))
         for key, value, crc, is_due in cache.execute(_LOOK_UP, asked):
             if isinstance(value, bytes) and _checksum(key, value) == crc and key in missing:
-                del missing[key]
+                missing.remove(key)
                 if is_due:
                     unmarked.append((key, today))
                 yield key, value
         with cache:
             cache.executemany(_MARK, unmarked)
 
-    keys, todo = iter(missing), list(missing.values())
+
+def write_cached(path: Path, batches: Iterable[Sequence[tuple[str, bytes]]]) -> Iterator[tuple[str, bytes]]:
+    """Store each batch of (key, value) as it comes, and then yield its entries."""
+    today = _today()
     with ExitStack() as connections:
         cache = None
-        for values in map_batches(work, todo, description=description, batch_size=batch_size, **options):
-            entries = [(next(keys), value) for value in values]
+        for entries in batches:
             rows = [(key, value, _checksum(key, value)) for key, value in entries]
             with _discard_if_corrupt(path):
                 writer, cache = cache or connections.enter_context(closing(_connect(path))), None

@@ -31,6 +31,7 @@ from .photos import TRAIN_AND_DEV, ReleasePhotos
 TASKS = {
     "annotation": "cutline.benchmark.tasks.annotation.task:Annotating",
     "retrieval": "cutline.benchmark.tasks.retrieval.task:Retrieving",
+    "captioning": "cutline.benchmark.tasks.captioning.task:Captioning",
 }
 
 
@@ -94,6 +95,7 @@ class Task(ABC, Generic[Model]):
     """One task on one release."""
 
     name: ClassVar[Any]  # its key in TASKS
+    reserved_names: ClassVar[tuple[str, ...]] = ()  # of its own models, which no submission may take
 
     def __init__(self, data: ReleasePhotos, settings: BenchSettings) -> None:
         self.data, self.settings = data, settings
@@ -105,6 +107,10 @@ class Task(ABC, Generic[Model]):
     @abstractmethod
     def tracks(self, vocabularies: Sequence[str]) -> list[Track]:
         """The boards to score, from the user's `--vocabulary` options and the settings."""
+
+    def tracks_of(self, model: Any, tracks: Sequence[Track]) -> Sequence[Track]:
+        """The boards that one model is scored on, where that depends on the model."""
+        return tracks
 
     @abstractmethod
     def models(self, names: Sequence[str], encoder: str | None) -> Sequence[Unloaded[Model]]:

@@ -107,17 +107,18 @@ class Encoder:
             if tower not in self._parts:
                 inputs, home = [prepare([sample]) for sample in samples()], self._home(f"{tower}-{VERSION}")
                 self._parts[tower] = runtime.fastest(
-                    lambda: Tower(self._load("AutoModel").float(), inputs[0]).eval(), inputs, home
+                    lambda: Tower(self.load("AutoModel").float(), inputs[0]).eval(), inputs, home
                 )
             return self._parts[tower]
 
     def _part(self, loader: str) -> Any:
         with self._lock:
             if loader not in self._parts:
-                self._parts[loader] = self._load(loader)
+                self._parts[loader] = self.load(loader)
             return self._parts[loader]
 
-    def _load(self, loader: str) -> Any:
+    def load(self, loader: str) -> Any:
+        """What the transformers class of this name, such as "AutoModel", makes of the files."""
         import transformers
 
         transformers.logging.set_verbosity_error()

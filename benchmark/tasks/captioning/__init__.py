@@ -1,0 +1,1 @@
+"""Captioning: writing the caption of a photo, from the photo alone or with its article."""
