@@ -1,10 +1,11 @@
 """Cutline's best supervised model: kernel ridge regression on embeddings, with a prior from each word's text.
 
-    score(w | x) = prior(w) + k(x, landmarks) α_w + text_weight · (softmax_w(2 z) + z / 30)
+    score(w | x) = prior(w) + k(x, landmarks) α_w + text_weight · (softmax_w(2 z) + z / 15)
 
 k(x, y) = exp(sharpness · (cos(x, y) − 1)). α is the ridge solution on at most `landmarks` training photos
 (Nyström's method), which all words share one factorization for. z is the photo's cosine with the word's own
-embedding, standardised over the training photos: it lets a rare word borrow what the encoder already knows.
+embedding, less its mean over the words, standardised over the training photos: it lets a rare word borrow
+what the encoder already knows.
 Squared loss suits captions, whose missing and stray words only add noise to the target.
 
 `balance` then changes which words a photo gets, but not how a word ranks its photos. Rare words' scores are
@@ -22,9 +23,10 @@ import numpy as np
 from scipy import linalg, sparse
 
 from .base import Grid, Labels
-from .base.embedding import EmbeddingModel
+from .base.embedding import PROMPTS, EmbeddingModel, unit
 
 ROWS_AT_ONCE = 2000
+MIN_CENTRED_TERMS = 10  # the mean of fewer says more about those words than about the photo
 JITTER = 1e-4  # keeps the system solvable when two landmarks are the same photo
 
 
@@ -53,11 +55,12 @@ class Neural(EmbeddingModel):
     array([0, 1, 2])
     """
 
+    prompts = PROMPTS
     word_parameters: ClassVar[tuple[str, ...]] = ("text_weight", "balance")
     tuning_grid: ClassVar[Grid] = {
         "ridge": (0.1, 1.0),
         "text_weight": (0.2, 0.05, 0.8),
-        "balance": (1.0, 0.0),
+        "balance": (1.0, 2.0, 0.0),
     }
 
     def __init__(
@@ -83,13 +86,14 @@ class Neural(EmbeddingModel):
         embeddings : ndarray of shape (photos, width)
         labels : array or sparse matrix of shape (photos, terms)
             How often each term occurs in each photo's annotation.
-        term_embeddings : ndarray of shape (terms, text width), optional
-            In the space of the last columns of `embeddings`.
+        term_embeddings : ndarray of shape (terms, text width) or (prompts, terms, text width), optional
+            In the space of the last columns of `embeddings`. Prompts are averaged.
 
         Returns
         -------
         self
         """
+        self._text_width = 0 if term_embeddings is None else term_embeddings.shape[-1]
         return super().fit(embeddings, labels)._fit_text(term_embeddings)
 
     def with_words(
@@ -109,7 +113,7 @@ class Neural(EmbeddingModel):
         if self.text_ is not None:
             z = vectors[:, -len(self.text_) :] @ self.text_ - self.text_offsets_
             odds = np.exp(2 * (z - z.max(axis=1, keepdims=True)))
-            scores += self.text_weight * (odds / odds.sum(axis=1, keepdims=True) + z / 30)
+            scores += self.text_weight * (odds / odds.sum(axis=1, keepdims=True) + z / 15)
         prior = np.maximum(self.prior_, 1 / len(self.training_))
         return scores * (prior / prior.mean()) ** (-self.balance / 4) + self.balance * self.prior_
 
@@ -121,6 +125,13 @@ class Neural(EmbeddingModel):
         other = object.__new__(type(self))
         vars(other).update(vars(self))
         return other
+
+    def _scales(self, embeddings: np.ndarray) -> np.ndarray:
+        """The encoder that reads text counts for at least as much as all those beside it, however wide."""
+        scales, width = super()._scales(embeddings), self._text_width
+        if 0 < 2 * width < len(scales):
+            scales[-width:] *= (width / (len(scales) - width)) ** 0.5
+        return scales
 
     def _fit_photos(self) -> None:
         if self.ridge <= 0 or self.landmarks < 1:
@@ -145,8 +156,10 @@ class Neural(EmbeddingModel):
     def _fit_text(self, term_embeddings: np.ndarray | None) -> Self:
         self.text_ = self.text_offsets_ = None
         if term_embeddings is not None:
-            width = term_embeddings.shape[1]
-            photos, text = self.training_[:, -width:], (term_embeddings * self.scale_[-width:]).T
+            terms = unit(term_embeddings.mean(axis=0) if term_embeddings.ndim == 3 else term_embeddings)
+            terms = terms - terms.mean(axis=0) if len(terms) >= MIN_CENTRED_TERMS else terms
+            width = terms.shape[1]
+            photos, text = self.training_[:, -width:], (terms * self.scale_[-width:]).T
             spread = np.sqrt(((np.cov(photos.T, bias=True) @ text) * text).sum(axis=0).clip(1e-30))
             self.text_ = (text / spread).astype(np.float32)  # (width, terms)
             self.text_offsets_ = photos.mean(axis=0) @ self.text_

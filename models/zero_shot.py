@@ -8,10 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .base import Grid, Labels
-from .base.embedding import unit
+from .base.embedding import PROMPTS, unit
 from .features.encoder import SIGLIP
-
-PROMPTS = ("a photo of {}.", "{}", "a news photo of {}.")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -13,6 +13,7 @@ from ..features.encoder import DINOV2, SIGLIP
 from . import Labels, as_counts
 
 BATCH_PHOTOS = 500
+PROMPTS = ("a photo of {}.", "{}", "a news photo of {}.")
 
 
 class EmbeddingModel(BaseEstimator, ABC):
@@ -33,8 +34,7 @@ class EmbeddingModel(BaseEstimator, ABC):
         self
         """
         embeddings = check_array(embeddings, dtype="float32")
-        spread = embeddings.std(axis=0)
-        self.mean_, self.scale_ = embeddings.mean(axis=0), np.maximum(spread, max(0.1 * spread.mean(), 1e-12))
+        self.mean_, self.scale_ = embeddings.mean(axis=0), self._scales(embeddings)
         self.training_ = self._unit(embeddings)
         self._fit_photos()
         self._fit_words(self._presence(labels))
@@ -94,6 +94,11 @@ class EmbeddingModel(BaseEstimator, ABC):
 
     @abstractmethod
     def _fit_words(self, labels: sparse.csr_array) -> None: ...
+
+    def _scales(self, embeddings: np.ndarray) -> np.ndarray:
+        """(width,): what each column is divided by."""
+        spread = embeddings.std(axis=0)
+        return np.maximum(spread, max(0.1 * spread.mean(), 1e-12))
 
     def _fit_photos(self) -> None:
         """Whatever depends on the training photos but not on their words."""

@@ -36,7 +36,14 @@ def test_neural_is_kernel_ridge_plus_the_text_prior():
     known, new = ((vectors * TRAIN.std(axis=0))[:, -10:] @ TERMS.T for vectors in (train, test))
     z = (new - known.mean(axis=0)) / known.std(axis=0)
     with_text = model.with_words(LABELS, TERMS, text_weight=0.7).predict_scores(TEST)
-    assert with_text == pytest.approx(expected + 0.7 * (softmax(2 * z, axis=1) + z / 30), abs=1e-3)
+    assert with_text == pytest.approx(expected + 0.7 * (softmax(2 * z, axis=1) + z / 15), abs=1e-3)
+
+
+def test_neural_centres_many_terms_and_lets_a_narrow_text_encoder_count_for_half():
+    terms, labels = np.random.default_rng(2).normal(size=(12, 4)), np.tile(LABELS, 2)
+    model = Neural().fit(TRAIN, labels, np.stack([terms, terms]))
+    assert np.square(model.training_[:, -4:]).sum(axis=1).mean() == pytest.approx(0.5, abs=0.07)
+    assert np.linalg.matrix_rank(Neural().fit(TRAIN, labels, np.eye(12)).text_, tol=1e-4) == 11
 
 
 def test_balance_rescales_each_word_and_keeps_its_ranking():
