@@ -78,7 +78,7 @@ def stated(found: Mapping[str, float]) -> dict[str, float]:
 def interval(name: str, figure: Estimate, words: float) -> tuple[float, float] | None:
     """A figure's 95% interval. N+ counts some of the `words`, and is never known better than to one."""
     if not name.startswith("n_plus"):
-        return figure.interval(0, HIGHEST.get(name, 1))
+        return figure.bounded_interval(HIGHEST.get(name, 1))
     most = min(words, BEST_WORDS) if "best" in name else words
     return replace(figure, error=max(figure.error, 0.5)).interval(0, most)
 

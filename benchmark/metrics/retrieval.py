@@ -39,7 +39,7 @@ def judge(rankings: Sequence[np.ndarray], same: np.ndarray, pools: np.ndarray | 
     rows = []
     for found, own, pool in zip(rankings, same, pools, strict=True):
         answers = pools == pool
-        right = np.count_nonzero(same[answers] == own)
+        right = int(np.count_nonzero(same[answers] == own))
         rows.append(_values(found[answers], right) if right < answers.sum() else [np.nan] * len(METRICS))
     return pd.DataFrame(rows, columns=METRICS)
 

@@ -6,7 +6,7 @@ jackknife: the variance is that over blocks plus that over folds, less the part 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -75,7 +75,8 @@ class Blocks:
         """The mean of (photos,) values, without those that are NaN."""
         judged = ~np.isnan(values)
         with np.errstate(invalid="ignore"):
-            return self.replicates(self.totals(np.where(judged, values, 0)) / self.totals(judged), judged)
+            means = self.totals(np.where(judged, values, 0)) / self.totals(judged)
+        return replace(self.replicates(means, judged), stories=len(np.unique(self.story[judged])))
 
 
 def effective_count(sizes: np.ndarray) -> float:
@@ -103,13 +104,34 @@ class Estimate:
     value: float
     error: float = 0
     degrees: float = 0
+    stories: int = 0  # if it is a mean over photos
 
     def interval(self, lowest: float = -np.inf, highest: float = np.inf) -> tuple[float, float] | None:
         """Student's 95% interval, cut to the values that are possible."""
         if not self.degrees:
             return None
-        margin = float(special.stdtrit(self.degrees, 1 - SIGNIFICANCE / 2)) * self.error
+        margin = self._critical * self.error
         return max(self.value - margin, lowest), min(self.value + margin, highest)
+
+    def bounded_interval(self, highest: float = 1) -> tuple[float, float] | None:
+        """The 95% interval of a figure that lies between 0 and `highest`.
+
+        For a mean over `stories` it is Wilson's, which holds near those ends, where Student's is too narrow.
+        Its sample size is the one that would give this error or, at an end, the number of stories.
+        """
+        if not (self.degrees and self.stories):
+            return self.interval(0, highest)
+        share = min(max(self.value / highest, 0), 1)
+        spread = share * (1 - share)
+        pull = self._critical**2 * (
+            (self.error / highest) ** 2 / spread if spread > 1e-9 else 1 / self.stories
+        )
+        middle, margin = (share + pull / 2) / (1 + pull), (pull * spread + pull**2 / 4) ** 0.5 / (1 + pull)
+        return highest * max(middle - margin, 0), highest * min(middle + margin, 1)
+
+    @property
+    def _critical(self) -> float:
+        return float(special.stdtrit(self.degrees, 1 - SIGNIFICANCE / 2))
 
     @property
     def p_value(self) -> float | None:
@@ -129,10 +151,11 @@ class Replicates:
 
     grids: np.ndarray
     degrees: float
+    stories: int = 0  # if it is a mean over photos
 
     @classmethod
     def of_seeds(cls, runs: Sequence["Replicates"]) -> "Replicates":
-        return cls(np.concatenate([run.grids for run in runs]), runs[0].degrees)
+        return cls(np.concatenate([run.grids for run in runs]), runs[0].degrees, runs[0].stories)
 
     def estimate(self, less: "Replicates | None" = None) -> Estimate:
         """The mean over seeds, or its lead over another figure on the same photos and words."""
@@ -145,7 +168,7 @@ class Replicates:
             parts.append((seeds.var(ddof=1) / len(seeds), len(seeds) - 1))
         variance, spread = sum(v for v, _ in parts), sum(v**2 / degrees for v, degrees in parts)
         degrees = variance**2 / spread if spread else self.degrees  # Welch and Satterthwaite's
-        return Estimate(value, float(variance**0.5), float(degrees))
+        return Estimate(value, float(variance**0.5), float(degrees), 0 if less else self.stories)
 
 
 def _variance(grid: np.ndarray) -> float:

@@ -69,7 +69,7 @@ class ReleasePhotos:
         test = self.release.photos.query("split == 'test'")["id"].tolist()
         places = Axis.of_ids(photos["id"].tolist(), others=test).places
         known_as = {own: stand_in for stand_in, own in hidden.items()}
-        names = [known_as.get(own, own) for own in photos["id"].tolist()]
+        names = [str(known_as.get(own, own)) for own in photos["id"].tolist()]
         places = {**places, **{stand_in: places[own] for stand_in, own in hidden.items() if own in places}}
         return Axis("ids that are not of test photos", names, places)
 

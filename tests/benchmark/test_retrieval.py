@@ -12,7 +12,9 @@ from cutline.benchmark.metrics.retrieval import judge, ranked
 from cutline.benchmark.results.history import history
 from cutline.benchmark.results.leaderboard import leaderboards
 from cutline.benchmark.tasks.retrieval.captions import masked
-from cutline.dataset import CutlineError, draw_pool, load
+from cutline.dataset import CutlineError, build, draw_pool, import_path, load
+from cutline.models.features.encoder import SIGLIP, Encoder, EncoderError
+from cutline.workflows.newsroom import synthetic_stories
 from tests.support import ROOT, cutline
 
 TREC = {
@@ -129,3 +131,25 @@ def test_runs_and_embeddings_are_submitted_and_compared_on_later_photos(workspac
         wrong.to_csv(workspace / "wrong.csv", index=False)
         with pytest.raises(CutlineError, match=message):
             submit(workspace, workspace / "wrong.csv", task="retrieval")
+
+
+def test_an_encoder_matches_by_cosine_and_embeds_only_the_pool(tmp_path, monkeypatch):
+    try:
+        encoder = Encoder(SIGLIP)
+    except EncoderError as error:
+        pytest.skip(str(error))
+    subjects, rows = (" cat ", "coffee", "rocket"), []
+    for subject in subjects:
+        stories = [story for story in synthetic_stories(60) if subject in story.caption]
+        for split, story in zip(("train", "test"), stories, strict=False):
+            (tmp_path / f"{len(rows)}.jpg").write_bytes(story.photo())
+            rows.append({"image": f"{len(rows)}.jpg", "caption": story.caption, "split": split})
+    pd.DataFrame(rows).to_csv(tmp_path / "manifest.csv", index=False)
+    import_path(tmp_path, tmp_path / "manifest.csv")
+    build(tmp_path)
+    embedded, embed = [], Encoder.embed
+    monkeypatch.setattr(Encoder, "embed", lambda self, images: embedded.extend(images) or embed(self, images))
+    (result,) = bench(tmp_path, task="retrieval", encoder=encoder.name).results
+    assert (result.model, result.encoder, result.parameters, len(embedded)) == ("zero-shot", SIGLIP, {}, 3)
+    for name in ("photo_mrr", "caption_mrr", "masked_photo_mrr"):
+        assert result.metrics[name] == pytest.approx(1)

@@ -85,6 +85,15 @@ def test_skill_that_varies_by_story_gives_few_false_leads_where_words_alone_give
     assert np.mean([run(2.7)[0].estimate(less=figure).p_value < 0.05 for figure, _ in runs[:30]]) >= 0.9
 
 
+@pytest.mark.parametrize("share", [0.02, 0.5, 0.99])
+def test_the_interval_of_a_mean_over_photos_covers_near_its_ends(share):
+    random, blocks = np.random.default_rng(0), Blocks.of(photos(np.arange(120) // 2))
+    hits = (np.repeat(random.random(60) < share, 2) * 1.0 for _ in range(400))
+    bounds = np.array([blocks.mean(some).estimate().bounded_interval() for some in hits])
+    assert np.mean((bounds[:, 0] <= share) & (share <= bounds[:, 1])) >= 0.92
+    assert np.ptp(bounds, axis=1).mean() < 0.3
+
+
 def test_holm_steps_down():
     assert holm([0.04, 0.01, 0.03, 0.6]) == pytest.approx([0.09, 0.04, 0.09, 0.6])
     assert holm([None, 0.01, 0.02]) == [None, 0.02, 0.02]

@@ -27,7 +27,7 @@ def without_names(
     parts = [set(" ".join(names).casefold().split()) for names in people]
     entries = words.tocoo()
     kept = [
-        parts[row].isdisjoint(terms[term].casefold().split())
+        parts[row].isdisjoint(terms[int(term)].casefold().split())
         for row, term in zip(*entries.coords, strict=True)
     ]
     return sparse.csr_array((entries.data * np.array(kept, bool), entries.coords), shape=words.shape)

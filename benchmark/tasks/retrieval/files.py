@@ -25,9 +25,7 @@ def read_matches(path: Path, pool: Axis, *, allow_missing: bool) -> np.ndarray:
         captions = replace(pool, strangers=f"queries that are {pool.strangers.removeprefix('ids that are ')}")
         # A run holds each query's best photos, so a photo may be in none. A caption must not be missing.
         scores = np.vstack(list(read_scores(path, pool, captions, allow_missing=True)))
-        Mistakes(path).check(
-            pool, (scores > -np.inf).any(axis=0), allow_missing=allow_missing, what="ranking"
-        )
+        Mistakes(path).check(pool, scores.max(axis=0) > -np.inf, allow_missing=allow_missing, what="ranking")
         return scores
     header, rows = table
     columns = [at for names in (ID_COLUMNS, _PHOTO, _CAPTION) if (at := position(header, names)) is not None]

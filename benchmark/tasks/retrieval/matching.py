@@ -77,7 +77,7 @@ class Matcher:
     ) -> Matches:
         spec, known = self.spec, self.data.photos(TRAIN_AND_DEV).iloc[train]
         known_inputs = self.data.inputs_of(known, spec.input_kind if spec.learns_from_photos else "photos")
-        shape = (len(captions[0].texts),) * 2
+        shape = len(captions[0].texts), len(captions[0].texts)
         for trial in trials:
             seed_globally(seed)
             model: Any = spec.make(**spec.seeded(seed) | trial.parameters)

@@ -98,7 +98,8 @@ class Retrieving(Task[ModelSpec]):
 
         def paired(subset: pd.DataFrame) -> Paired:
             blocks, rows = Blocks.of(subset), subsets[0].index.get_indexer(subset.index)
-            return Paired(*(Replicates.of_seeds([blocks.mean(run[rows]) for run in runs]) for runs in (a, b)))
+            first, second = (Replicates.of_seeds([blocks.mean(run[rows]) for run in runs]) for runs in (a, b))
+            return Paired(first, second)
 
         return [None if np.isnan(a[0]).all() else paired(subset) for subset in subsets], {}
 
