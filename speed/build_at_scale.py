@@ -10,7 +10,7 @@ once. Captions are the given ones, with nouns and names added until the vocabula
 paper's.
 
 For the window, the smaller archive's rows are repeated in each of the 26 periods of four weeks before its
-own.
+own, with the files of its first day, which the window leaves out. So that row measures rows, not more photos.
 """
 
 import math
@@ -34,10 +34,11 @@ EARLIER_PERIODS = 26
 _REPEAT = """
     INSERT INTO sightings (identity, sha256, source, image_url, page_url, file_name, caption, credit, alt,
         keywords, split, published, published_source, first_seen)
-    SELECT printf('%05d %09d', :days, row), sha256, source, image_url, page_url, file_name, caption, credit,
+    SELECT printf('%05d %09d', :days, row), (SELECT sha256 FROM sightings WHERE row = 1 + own.row % :files),
+        source, image_url, page_url, file_name, caption, credit,
         alt, keywords, split, strftime('%Y-%m-%dT%H:%M:%S+00:00', published, -:days || ' days'),
         published_source, first_seen
-    FROM sightings WHERE row <= :cutoff
+    FROM sightings AS own WHERE row <= :cutoff
 """
 
 
@@ -76,9 +77,11 @@ def _window(given: Given, recent: Workspace) -> Row:
     alone = beside(recent, given.scratch / "alone")
     for workspace in (long, alone):
         workspace.cache.symlink_to(recent.cache)
-    ours, theirs = (timed_cutline(workspace, "build", "--window", DAYS) for workspace in (long, alone))
+    ours, theirs = (timed_cutline(workspace, "build", "--window", DAYS - 1) for workspace in (long, alone))
     target = Target(also={"the same fingerprint": load(long).fingerprint == load(alone).fingerprint})
-    return Row(f"`cutline build --window {DAYS}`", f"{rows:,} rows", ours, "the window alone", theirs, target)
+    return Row(
+        f"`cutline build --window {DAYS - 1}`", f"{rows:,} rows", ours, "the window alone", theirs, target
+    )
 
 
 def _with_history(recent: Workspace, root: Path) -> tuple[Workspace, int]:
@@ -88,5 +91,10 @@ def _with_history(recent: Workspace, root: Path) -> tuple[Workspace, int]:
         long.db.execute("PRAGMA cache_size = -400000")
         with long.transaction():
             for period in range(1, EARLIER_PERIODS + 1):
-                long.db.execute(_REPEAT, {"days": period * DAYS, "cutoff": archive.cutoff()})
+                values = {
+                    "days": period * DAYS,
+                    "cutoff": archive.cutoff(),
+                    "files": archive.cutoff() // (2 * DAYS),
+                }
+                long.db.execute(_REPEAT, values)
         return long.workspace, len(Tallies(long, long.cutoff()))
