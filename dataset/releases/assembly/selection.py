@@ -141,7 +141,7 @@ def check_given(selection: Selection) -> None:
         if same_photos and not pd.concat([sources[one], sources[other]]).duplicated(keep=False).all():
             raise CutlineError(f"{one} and {other} give splits of the same photos; choose one with --source")
 
-    # The archive keeps the old rows of a manifest that was edited and imported again.
+    # An archive of format 1 kept the old rows of a manifest that was edited and imported again.
     rows = rows.drop_duplicates([*FILE, "split", "caption", "keywords"])
     places = rows.drop_duplicates([*FILE, "split"])
     relabelled, moved = (
