@@ -8,6 +8,7 @@ of the moment join captions: a stock phrase, or a name that is always in the new
 # (pyarrow.compute makes its functions at run time)
 
 import hashlib
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ from babel import Locale, localedata
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from ...common.errors import Rejected
+from ..urls import page_url
 from .privacy import site_of
 
 NEAR_DAYS = 3
@@ -37,12 +40,12 @@ def find_stories(rows: pd.DataFrame, groups: "pd.Series", language: str) -> np.n
     a group. Rows without a date count as near to each other.
     """
     days = ((rows["published"] - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)).to_numpy(na_value=1e9)
-    paged, everyone = np.flatnonzero(rows["page_url"] != ""), np.arange(len(rows))
+    everyone = np.arange(len(rows))
     has, words = _words(rows["clean_caption"])
     timely, themes = _bursts(has, days, ~_is_date(words, language) & (words != ""))
     links = np.hstack(
         [
-            _successors(pd.factorize(rows["page_url"])[0][paged], paged),
+            _successors(page_numbers(rows), everyone),
             _near(_successors(pd.factorize(groups)[0], everyone), days),
             _alike(has, timely, days),
             _packages(timely, themes, days, pd.factorize(rows["publisher"])[0]),
@@ -52,6 +55,18 @@ def find_stories(rows: pd.DataFrame, groups: "pd.Series", language: str) -> np.n
     stories = connected_components(graph, directed=False)[1]
     firsts = rows["id"].iloc[np.unique(stories, return_index=True)[1]].tolist()
     return np.array([hashlib.sha256(first.encode()).hexdigest()[:12] for first in firsts], object)[stories]
+
+
+def page_numbers(rows: pd.DataFrame) -> np.ndarray:
+    """A number that the photos of one page share, however its address is spelled."""
+    urls = rows["page_url"].tolist()
+    return pd.factorize(np.array([_page_key(url) if url else at for at, url in enumerate(urls)], object))[0]
+
+
+def _page_key(url: str) -> str:
+    with suppress(Rejected):
+        url = page_url(url)
+    return url.removeprefix("https://").removeprefix("http://").removeprefix("www.").removesuffix("/")
 
 
 def with_stories(photos: pd.DataFrame, language: str) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from ...archive.captures import capture_dates
 from ...archive.tallies import Tallies
 from ...captions import is_file_photo
 from ..manifest import HELD_OUT, SPLITS
+from ..stories import page_numbers
 from .selection import Selection
 from .splits import days_of
 
@@ -81,5 +82,5 @@ def keep_held_out_new(selection: Selection, earlier: pd.DataFrame, starts: list[
         rows = selection.rows
         selection.exclude(rows["split"].isin(HELD_OUT) & (rows["why_old"] == reason), reason)
     rows = selection.rows
-    is_later = rows["split"] != rows.groupby("page_url")["split"].transform("first")
-    selection.exclude(is_later & (rows["page_url"] != ""), "page-in-earlier-split")
+    is_later = rows["split"] != rows.groupby(page_numbers(rows))["split"].transform("first")
+    selection.exclude(is_later, "page-in-earlier-split")

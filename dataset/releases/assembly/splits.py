@@ -8,6 +8,7 @@ import pandas as pd
 from ....common.errors import CutlineError
 from ..manifest import SPLITS
 from ..settings import PAPER_PROPORTIONS, RANDOM_PROPORTIONS, BuildSettings
+from ..stories import page_numbers
 
 
 class TooLittleData(CutlineError):
@@ -88,9 +89,8 @@ def random_split(rows: pd.DataFrame, settings: BuildSettings) -> np.ndarray:
     room = np.maximum((len(rows) * shares / shares.sum()).round().astype(int), shares > 0).tolist()
     if len(rows) <= sum(room[1:]):
         raise TooLittleData(f"{len(rows)} usable photos leave none to train on")
-    pages = rows["page_url"].mask(rows["page_url"] == "", rows["sha256"])
     _, page_of, sizes = np.unique(
-        rows["sha256"].groupby(pages).transform("min"), return_inverse=True, return_counts=True
+        rows["sha256"].groupby(page_numbers(rows)).transform("min"), return_inverse=True, return_counts=True
     )
     places = np.zeros(len(sizes), int)
     for page, size in reversed(list(enumerate(sizes.tolist()))):

@@ -74,7 +74,9 @@ def test_file_photos_and_old_captures_are_only_for_training(tmp_path):
 
 
 def test_a_page_lies_in_one_split(tmp_path):
-    blog = [row(50 + n, published=day(n), page_url="https://a.example/live") for n in (2, 3, 4, 7)]
+    pages = {2: "https://a.example/live", 3: "https://a.example/live"}
+    pages |= {4: "http://www.a.example/live/#post-9", 7: "https://a.example/live?utm_source=x"}
+    blog = [row(50 + n, published=day(n), page_url=page) for n, page in pages.items()]
     add(tmp_path, daily_rows(8) + blog)
     release = build(tmp_path, days=DAYS)
     assert release.photos.query("page_url != ''")["split"].tolist() == ["train"] * 2
