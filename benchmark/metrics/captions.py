@@ -86,7 +86,7 @@ def overlap_counts(written: Sequence[Sequence[str]], references: Sequence[Sequen
         ours, theirs = counts[:photos], counts[photos:]
         shared = ours.minimum(theirs)
         columns |= {f"written_{order}grams": ours.sum(axis=1), f"right_{order}grams": shared.sum(axis=1)}
-        holders = np.bincount(theirs.indices, minlength=counts.shape[1])
+        holders = theirs.sign().sum(axis=0)
         weights = np.log(photos / np.maximum(holders, 1)) ** 2
         norms = np.sqrt((ours.power(2) @ weights) * (theirs.power(2) @ weights))
         similarity += ratio(shared.multiply(theirs) @ weights, norms)

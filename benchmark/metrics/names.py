@@ -130,4 +130,4 @@ def _stands(name: Name, there: Name, text: str) -> bool:
     if len(name) > 1:
         middle_names = sum(len(word) > 1 and word not in name for word in there)
         return len(there) > 1 and middle_names <= 1 and _same(name, there)
-    return name[0] in _words(" ".join(word for word in text.split() if not word.islower()))
+    return set(name) <= set(_words(" ".join(word for word in text.split() if not word.islower())))

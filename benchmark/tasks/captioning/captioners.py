@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, ClassVar
+from typing import Any
 
 import pandas as pd
 
@@ -24,9 +24,9 @@ class Captioner(ABC):
     """Writes a caption for each photo. The members are those of `tasks.base.Entrant`."""
 
     name: str
-    is_built_in: ClassVar[bool] = True
-    is_random: ClassVar[bool] = False
-    pretrained: ClassVar[bool] = False
+    is_built_in = True
+    is_random = False
+    pretrained = False
 
     def load(self) -> "Captioner":
         return self

@@ -17,6 +17,7 @@ import numpy as np
 import urllib3
 from PIL import Image
 from urllib3.exceptions import HTTPError, InvalidHeader, LocationParseError, ReadTimeoutError
+from urllib3.util import Url, parse_url
 
 from ....common.errors import CutlineError, Rejected
 from ....common.text import as_text
@@ -139,9 +140,9 @@ class Endpoint:
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
 
-def _parsed(url: str) -> urllib3.util.Url:
+def _parsed(url: str) -> Url:
     with suppress(LocationParseError):
-        address = urllib3.util.parse_url(url.strip())
+        address = parse_url(url.strip())
         if address.auth:
             raise CutlineError(f"an endpoint's address may hold no password; put the key in {KEY_VARIABLE}")
         if address.scheme in ("http", "https") and address.host:
@@ -149,7 +150,7 @@ def _parsed(url: str) -> urllib3.util.Url:
     raise CutlineError("the endpoint must be an http or https address, such as http://localhost:8000/v1")
 
 
-def _key_for(address: urllib3.util.Url) -> str:
+def _key_for(address: Url) -> str:
     """The key of OpenAI's own client goes only where that client would send it, or to loopback."""
     usual = os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com"
     is_trusted = address.host in _LOOPBACK or f"{usual}/".startswith(f"{address.scheme}://{address.netloc}/")
@@ -160,13 +161,13 @@ def _key_for(address: urllib3.util.Url) -> str:
     return key
 
 
-def _pool_for(address: urllib3.util.Url, connections: int) -> urllib3.PoolManager:
+def _pool_for(address: Url, connections: int) -> urllib3.PoolManager:
     authorities = os.environ.get("SSL_CERT_FILE") or certifi.where()
     options = {"maxsize": connections, "timeout": TIMEOUT, "retries": False, "ca_certs": authorities}
     proxy = urllib.request.getproxies().get(str(address.scheme))
     if not proxy or address.host in _LOOPBACK or urllib.request.proxy_bypass(str(address.netloc)):
         return urllib3.PoolManager(**options)
-    login = urllib3.make_headers(proxy_basic_auth=urllib3.util.parse_url(proxy).auth)
+    login = urllib3.make_headers(proxy_basic_auth=parse_url(proxy).auth)
     return urllib3.ProxyManager(proxy, proxy_headers=login, **options)
 
 

@@ -1,5 +1,6 @@
 """Reading a user's file of captions, and joining it to photos by their ids."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ from ....common.text import as_text
 from ..score_files import ID_COLUMNS, Axis, Mistakes
 
 _CAPTION = ("caption", "prediction", "predicted_caption", "generated_caption", "text")
+
+log = logging.getLogger(__name__)
 
 
 def read_captions(path: Path, photos: Axis, *, allow_missing: bool) -> list[str]:
@@ -24,10 +27,12 @@ def read_captions(path: Path, photos: Axis, *, allow_missing: bool) -> list[str]
     for row, (_, cell) in zip(photos.look_up([one for one, _ in cells], mistakes), cells, strict=True):
         if row in captions or (row >= 0 and isinstance(cell, list) and len(cell) > 1):
             mistakes.note("photos with more than one caption", [photos.names[row]])
-        elif row >= 0:
+        elif row >= 0 and cell is not None:
             captions[row] = as_text(cell)
     is_given = np.isin(np.arange(len(photos.names)), list(captions))
     mistakes.check(photos, is_given, allow_missing=allow_missing, what="caption")
     if not any(captions.values()):
         raise CutlineError(f"every caption in {path.name} is empty")
+    if empty := sum(not caption for caption in captions.values()):
+        log.warning("%s has an empty caption, which scores 0, for %d of its photos.", path.name, empty)
     return [captions.get(row, "") for row in range(len(photos.names))]

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ....common.cache import read_cached, write_cached
-from ....common.errors import CutlineError, Rejected
+from ....common.errors import CutlineError, Rejected, explain
 from ....common.progress import task
 from ....common.text import as_text
 from ....dataset.images import open_photo
@@ -28,7 +28,9 @@ from .endpoint import LONGEST_SIDE, REFUSED, Endpoint
 from .prompts import MOST_TOKENS, Prompt
 
 CACHE = "written-captions-1.sqlite"
-FAILURES_IN_A_ROW = 10  # after which the fault is taken to be the model's, and not the photos'
+# Beyond these the fault is not the photos'. Some servers tell of an empty account as they do of a bad photo.
+FAILURES_IN_A_ROW = 10
+MOST_FAILED = 0.2  # of a board's photos
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +77,7 @@ class Prompted(Captioner):
         asked = zip(keys, map(Question, photos["path"], prompts), strict=True)
         if questions := {key: question for key, question in asked if key not in found}:
             try:
-                for _ in write_cached(path, self._collect(questions, found)):
+                for _ in write_cached(path, self._collect(questions, found, len(keys))):
                     pass
             except CutlineError as error:
                 kept = sum(isinstance(answer, str) for answer in found.values())
@@ -84,10 +86,10 @@ class Prompted(Captioner):
         return [found[key] for key in keys]
 
     def _collect(
-        self, questions: Mapping[str, Question], found: dict[str, str | Rejected]
+        self, questions: Mapping[str, Question], found: dict[str, str | Rejected], photos: int
     ) -> Iterator[list[tuple[str, bytes]]]:
         """Add each answer to `found`, and yield the captions, but no failure, for the cache."""
-        has_worked, failures, last = bool(found), 0, None
+        has_worked, failures, in_a_row = bool(found), 0, 0
         with (
             closing(self.answers(questions)) as answers,  # pyright: ignore[reportArgumentType]
             task(f"Captioning ({self.name})", len(questions)) as advance,
@@ -96,14 +98,15 @@ class Prompted(Captioner):
                 found[key] = answer
                 advance(1)
                 if isinstance(answer, str):
-                    has_worked, failures = True, 0
+                    has_worked, in_a_row = True, 0
                     yield [(key, answer.encode())]
-                elif not has_worked or answer.reason != REFUSED:
-                    failures, last = failures + 1, answer
-                    if failures >= FAILURES_IN_A_ROW:
-                        raise CutlineError(f"{failures} photos in a row got no caption; the last: {last}")
-        if not has_worked:
-            raise CutlineError(f"no photo got a caption; the last: {last}")
+                    continue
+                # Refusals come in a row whenever the other photos are cached.
+                failures, in_a_row = failures + 1, in_a_row + (not has_worked or answer.reason != REFUSED)
+                if in_a_row >= FAILURES_IN_A_ROW or failures > MOST_FAILED * photos:
+                    raise CutlineError(
+                        f"{failures:,} of {photos:,} photos got no caption; the last: {answer}"
+                    )
 
 
 class HubCaptioner(Prompted):
@@ -137,6 +140,10 @@ class HubCaptioner(Prompted):
                 yield key, answer or Rejected(REFUSED, "the answer is empty")
             except Rejected as error:
                 yield key, error
+            except EncoderError:
+                raise
+            except ValueError as error:  # as a processor's, of a photo that is too narrow for it
+                yield key, Rejected(REFUSED, explain(error))
 
 
 class EndpointCaptioner(Prompted):

@@ -38,5 +38,5 @@ class Prompt:
 
     def parameters(self) -> dict[str, object]:
         """As a result records it."""
-        cut = {"article_words": ARTICLE_WORDS} if self.with_article else {}
-        return {"prompt": self.template, "max_tokens": MOST_TOKENS} | cut
+        cut: dict[str, object] = {"article_words": ARTICLE_WORDS} if self.with_article else {}
+        return {"prompt": self.template, "max_tokens": MOST_TOKENS, **cut}

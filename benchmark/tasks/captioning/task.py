@@ -75,7 +75,7 @@ class Captioning(Task[Captioner]):
     def run(self, model: Captioner, tracks: Sequence[Track], seeds: range, cost: Cost) -> Iterator[Scored]:
         for track in tracks:
             shown = ["sha256", "path", *(["headline", "text"] if track.name.startswith(WITH_ARTICLE) else [])]
-            written = model.write(self.data, track.photos.loc[:, shown])
+            written, fields = model.write(self.data, track.photos.loc[:, shown]), model.described()
             if failures := [answer for answer in written if isinstance(answer, Rejected)]:
                 reasons = Counter(failure.reason for failure in failures)
                 log.warning(
@@ -85,8 +85,9 @@ class Captioning(Task[Captioner]):
                     ", ".join(f"{count} {reason}" for reason, count in reasons.most_common()),
                     failures[0].detail,
                 )
+                fields["parameters"] = fields.get("parameters", {}) | {"uncaptioned": dict(reasons)}
             with cost.paused():
-                yield self._scored(track, written, model.described())
+                yield self._scored(track, written, fields)
 
     def score_file(self, path: Path, track: Track, *, allow_missing: bool) -> Scored:
         captions = read_captions(path, self.data.id_axis(track.photos), allow_missing=allow_missing)

@@ -143,33 +143,38 @@ def test_all_requests_wait_as_long_as_a_429_asks(server, run):
         (failure(429, {"Retry-After": "86400"}), "try again in 86400 s"),
         (failure(503), "still busy"),
         (failure(307, {"Location": "/elsewhere"}), "307"),
-        (failure(500), "10 photos in a row"),
+        (failure(500), "4 of 15 photos got no caption"),
+        (failure(400, message="No credit"), "4 of 15 photos got no caption.*No credit"),
     ],
 )
-def test_a_stopped_run_records_nothing_and_resumes(workspace, server, run, stop, message):
+def test_a_stopped_run_records_nothing_and_resumes(workspace, server, run, monkeypatch, stop, message):
     server.reply = lambda number, _: completion("A cat.") if number < 4 else stop
     with pytest.raises(CutlineError, match=f"{message}.*4 captions are kept"):
         run(limit=15, concurrency=2)
     assert not list(workspace.glob("results/**/*.json"))
     assert {request["path"] for request in server.requests} == {"/v1/chat/completions"}
-    asked = []
-    server.reply = lambda number, _: asked.append(number) or completion("A dog.")
+    monkeypatch.setenv("CUTLINE_API_KEY", "second")  # a last request of the first run may still be arriving
+    server.reply = lambda *_: completion("A dog.")
     captions = run(limit=15).table(workspace, "photos")["caption"]
-    assert len(asked) == 11 and captions.value_counts().to_dict() == {"A dog.": 11, "A cat.": 4}
+    assert sum(request["key"] == "Bearer second" for request in server.requests) == 11
+    assert captions.value_counts().to_dict() == {"A dog.": 11, "A cat.": 4}
 
 
 def test_one_bad_photo_stops_nothing_and_is_asked_for_again(workspace, server, run):
     bad = {0: failure(400), 1: completion(None), 2: (200, {}, "<html>"), 3: failure(500)}
     server.reply = lambda number, _: bad.get(number, completion("A cat."))
-    failures = run(concurrency=1).table(workspace, "photos")["failure"]
-    assert failures.tolist() == ["refused", "refused", "bad-answer", "", "", ""]
-    assert set(run(force=True).table(workspace, "photos")["failure"]) == {""}
-    assert len(server.requests) == 7 + 3
+    result = run(limit=15, concurrency=1)
+    assert (
+        result.table(workspace, "photos")["failure"].tolist() == ["refused"] * 2 + ["bad-answer"] + [""] * 12
+    )
+    assert result.parameters["uncaptioned"] == {"refused": 2, "bad-answer": 1}
+    assert set(run(limit=15, force=True).table(workspace, "photos")["failure"]) == {""}
+    assert len(server.requests) == 16 + 3
 
 
 def test_a_model_that_captions_nothing_gets_no_result(server, run):
     server.reply = lambda *_: failure(400, message="It takes no images")
-    with pytest.raises(CutlineError, match=r"no photo got a caption.*It takes no images"):
+    with pytest.raises(CutlineError, match=r"2 of 6 photos got no caption.*It takes no images"):
         run()
 
 

@@ -91,6 +91,9 @@ def test_every_mistake_of_a_file_is_named(workspace, truth):
         submitted(workspace, truth.assign(caption=""))
     with pytest.raises(CutlineError, match="names a model"):
         submitted(workspace, truth, "first-sentence")
+    truth.assign(caption=truth["caption"].shift()).to_json(path := workspace / "null.json", orient="records")
+    with pytest.raises(CutlineError, match=f"no caption .*{truth['id'].iloc[0]}"):
+        submit(workspace, path, task="captioning")
     partial = submitted(workspace, truth[1:], allow_missing=True)
     assert partial.metrics["rouge_l"] == pytest.approx(1 - 1 / len(truth))
 
