@@ -105,8 +105,7 @@ def remove(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first on a terminal.")] = False,
 ) -> None:
     """Delete a photo, a source or a publisher, and keep it from returning."""
-    from ..dataset.archive.upkeep.remove import apply_removal
-    from ..workflows.removal import lift_bans, list_bans, plan_removal
+    from ..workflows.removal import lift_bans, list_bans, plan_removal, take_down
 
     named = [*(targets or ()), *(source or ()), *(publisher or ())]
     if list_:
@@ -140,7 +139,7 @@ def remove(
         if not yes and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
             say(f"This removes {what}.")
             typer.confirm("What is deleted cannot be restored. Go on?", abort=True)
-        apply_removal(context.obj, removal)
+        take_down(context.obj, removal)
     say(f"{'Would remove' if dry_run else 'Removed'} {what}.")
     if removal.shared:
         say(f"{len(removal.shared):,} photos stay, because others have them too; see --everywhere.")

@@ -17,6 +17,7 @@ from scrapy.utils.misc import load_object
 from ..common.code import users_modules
 from ..common.errors import CutlineError
 from ..common.workspace import Workspace
+from . import http_cache
 from .discovery import MAX_LISTING_BYTES
 from .middlewares.addresses import AddressPolicy
 from .middlewares.handler import GuardedDownloadHandler
@@ -56,6 +57,7 @@ SCRAPY_SETTINGS: dict[str, Any] = {
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DOWNLOAD_WARNSIZE": 0,
     "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
+    "COMPRESSION_MAX_ENCODINGS": 2,  # a CDN may compress what its origin has compressed
     "COOKIES_ENABLED": False,
     "DEFAULT_REQUEST_HEADERS": {"Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"},
     "DUPEFILTER_CLASS": "scrapy.dupefilters.BaseDupeFilter",  # the archive knows what was seen
@@ -63,7 +65,7 @@ SCRAPY_SETTINGS: dict[str, Any] = {
     "CONCURRENT_REQUESTS": 0,
     "RESPONSE_MAX_ACTIVE_SIZE": 0,
     "CONCURRENT_REQUESTS_PER_DOMAIN": UNDELAYED_REQUESTS,
-    "HTTPCACHE_DIR": "cache/http",
+    "HTTPCACHE_DIR": http_cache.FOLDER,
     "HTTPCACHE_IGNORE_HTTP_CODES": [202, *range(400, 600)],
     "TWISTED_REACTOR_ENABLED": False,  # a reactor cannot start twice; an asyncio loop can
     "WARN_ON_GENERATOR_RETURN_VALUE": False,
@@ -116,6 +118,8 @@ async def run_spider(
         if options.scrapy and not isinstance(error, CutlineError):
             raise CutlineError(f"cannot start with the settings under [crawl.scrapy]: {error!r}") from error
         raise
+    if crawler.stats.get_value("dropped/removed"):  # it was cached before it was recognised
+        http_cache.clear_http_cache(workspace, options)
     return crawler.stats.get_stats()
 
 

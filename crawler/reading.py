@@ -63,6 +63,8 @@ class PageReader:
             response=compressed if session.plan.settings.keep_pages else None,
             fetched_at=max([datetime.now(UTC).replace(microsecond=0), *dates]),  # the clock may be behind
             listed=used,
+            is_partial=bool(owner)
+            and not (earlier or listed.photos or listed.again or job.kind == "listing"),
             owner=owner,
         )
         return PageItem(url, page, response.body, headers, job, reading)

@@ -16,10 +16,12 @@ from scrapy.statscollectors import StatsCollector
 from ..common.errors import Rejected
 from ..common.progress import Advance
 from ..dataset.archive import Archive
+from ..dataset.archive.bans import forget_showing
 from ..dataset.archive.crawling import runs
 from ..dataset.archive.crawling.counts import sightings_after
 from ..dataset.archive.crawling.jobs import Job, Jobs
 from ..dataset.archive.crawling.retries import return_to_article
+from ..dataset.archive.store import Removed
 from ..dataset.urls import host_of, web_url
 from .extraction import Selectors
 from .headers import HeaderPairs, header
@@ -158,6 +160,8 @@ class CrawlSession:
                 and may_have_expired(job, error, run_start=self.started)
             ):
                 self._return_to(job.pending.sighting.page_url)
+            if job.kind == "photo" and isinstance(error, Removed):
+                forget_showing(self.archive, job.pending.sighting, error.sha256)
             self.jobs.failed(job, error.reason, stays=stays)
             if not stays:
                 self.archive.reject(job.source, job.url, error)

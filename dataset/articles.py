@@ -14,7 +14,10 @@ from .archive import Archive
 from .archive.articles import article_contents, decompress_page, page_bodies, page_captions
 
 MIN_CAPTION_WORDS = 4  # a shorter caption, such as a name, is found in any article
+MIN_QUOTED_WORDS = 6  # a shorter one, such as a name with a title, belongs to the sentence that has it
 CREDIT_WORDS = 12  # that a caption's paragraph may have besides
+
+_WORD = re.compile(r"[^\W\u2e80-\u9fff]+|\w")  # Chinese and Japanese have no spaces
 
 
 def article_texts(
@@ -79,14 +82,26 @@ def _extract(workspace: Workspace, hashes: Sequence[str]) -> list[bytes]:
 
 
 def _without_captions(text: str, captions: Collection[str]) -> str:
-    """Without each paragraph that is a caption, with perhaps its credit."""
-    known = [words for words in map(_words, captions) if words.count(" ") > MIN_CAPTION_WORDS]
-
-    def is_caption(words: str) -> bool:
-        return any(each in words and words.count(" ") <= each.count(" ") + CREDIT_WORDS for each in known)
-
-    return "\n".join(line for line in text.splitlines() if line.strip() and not is_caption(_words(line)))
+    """Without each paragraph that is a caption, with perhaps its credit, and each caption inside another."""
+    known = sorted(filter(None, map(_words, captions)), key=lambda words: (-len(words), words))
+    return "\n".join(filter(None, (_cut(line, known).strip() for line in text.splitlines())))
 
 
-def _words(text: str) -> str:
-    return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])
+def _cut(line: str, captions: list[tuple[str, ...]]) -> str:
+    words = _words(line)
+    for caption in captions:
+        if f" {' '.join(caption)} " not in f" {' '.join(words)} ":
+            continue
+        if len(words) <= len(caption) + CREDIT_WORDS * (len(caption) >= MIN_CAPTION_WORDS):
+            return ""
+        if len(caption) >= MIN_QUOTED_WORDS:
+            spans = [found.span() for found in _WORD.finditer(line)]
+            for at in range(len(words) - len(caption), -1, -1):
+                if words[at : at + len(caption)] == caption:
+                    line = line[: spans[at][0]] + line[spans[at + len(caption) - 1][1] :].lstrip(".!?。 ")
+            words = _words(line)
+    return line
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(word.casefold() for word in _WORD.findall(text))

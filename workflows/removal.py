@@ -6,6 +6,8 @@ from typing import Any
 
 from ..common.errors import CutlineError
 from ..common.workspace import Workspace, WorkspaceLike
+from ..crawler.http_cache import clear_http_cache
+from ..crawler.settings import CrawlSettings
 from ..crawler.sources.configuration import load_sources
 from ..dataset import releases
 from ..dataset.archive import Archive, bans
@@ -20,8 +22,15 @@ log = logging.getLogger(__name__)
 def remove(workspace: WorkspaceLike, *targets: str, **options: Any) -> Removal:
     """Take down what `plan_removal` finds."""
     removal = plan_removal(workspace, targets, **options)
-    apply_removal(workspace, removal)
+    take_down(workspace, removal)
     return removal
+
+
+def take_down(workspace: WorkspaceLike, removal: Removal) -> None:
+    """Carry out a plan, in the archive and in the crawler's cache."""
+    workspace = Workspace(workspace)
+    apply_removal(workspace, removal)
+    clear_http_cache(workspace, workspace.settings("crawl", CrawlSettings))
 
 
 def plan_removal(workspace: WorkspaceLike, targets: Iterable[str], **options: Any) -> Removal:

@@ -11,10 +11,12 @@ _MAX_REFRESH_SECONDS = 30  # a longer wait ends a session, and is no redirect
 _PAGE_WORDS = "page|paged|pg|pagina|seite|sayfa|strona|slide|photo|foto|image|img|bild|pic"
 _PAGE_NUMBER = re.compile(
     rf"(?i)(?<=[?&])(?:{_PAGE_WORDS})(?:_?(?:no|num|number|index))?=\d{{1,3}}(?:&|$)"
-    rf"|[/_,-](?:{_PAGE_WORDS})[/_-]?\d{{1,3}}(?=/?(?:\?|$))"
+    rf"|[/_,-](?:(?:{_PAGE_WORDS})[/_-]?|p)\d{{1,3}}(?=/?(?:\?|$))"
 )
 _BARE_NUMBER = re.compile(r"[/_,-]\d{1,3}$")
-_NAMES_ONE_STORY = re.compile(r"(?i)[-_]|\d{5}|galer|gallery|slideshow")
+_NAMES_ONE_STORY = re.compile(r"(?i)[-_]|\d{5}")
+_GALLERY = re.compile(r"(?i)gall?er|slideshow|diaporama|(?:ph|f)oto(?:s\b|strecke)|\bbilder|pictures")
+_POSITION = re.compile(r"(?i)(?:[inps]|idx|index|nr|offset|pos|start)=\d{1,3}")  # in a story, or of one
 
 
 def refresh_target(value: str, url: str) -> str:
@@ -62,9 +64,20 @@ def next_url(landmarks: Landmarks, base: str, url: str, canonical: str) -> str:
 def _continues(url: str, target: str) -> bool:
     (path, query), (next_path, next_query) = _unpaged(url), _unpaged(target)
     if path == next_path:
-        return query == next_query or (query <= next_query and bool(_PAGE_NUMBER.search(target)))
+        rest, next_rest = (
+            {each for each in one if not _POSITION.fullmatch(each)} for one in (query, next_query)
+        )
+        is_one_story = (
+            rest or not query or _GALLERY.search(path) or _NAMES_ONE_STORY.search(path.partition("/")[2])
+        )
+        return (
+            query == next_query
+            or (query <= next_query and bool(_PAGE_NUMBER.search(target)))
+            or (rest == next_rest and "/" in path and bool(is_one_story))
+        )
     story = _BARE_NUMBER.sub("", path)
     is_numbered = _NAMES_ONE_STORY.search(story.rpartition("/")[2]) and f"{story}/" in f"{path}/"
+    is_numbered = is_numbered or _GALLERY.search(story.partition("/")[2])
     if "/" not in path:
         return False
     return (

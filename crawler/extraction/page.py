@@ -24,6 +24,7 @@ from .walls import Wall, find_wall, visible_text
 _NO_SELECTORS = Selectors()
 _SHELL_TEXT_LENGTH = 200
 _STORY_LENGTH = 300  # of prose, below which a page may be only a notice
+_GALLERY_PHOTOS = 4
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z\d]+)*")
 
 
@@ -58,6 +59,8 @@ class Page:
         Where a page with no content of its own redirects by a meta tag.
     wall : {"", "consent", "maintenance", "challenge", "login"}
         What stands in for the article, if anything does. Such a page has no photos.
+    may_stand_in : bool
+        Whether nothing shows it to be an article. Served for several articles, it is a wall in other words.
 
     Examples
     --------
@@ -77,6 +80,7 @@ class Page:
     next_url: str = ""
     refresh_url: str = ""
     wall: Wall = ""
+    may_stand_in: bool = False
 
     @property
     def is_wall(self) -> bool:
@@ -127,8 +131,11 @@ def extract(
     title = clean((root.findtext("head/title") or "")[:300])
     is_notice = not photos and outline.prose_length < _STORY_LENGTH
     wall: Wall = ""
-    if is_notice or not published or source in WEAK_SOURCES:
-        wall = find_wall(root, f"{outline.title} {title}", landmarks.scripts, has_photos=bool(photos))
+    is_undated = not published or source in WEAK_SOURCES
+    if is_notice or is_undated:
+        heading, headings = outline.headline if is_undated else None, f"{outline.title} {title}"
+        wall = find_wall(root, heading, headings, landmarks.scripts, has_photos=bool(photos))
+    is_typed = landmarks.meta("og:type") == "article" or any("headline" in item for item in linked)
     canonical = navigation.canonical_url(landmarks, base)
     return Page(
         photos=[] if wall else photos,
@@ -143,6 +150,7 @@ def extract(
         next_url=navigation.next_url(landmarks, base, url, canonical),
         refresh_url=navigation.refresh_target(landmarks.meta("refresh"), url) if is_notice else "",
         wall=wall,
+        may_stand_in=is_undated and not is_typed and (is_notice or 0 < len(photos) < _GALLERY_PHOTOS),
     )
 
 

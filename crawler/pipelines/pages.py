@@ -9,9 +9,11 @@ from typing import Literal
 from ...common.errors import Rejected
 from ...dataset.archive import Archive, Sighting
 from ...dataset.archive.articles import Article, CompressedPage, compress_page, store_article
+from ...dataset.archive.bans import forget_showing, removed_as
 from ...dataset.archive.corrections import page_sightings, restate_page
 from ...dataset.archive.crawling.retries import cancel_photos
 from ...dataset.archive.queue import IfKnown, enqueue_photo, mark_done
+from ...dataset.archive.store import Removed
 from ...dataset.urls import host_of, web_url
 from ..extraction import Page, Photo, Selectors, extract, file_key, folded, parse_html, with_listing_date
 from ..headers import HeaderPairs, charset
@@ -38,6 +40,7 @@ class Reading:
     response: CompressedPage | None = None  # to keep
     fetched_at: datetime | None = None
     listed: Listed = field(default_factory=Listed)
+    is_partial: bool = False  # format 1 took photos from its listing, and kept no note of which
     owner: str = ""  # the source that first led to the page, where that is not the one that fetches it now
 
 
@@ -109,10 +112,14 @@ def record_page(
                     archive, Article(url, owner, *facts, listed=reading.listed.to_json()), reading.response
                 )
             for sighting, if_known in _photos_to_fetch(archive, owner, url, page, reading):
+                if sha256 := removed_as(archive, sighting):  # the publisher may have deleted the file by now
+                    forget_showing(archive, sighting, sha256)
                 try:
                     if enqueue_photo(archive, sighting, recency=recency, if_known=if_known, source=source):
                         hosts.append(host_of(web_url(sighting.image_url)))
                 except Rejected as error:
+                    if isinstance(error, Removed):
+                        forget_showing(archive, sighting, error.sha256)
                     archive.reject(source, sighting.image_url[:2000], error)
                     drops[error.reason] += 1
             refusal = None if page.photos else Rejected("no-photos", "it has no captioned photo")
@@ -143,7 +150,7 @@ def _photos_to_fetch(
     ]
     # A live blog's older posts pass out of the page, and are no less true.
     dated_by = [each.published_source for each in (*shown, *(old.sighting for old in current))]
-    is_whole = reading.origin != "listing" and "post" not in dated_by
+    is_whole = reading.origin != "listing" and not reading.is_partial and "post" not in dated_by
     is_stored = reading.origin == "stored"
     if not said and is_whole and (is_stored or page.published):
         archive.supersede(old.row for old in current)

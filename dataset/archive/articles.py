@@ -120,6 +120,11 @@ def delete_pages(archive: Archive, hashes: set[str]) -> None:
     archive.run(f"DELETE FROM pages WHERE sha256 {IN_LIST}", hashes)
 
 
+def forget_pages(archive: Archive, urls: Collection[str]) -> None:
+    """Delete every response of these articles."""
+    delete_pages(archive, archive.values(f"SELECT page FROM articles WHERE url {IN_LIST}", list(urls)) - {""})
+
+
 def stored_page(archive: Archive, url: str) -> StoredPage | None:
     """The newest response of the article at `url`, unless none is kept or it is damaged."""
     found = archive.records(f"{_WITH_BODY} WHERE row = ({_NEWEST_PAGE.format('?')})", url)

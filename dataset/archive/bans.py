@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from ...common.workspace import Workspace, WorkspaceLike
 from ..publishers import publisher_names, publisher_of
+from .articles import forget_pages
 from .queue import REOPEN
-from .sighting import now_text
+from .sighting import Sighting, caption_hash, now_text
 from .store import IN_LIST, Archive
 
 if TYPE_CHECKING:
@@ -41,6 +42,30 @@ def ban_stamp(archive: Archive) -> str:
 def is_banned_url(archive: Archive, url: str) -> bool:
     """Whether a URL is on the site of a publisher that was taken down."""
     return archive.is_removed("publisher", publisher_of(url))
+
+
+def removed_as(archive: Archive, sighting: Sighting) -> str:
+    """The hash of the removed photo that had this URL and this caption, on whichever page, or ''."""
+    query = (
+        "SELECT sha256 FROM tombstones WHERE image_url = ? AND caption_hash = ?"
+        " AND EXISTS (SELECT 1 FROM removed WHERE kind = 'sha256' AND value = sha256)"
+    )
+    return min(archive.values(query, sighting.image_url, caption_hash(sighting.caption)), default="")
+
+
+def forget_showing(archive: Archive, sighting: Sighting, sha256: str) -> None:
+    """Delete a page that shows the removed photo `sha256` again, and keep it out until the ban is lifted."""
+    if not sighting.page_url:
+        return
+    with archive.transaction():
+        archive.run(
+            "INSERT OR IGNORE INTO tombstones SELECT ban, sha256, ?, ?, ?, likeness FROM tombstones"
+            " WHERE sha256 = ?",
+            *(sighting.image_url, sighting.page_url, caption_hash(sighting.caption), sha256),
+        )
+        forget_pages(archive, [sighting.page_url])
+        scrub = "UPDATE articles SET listed = '', text = replace(text, ?, '') WHERE url = ?"
+        archive.run(scrub, sighting.caption, sighting.page_url)
 
 
 def taken_down(workspace: WorkspaceLike, photos: "pd.DataFrame") -> "np.ndarray":

@@ -155,6 +155,7 @@ CREATE TABLE urls (
 CREATE INDEX urls_waiting ON urls (host, attempts, priority DESC) WHERE state = 'waiting';
 CREATE INDEX urls_fetched ON urls (url) WHERE sha256 != '';
 CREATE INDEX urls_by_page ON urls (json_extract(payload, '$.sighting.page_url')) WHERE kind = 'photo' AND state != 'done';
+CREATE INDEX urls_by_look ON urls (json_extract(payload, '$.look')) WHERE json_extract(payload, '$.look') NOT NULL;
 CREATE INDEX urls_adopted ON urls (source) WHERE reason = 'listing';  -- listed as an article, and found to be a listing
 
 -- What crawls have learned about each source.

@@ -31,7 +31,14 @@ _NOT_WITHHELD = (
     "sightings.row <= :cutoff AND sha256 NOT IN (SELECT sha256 FROM withheld WHERE from_row <= :cutoff)"
 )
 IN_VIEW = f"{_NOT_WITHHELD} AND coalesce(superseded_at > :cutoff, 1)"  # the sightings that held at :cutoff
-_REMOVED = "it was taken down with 'cutline remove'"
+
+
+class Removed(Rejected):
+    """A photo was taken down. `sha256` is that of the removed file, where the ban is on one."""
+
+    def __init__(self, sha256: str = "") -> None:
+        super().__init__("removed", "it was taken down with 'cutline remove'")
+        self.sha256 = sha256
 
 
 @dataclass(frozen=True)
@@ -243,7 +250,7 @@ class Archive:
         return bool(self.values(query, kind, list(values)))
 
     def check_not_removed(self, sighting: Sighting, sha256: str) -> None:
-        """Raise `Rejected` if the photo, the sighting's source or its publisher was taken down.
+        """Raise `Removed` if the photo, the sighting's source or its publisher was taken down.
 
         Sites reuse names such as lead.jpg, so the URL of a removed photo is not enough. It is that photo if
         the page and the caption are the same too, or if the stored file `sha256` looks like it.
@@ -254,9 +261,9 @@ class Archive:
         publishers = publisher_names(page, image, sighting.publisher)
         bans = {"sha256": [sha256], "url": [image], "source": [sighting.source], "publisher": publishers}
         if any(self._has_ban(kind, values) for kind, values in bans.items()):
-            raise Rejected("removed", _REMOVED)
+            raise Removed(sha256)
         gone = self.run(
-            "SELECT image_url, page_url, caption_hash, likeness FROM tombstones"
+            "SELECT image_url, page_url, caption_hash, likeness, sha256 FROM tombstones"
             " WHERE (image_url = nullif(?, '') OR page_url = nullif(?, ''))"
             " AND EXISTS (SELECT 1 FROM removed WHERE kind = 'sha256' AND value = sha256)",
             image,
@@ -264,8 +271,9 @@ class Archive:
         ).fetchall()
         look = likeness(self.path(sha256)) if gone and sha256 else b""
         said = (image, page, caption_hash(sighting.caption))
-        if any((image and each[:3] == said) or look_alike(look, each[3]) for each in gone):
-            raise Rejected("removed", _REMOVED)
+        for each in gone:
+            if (image and each[:3] == said) or look_alike(look, each[3]):
+                raise Removed(each[4])
 
     def origin(self, sha256: str) -> str:
         """What a person knows this photo by: its file's name, or else where it was first seen."""

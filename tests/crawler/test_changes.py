@@ -1,5 +1,7 @@
 """Pages are kept, failures that pass are retried, and changes are seen."""
 
+import gzip
+
 import pytest
 
 from cutline.crawler import crawl, fetch_wanted
@@ -7,7 +9,7 @@ from cutline.dataset import Archive
 from cutline.dataset.archive.articles import stored_page
 from cutline.dataset.archive.queue import enqueue_page
 from tests.crawler.site import Reply, Site, article, caption, feed, redirect, sitemap
-from tests.crawler.support import configure, run
+from tests.crawler.support import configure, run, stored_files
 from tests.support import photo_bytes
 
 WALL = (
@@ -93,6 +95,56 @@ def test_what_stands_in_for_an_article_is_neither_final_nor_kept(tmp_path, site,
     with Archive(tmp_path) as archive:
         assert not stored_page(archive, site.url("/news/1"))
     assert run(tmp_path, url).photos == 2
+
+
+@pytest.mark.parametrize("picture", ["", "/notice.jpg"])
+@pytest.mark.parametrize("is_redirect", [False, True])
+def test_one_page_for_several_articles_is_a_wall_in_any_language(tmp_path, site, picture, is_redirect):
+    url, articles = site.stories(range(5)), dict(site.routes)
+    figure = (
+        f'<figure><img src="{picture}"><figcaption>Fólk að störfum á ritstjórninni.</figcaption></figure>'
+    )
+    site["/notice"], site["/notice.jpg"] = f"<h1>Lokað í dag</h1>{picture and figure}", photo_bytes(99)
+    for number in range(5):
+        site[f"/news/{number}"] = redirect("/notice") if is_redirect else site.routes["/notice"]
+    for _ in range(3):
+        report = run(tmp_path, url)
+        assert (report.photos, report.waiting, current(tmp_path)) == (0, 5, [])
+    site.routes.update(articles)
+    assert run(tmp_path, url).waiting == 0
+    assert current(tmp_path) == [caption(number) for number in range(5)]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "pack"),
+    [
+        ("x-gzip", gzip.compress),
+        ("gzip", lambda body: gzip.compress(body) + b"\n<!-- cached -->"),
+        ("gzip", lambda body: gzip.compress(body[:99]) + gzip.compress(body[99:])),
+        ("gzip, gzip", lambda body: gzip.compress(gzip.compress(body))),
+    ],
+    ids=["x-gzip", "trailer", "members", "twice"],
+)
+def test_gzip_as_servers_send_it(tmp_path, site, encoding, pack):
+    url = site.stories([1])
+    for path, body in site.routes.items():
+        site[path] = Reply(
+            pack(body.encode() if isinstance(body, str) else body), headers={"Content-Encoding": encoding}
+        )
+    assert run(tmp_path, url).photos == 1
+    assert [path.read_bytes() for path in stored_files(tmp_path)] == [photo_bytes(1)]
+
+
+def test_a_photo_that_format_1_dropped_is_retried_through_its_article(tmp_path, site):
+    url = site.stories(range(6))
+    site["/news/1"] = article(("/photos/1.jpg", caption(1)), ("/second.jpg", caption(9)))
+    site["/photos/4.jpg"], site["/second.jpg"] = ([Reply(status=404), photo_bytes(n)] for n in (4, 9))
+    assert run(tmp_path, url).photos == 5
+    with Archive(tmp_path) as archive:  # all that format 1 lacked
+        archive.run("UPDATE urls SET payload = '{}' WHERE state = 'dropped'")
+        archive.run("DELETE FROM articles")
+    report = run(tmp_path, url, retry="http-404")
+    assert (report.photos, report.waiting, len(current(tmp_path))) == (2, 0, 7)
 
 
 def test_a_lasting_refusal_is_asked_for_less_and_less(tmp_path, site):

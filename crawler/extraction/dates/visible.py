@@ -22,6 +22,7 @@ _DATED_NAME = re.compile(r"(?i)date|datum|publi|posted|time|fecha|byline|meta|su
 _OTHER_NAME = re.compile(
     r"(?i)related|teaser|comment(?!s?[-_]?(?:count|enabled|open))|recomm|sidebar|latest|popular|tweet|today"
 )
+_HOME = re.compile(r"/|(?:https?:)?//[^/?#]+/?")
 _UNSEEN = ("script", "style", "head", "title", "option", "textarea", "noscript")
 
 
@@ -77,11 +78,12 @@ def own_lines(outline: Outline) -> Iterator[Line]:
     runs = list(_runs(outline.root))
     start = _headline_index(runs, outline)
     paragraphs = [index for index, (_, text) in enumerate(runs) if len(text) > _MAX_LINE]
+    starts_at_logo = bool(runs) and _leads_home(runs[start][0])
     for index, (element, text) in enumerate(runs):
         if len(text) > _MAX_LINE or not _YEAR.search(text):
             continue
         check_time()
-        in_masthead = index < start and _is_in_masthead(element, start - index, outline)
+        in_masthead = index < start and (starts_at_logo or _is_in_masthead(element, start - index, outline))
         if in_masthead or _is_modification(element) or dates_other_thing(element, outline):
             continue
         lead = runs[index - 1][1] if index and len(runs[index - 1][1]) < 30 else ""
@@ -122,6 +124,11 @@ def _is_in_masthead(element: Element, lines_above: int, outline: Outline) -> boo
     if lines_above > _NEAR:
         return next(element.iterancestors("article"), None) is None
     return element.tag != "time" and {shared.tag, outline.article.tag} <= {"body", "html"}
+
+
+def _leads_home(element: Element) -> bool:
+    links = [each for each in (element, *islice(element.iterancestors(), 4)) if each.tag == "a"]
+    return any(_HOME.fullmatch(each.get("href", "")) for each in links)
 
 
 def _is_modification(element: Element) -> bool:

@@ -10,7 +10,7 @@ from ..addresses import absolute
 from ..parsing import Element
 from ..time_limit import check_time
 from . import roles
-from .posts import LIVE_NAME, find_posts
+from .posts import LIVE_NAME, LIVE_TITLE, find_posts
 
 _MAX_PARAGRAPHS = 5000
 _PLAYS = re.compile(r"(?i)(?<![a-z])play|duration|data-\S*(?:video|media-?id)")
@@ -55,7 +55,8 @@ class Outline:
     @cached_property
     def posts(self) -> dict[Element, str]:
         """The posts of a live blog, with their times. A post whose heading leads away is a teaser."""
-        posts = find_posts(self._times, self.headline)
+        says_live = self._is_live or LIVE_TITLE.search(f"{self.title} {self._path}")
+        posts = find_posts(self._times, self.headline, self.article if says_live else None)
         rows = Counter(post.getparent() for post in posts)
         return {
             post: time

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from ..queue import REOPEN, PendingPhoto, article_key
 from ..sighting import Sighting, now_text
-from ..store import Archive
+from ..store import IN_LIST, Archive
 
 
 def requeue(
@@ -15,7 +15,8 @@ def requeue(
     With `unless_stored`, articles whose page is kept are left, since they can be read without a request.
     With `host`, only its URLs and the photos of its pages are tried.
     """
-    return archive.db.execute(
+    unknown = 0 if host or reason == "removed" else _reopen_possible_articles(archive, source, reason)
+    cursor = archive.db.execute(
         f"UPDATE urls SET {REOPEN} WHERE source = :source AND state != 'done' AND reason = :reason"
         " AND kind != 'listing' AND (kind != 'photo' OR payload != '{}')"
         " AND (kind != 'article' OR source IN (SELECT url FROM sources))"
@@ -23,7 +24,40 @@ def requeue(
         " OR json_extract(payload, '$.sighting.page_url') LIKE '%://' || :host || '/%')"
         " AND NOT (:unless_stored AND EXISTS (SELECT 1 FROM articles WHERE url = urls.url AND page != ''))",
         {"source": source, "reason": reason, "unless_stored": unless_stored, "host": host, "now": now_text()},
-    ).rowcount
+    )
+    return unknown + cursor.rowcount
+
+
+def _reopen_possible_articles(archive: Archive, source: str, reason: str) -> int:
+    """Format 1 forgot the caption and the article of a photo that it dropped, so that article is read again.
+
+    A page's photos were queued together. It is therefore the page of the stored photo just before or after,
+    or else one that gave no photo and that format 2 has not read.
+    """
+    query = (
+        "SELECT id FROM urls WHERE source = ?1 AND kind = 'photo' AND state = 'dropped' AND reason = ?2"
+        " AND payload = '{}' AND ?1 IN (SELECT url FROM sources)"
+    )
+    if not (dropped := archive.values(query, source, reason)):
+        return 0
+    beside = (
+        "SELECT page_url FROM sightings WHERE +source = ?1 AND sha256 = (SELECT sha256 FROM urls"
+        " WHERE id {} ?2 AND sha256 != '' AND source = ?1 ORDER BY id {} LIMIT 1)"
+    )
+    pages = archive.values(
+        "SELECT url FROM urls WHERE source = ? AND kind = 'article' AND state = 'done'"
+        " AND NOT EXISTS (SELECT 1 FROM sightings WHERE page_url = urls.url)"
+        " AND NOT EXISTS (SELECT 1 FROM articles WHERE url = urls.url) AND id < ?",
+        source,
+        max(dropped),
+    )
+    for id in dropped:
+        for query in (beside.format("<", "DESC"), beside.format(">", "ASC")):
+            pages |= archive.values(query, source, id)
+    reopen = f"UPDATE urls SET {REOPEN} WHERE key = :key AND state = 'done'"
+    archive.db.executemany(reopen, ({"key": article_key(url), "now": now_text()} for url in pages))
+    archive.run(f"DELETE FROM urls WHERE id {IN_LIST}", dropped)
+    return len(dropped)
 
 
 def failure_reasons(archive: Archive) -> dict[str, set[str]]:

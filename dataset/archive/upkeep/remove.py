@@ -16,6 +16,8 @@ from ....common.workspace import WorkspaceLike
 from ...images import likeness
 from ...publishers import publisher_names
 from ..articles import delete_pages
+from ..bans import forget_showing, removed_as
+from ..queue import PendingPhoto
 from ..sighting import caption_hash, now_text
 from ..store import ID_DIGITS, IN_LIST, Archive
 from .targets import Configured, find_photos, find_publisher, find_sources
@@ -84,6 +86,7 @@ def apply_removal(workspace: WorkspaceLike, removal: Removal) -> None:
         with archive.transaction():
             going = _select(archive, removal)  # again, since a crawl may have added some
             _record(archive, removal, going, looks)
+            _forget_awaiting(archive, removal, going)
             _delete_articles(archive, removal, going)
             _delete_queued(archive, removal, going)
             archive.run(f"DELETE FROM sightings WHERE row {IN_LIST}", [row["row"] for row, _ in going])
@@ -167,6 +170,16 @@ def _delete_articles(archive: Archive, removal: Removal, going: Going) -> None:
         (row["caption"], row["page_url"]) for row, _ in going if row["caption"] and row["page_url"] in staying
     )
     archive.db.executemany("UPDATE articles SET text = replace(text, ?, '') WHERE url = ?", quotes)
+
+
+def _forget_awaiting(archive: Archive, removal: Removal, going: Going) -> None:
+    """A page on which the photo was yet to be fetched holds its caption too."""
+    urls = {row["image_url"] for row, _ in going if row["sha256"] in removal.photos}
+    query = f"SELECT payload FROM urls WHERE kind = 'photo' AND state != 'done' AND url {IN_LIST}"
+    for payload in archive.values(query, urls) - {"{}"}:
+        said = PendingPhoto.from_json(payload).sighting
+        if sha256 := removed_as(archive, said):
+            forget_showing(archive, said, sha256)
 
 
 def _delete_queued(archive: Archive, removal: Removal, going: Going) -> None:

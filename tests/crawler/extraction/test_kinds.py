@@ -146,6 +146,31 @@ def test_a_live_blog_gives_every_photo_the_time_of_its_post(page):
     assert [photo.published.day for photo in extract(page, URL).photos] == list(DAYS)
 
 
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<div class="css-1x"><div><time datetime="{time}">09:00</time></div><div>{body}</div></div>',
+        '<article data-timestamp="{time}"><span class="time">09:00</span>{body}</article>',
+        '<div itemprop="liveBlogUpdate"><meta itemprop="datePublished" content="{time}">{body}</div>',
+        '<section><span class="date">{day} March 2024, 09:00</span>{body}</section>',
+        '<h3><time datetime="{time}">09:00</time></h3>{body}',
+    ],
+    ids=["unnamed", "attribute", "microdata", "text", "flat"],
+)
+def test_a_page_that_calls_itself_live_may_mark_its_posts_in_any_way(markup):
+    bodies = {day: PROSE + figure(f"The quay on day {day}.", f'<img src="/{day}.jpg">') for day in DAYS}
+    posts = [
+        markup.format(day=day, time=f"2024-03-{day}T09:00:00Z", body=body) for day, body in bodies.items()
+    ]
+    page = extract(f"<main><h1>Storm, as it happened</h1><div>{''.join(posts)}</div></main>", URL)
+    assert [photo.published.day for photo in page.photos] == list(DAYS)
+
+
+def test_the_date_above_a_sites_logo_is_todays():
+    masthead = '<div class="date">Monday, September 24, 2018</div><h1><a href="/">The Quay Times</a></h1>'
+    assert extract(f"<div><div>{masthead}</div><div>{PROSE * 3}</div></div>", URL).published is None
+
+
 def test_a_live_blogs_updates_in_json_ld():
     update = {"datePublished": "2024-03-09T09:00Z", "image": {"url": "/a.jpg"}}
     data = json.dumps({"@type": "LiveBlogPosting", "liveBlogUpdate": [update]})

@@ -6,6 +6,8 @@ SITE = "https://news.example"
 URL = f"{SITE}/coast/harbour-in-pictures"
 PROSE = "<p>The harbour reopened on Monday after a winter of repairs to the quay and the old lock.</p>" * 9
 FIGURE = '<figure><img src="/a.jpg"><figcaption>A ferry at dawn.</figcaption></figure>'
+MENU = "<nav>" + '<a href="/coast">News from the coast</a>' * 60 + "</nav>"
+BANNER = "<p>We and our partners store identifiers on your device to personalise advertising.</p>"
 
 
 def test_headline_language_and_canonical_url():
@@ -24,6 +26,12 @@ def test_headline_language_and_canonical_url():
         ("/in-pictures.html", "/in-pictures-2.html", True),
         ("/story.php?id=7", "/story.php?id=7&page=2", True),
         ("/in-pictures/seite-2", "/in-pictures/seite-3", True),
+        ("/in-pictures?start=10", "/in-pictures?start=20", True),
+        ("/g.php?id=7&n=2", "/g.php?id=7&n=3", True),
+        ("/fotos/sturm-1.html", "/fotos/sturm-2.html", True),
+        ("/gallery/77/1", "/gallery/77/2", True),
+        ("/storm-12345.html", "/storm-12345-p2.html", True),
+        ("/index.php?p=7", "/index.php?p=8", False),
         ("/story.php?id=7", "/story.php?id=8", False),
         ("/news/12", "/news/13", False),
         ("/in-pictures", "/ferry-fares-rise", False),
@@ -65,6 +73,9 @@ def test_only_a_page_without_a_story_redirects():
         ("<h1>Sorry</h1><p>The site is down for maintenance.</p>", "maintenance"),
         ("<title>Just a moment...</title>", "challenge"),
         ("<script>window._cf_chl_opt = {}</script>", "challenge"),
+        (f"{MENU}<h1>Down for maintenance</h1>{FIGURE}{MENU}", "maintenance"),
+        (f"<h1>Welcome</h1>{FIGURE}{BANNER * 20}<form><button>Einverstanden</button></form>", "consent"),
+        (f"<h1>Harbour reopens</h1>{FIGURE}<div>{BANNER}<button>Accept</button></div>", ""),
         ("<h1>Sign in</h1><form></form>", "login"),
         (f"<h1>Lock shut for maintenance</h1>{FIGURE}{PROSE}<button>Accept cookies</button>", ""),
         (f'<meta name="date" content="2024-03-05"><h1>Privacy law passes</h1>{FIGURE}', ""),

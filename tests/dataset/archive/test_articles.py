@@ -71,6 +71,17 @@ def test_text_and_headline_are_those_of_the_cutoff_and_give_no_caption_away(arch
     ]
 
 
+def test_a_caption_is_cut_from_a_longer_paragraph_and_a_name_is_not(archive):
+    story = "Ana Ruiz said that the pilots had asked for it for years, and that the council had paid at last."
+    html = f"<article><p>Gallery. {CAPTION.upper()} {story} {CAPTION}</p><p>Ana Ruiz</p></article>".encode()
+    store_article(
+        archive, ARTICLE, compress_page(page().replace(b"<article>", html.removesuffix(b"</article>")))
+    )
+    archive.add(archive.store(photo_bytes(1)), Sighting(source=FEED, page_url=URL, caption="Ana Ruiz"))
+    text = article_texts(archive.workspace, [URL])["text"][0]
+    assert text.startswith(f"Gallery. {story}\nThe council paid")
+
+
 def test_a_damaged_page_is_named_and_mended_from_a_merged_copy_or_a_new_version(archive, tmp_path):
     import_path(tmp_path / "backup", archive.workspace)
     assert import_path(tmp_path / "backup", archive.workspace).added == 0

@@ -8,10 +8,12 @@ from cutline.crawler.sources.configuration import add_sources, source_at
 from cutline.crawler.sources.status import status
 from cutline.dataset import import_path
 from cutline.dataset.archive import Archive, Sighting
+from cutline.dataset.archive.articles import stored_pages
 from cutline.dataset.archive.bans import taken_down
 from cutline.dataset.archive.queue import enqueue_photo, unfetched
 from cutline.workflows.removal import lift_bans, list_bans, remove
 from tests.crawler.site import Site, article, feed
+from tests.crawler.support import run
 from tests.support import cutline, photo_bytes
 
 A, B = "https://a.example/feed", "https://b.example/feed"
@@ -198,6 +200,35 @@ def test_a_lifted_ban_lets_back_all_but_what_was_named_by_itself(workspace):
         lift_bans(workspace, [A])
     lift_bans(workspace, [HASHES[2][:8]])
     assert len(left(fill(workspace))) == 4 and not list_bans(workspace)
+
+
+@pytest.mark.parametrize("cache", ["cache/http", "elsewhere"])
+def test_no_page_or_cache_keeps_a_removed_photo_that_is_shown_again(tmp_path, cache):
+    (tmp_path / "cutline.toml").write_text(
+        f'[crawl.scrapy]\nHTTPCACHE_ENABLED = true\nHTTPCACHE_DIR = "{cache}"'
+    )
+    words, picture = "Zebedee Quill leaves the court.", photo_bytes(50)
+
+    def traces():
+        with Archive(tmp_path) as archive:
+            found = [page.body for page in stored_pages(archive)]
+        found += [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
+        return sum(words.encode() in each or each == picture for each in found)
+
+    with Site() as site:
+        site["/a.jpg"] = site["/copy.jpg"] = picture
+        site["/news/1"] = site["/news/2"] = article(("/a.jpg", words))
+        site["/news/3"] = article(("/copy.jpg", words), head="<meta name=other>")
+        site["/feed"] = feed(site.url("/news/1"))
+        run(tmp_path, site.url("/feed"))
+        assert traces()
+        remove(tmp_path, site.url("/a.jpg"))
+        assert not traces()
+        site["/feed"] = feed(site.url("/news/2"), site.url("/news/3"), site.story(4))
+        assert run(tmp_path, site.url("/feed")).drops == {"removed": 2}
+        assert not traces()
+        lift_bans(tmp_path, [hashlib.sha256(picture).hexdigest()])
+        assert run(tmp_path, site.url("/feed")).photos == 3
 
 
 def test_a_crawl_brings_back_what_was_removed_by_mistake(tmp_path):
