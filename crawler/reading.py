@@ -9,7 +9,9 @@ from scrapy.http import Response
 
 from ..common.errors import Rejected
 from ..dataset.archive.articles import stored_page, stored_urls
+from ..dataset.archive.corrections import page_sightings
 from ..dataset.archive.crawling.jobs import Job
+from ..dataset.archive.crawling.repeats import STAND_IN
 from ..dataset.archive.crawling.retries import last_reading
 from ..dataset.archive.queue import article_key
 from ..dataset.urls import page_url
@@ -24,6 +26,7 @@ from .session import CrawlSession
 LOOKS_AT_A_BARE_PAGE = 2  # one with neither photo nor date may be a notice that extraction does not know
 READ_TOGETHER = 16
 
+_MARKED_UP = ("json-ld", "meta", "microdata", "time", "post")  # the places where a page states its date
 _NOTHING = Page([], None, "", frozenset(), None, False)
 
 
@@ -47,6 +50,8 @@ class PageReader:
             page.photos or page.published or page.next_url or page.directives or job.kind != "article"
         )
         failure = stand_in(page)
+        if not failure and page.may_stand_in and owner and self._had_own_date(page_url(url)):
+            failure = TransientError(STAND_IN, "the article stated its date, and this page does not")
         if not failure and is_bare and job.attempts + 1 < LOOKS_AT_A_BARE_PAGE:
             failure = TransientError("no-photos", "it has neither a captioned photo nor a date")
         if failure:
@@ -68,6 +73,10 @@ class PageReader:
             owner=owner,
         )
         return PageItem(url, page, response.body, headers, job, reading)
+
+    def _had_own_date(self, url: str) -> bool:
+        earlier = page_sightings(self._session.archive, url)
+        return any(old.is_current and old.sighting.published_source in _MARKED_UP for old in earlier)
 
     def closed(self, job: Job, failure: Rejected) -> PageItem:
         """The item for an article that was not given. On a first reading, its listing's photos stand in."""

@@ -138,6 +138,9 @@ class PhotoSpider(PoliteSpider):
                 and not is_home(job.url)
                 and is_front_page(response.body, response.url)
             ):
+                notice = (await self._pages.read(job, response)).failure
+                if notice and notice.reason in ("maintenance-page", "challenge-page", "consent-page"):
+                    raise notice
                 raise Rejected("sent-to-home-page", f"it redirects to {response.url}")
             if job.kind == "article" and not _is_html(response) and is_listing(response.body):
                 self._readers[job.source].adopt(job)

@@ -9,6 +9,7 @@ from scrapy.utils._compression import _DecompressionMaxSizeExceeded
 
 from ...common.errors import Rejected
 from ...dataset.urls import host_of, web_url
+from ..extraction.walls import CHALLENGE_SCRIPT
 from ..queue.failures import TransientError
 from .handler import too_large
 
@@ -16,6 +17,8 @@ MAX_REDIRECTS = 10
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _TRANSIENT = (202, 408, 425, 429)  # and all from 500 on
+_CHALLENGES = (400, 401, 405, 406)  # with which some CDNs send theirs
+_CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-dd-b")
 _CONDITIONS = ("If-None-Match", "If-Modified-Since")
 
 
@@ -52,7 +55,8 @@ class HttpErrorMiddleware:
         if status in (200, 203) or (status == 304 and any(name in request.headers for name in _CONDITIONS)):
             return response
         # A CDN's challenge is a 403. For robots.txt and its like, that status says that there is none.
-        may_pass = status in _TRANSIENT or (status == 403 and request.meta.get("kind") != "rules")
+        is_challenge = status == 403 or (status in _CHALLENGES and _is_challenge(response))
+        may_pass = status in _TRANSIENT or (is_challenge and request.meta.get("kind") != "rules")
         failure = TransientError if status >= 500 or may_pass else Rejected
         raise failure(f"http-{status}", next((known.phrase for known in HTTPStatus if known == status), ""))
 
@@ -63,3 +67,8 @@ class HttpErrorMiddleware:
             raise TransientError("cut-short", "the response cannot be decompressed")
         if isinstance(exception, IgnoreRequest):
             raise Rejected("ignored", str(exception) or "by a middleware")
+
+
+def _is_challenge(response: Response) -> bool:
+    is_marked = any(name in response.headers for name in _CHALLENGE_HEADERS)
+    return is_marked or bool(CHALLENGE_SCRIPT.search(response.body.decode("latin-1")))

@@ -57,7 +57,10 @@ def _checked_photo(download: Download, max_pixels: int) -> StoredFile:
         is_framed = any(header(download.headers, name) for name in ("content-length", "transfer-encoding"))
         if not body or (error.reason == "damaged-photo" and not is_framed):
             raise TransientError("cut-short", "the connection closed before the photo's end") from error
-        if error.reason == "not-a-photo" and _HTML.search(body[:1024]):
+        is_page = (
+            header(download.headers, "content-type").lower().startswith(("text/html", "application/json"))
+        )
+        if error.reason == "not-a-photo" and (is_page or _HTML.search(body[:1024])):
             raise TransientError(
                 "not-a-photo", "a web page, such as a notice of an outage, came in its place"
             ) from error

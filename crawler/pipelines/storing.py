@@ -9,7 +9,7 @@ from typing import Any
 from ...common.errors import Rejected
 from ...dataset.archive import StoredFile
 from ...dataset.archive.articles import Article, store_article
-from ...dataset.archive.crawling.repeats import REPEATED, is_repeated
+from ...dataset.archive.crawling.repeats import STAND_IN, is_repeated
 from ...dataset.archive.crawling.retries import reopen_article
 from ...dataset.archive.placeholders import withhold_if_placeholder
 from ...dataset.archive.queue import PendingPhoto, is_done, mark_done
@@ -50,7 +50,7 @@ class PagePipeline(SessionComponent):
         if item.failure and not page.photos:
             return
         if self._is_stand_in(item):
-            item.failure = TransientError(REPEATED, "the same page came for other articles")
+            item.failure = TransientError(STAND_IN, "the same page came for other articles")
             return
         session.reports[job.source].articles += not item.failure
         latest = max(filter(None, (page.published, *(each.published for each in page.photos))), default=None)

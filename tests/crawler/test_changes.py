@@ -83,14 +83,17 @@ def test_rereading_keeps_what_the_feed_said(tmp_path, site):
         WALL,
         redirect("/wall"),
         Reply(status=403),
+        Reply('<script src="//ct.captcha-delivery.com/c.js"></script>', status=401),
+        Reply(status=405, headers={"x-amzn-waf-action": "captcha"}),
+        redirect("/"),
         "<html><body><p>Verið velkomin aftur á morgun.</p></body></html>",
     ],
-    ids=["wall", "redirect", "403", "unknown-notice"],
+    ids=["wall", "redirect", "403", "401", "405", "home", "unknown-notice"],
 )
 def test_what_stands_in_for_an_article_is_neither_final_nor_kept(tmp_path, site, answer):
     url = site.stories([1, 2])
     site["/wall"], site["/news/1"] = WALL, [answer, site.routes["/news/1"]]
-    site["/photos/2.jpg"] = [Reply(status=403), photo_bytes(2)]
+    site["/"], site["/photos/2.jpg"] = WALL, [Reply(status=403), photo_bytes(2)]
     assert run(tmp_path, url).waiting == 2
     with Archive(tmp_path) as archive:
         assert not stored_page(archive, site.url("/news/1"))
@@ -207,6 +210,19 @@ def test_a_later_date_brings_a_corrected_caption_and_a_swapped_photo(tmp_path, s
         )
         run(tmp_path, listed_on(site, day))
         assert current(tmp_path) == [caption(2)] and current(tmp_path, "sha256") != before
+
+
+def test_a_wall_in_unknown_words_corrects_no_caption(tmp_path, site):
+    site.story(1)
+    run(tmp_path, listed_on(site, 5))
+    notice = (
+        '<h1>Lokað í dag</h1><figure><img src="/a.jpg"><figcaption>Fólk að störfum.</figcaption></figure>'
+    )
+    site["/news/1"] = [notice, article(("/photos/1.jpg", caption(2)))]
+    assert run(tmp_path, listed_on(site, 6)).drops == {"stand-in-page": 1}
+    assert current(tmp_path) == [caption(1)]
+    run(tmp_path, site.url("/feed"))
+    assert current(tmp_path) == [caption(2)]
 
 
 def test_a_caption_that_still_waits_for_its_photo_is_corrected_too(tmp_path, site):

@@ -7,7 +7,7 @@ from ..store import IN_LIST, Archive
 from .jobs import Job
 from .retries import cancel_photos
 
-REPEATED = "repeated-page"
+STAND_IN = "stand-in-page"
 _REPEATS = 3  # one article may well have two addresses
 _WITH_LOOK = "json_extract(payload, '$.look') = ? AND json_extract(payload, '$.look') NOT NULL"
 
@@ -36,7 +36,7 @@ def is_repeated(
     archive.run(
         "UPDATE urls SET state = 'waiting', reason = ?, run = ?,"
         f" payload = json_remove(payload, '$.seen_at') WHERE id {IN_LIST}",
-        REPEATED,
+        STAND_IN,
         run,
         [*taken, job.id],
     )
