@@ -109,7 +109,7 @@ class Captioning(Task[Captioner]):
         learned = export.loc[export["split"].isin({"train", "dev"} - {split}), "clean_caption"]
         judge = Judge(captioned, learned.tolist(), analyze)
         figures = judge.figures(judge.counts(captions))
-        del figures["invented_name_rate"]  # an export has no articles
+        del figures["invented_name_rate"]  # it needs the articles, which this table lacks
         return figures
 
     @classmethod
