@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 
+from ..addresses import absolute
 from ..parsing import Element
 from ..photo import folded
 from ..structure import roles
@@ -22,7 +23,7 @@ _DATED_NAME = re.compile(r"(?i)date|datum|publi|posted|time|fecha|byline|meta|su
 _OTHER_NAME = re.compile(
     r"(?i)related|teaser|comment(?!s?[-_]?(?:count|enabled|open))|recomm|sidebar|latest|popular|tweet|today"
 )
-_HOME = re.compile(r"/|(?:https?:)?//[^/?#]+/?")
+_HOME = re.compile(r"https?://[^/?#]+(?:/(?:index\.\w+)?)?")
 _UNSEEN = ("script", "style", "head", "title", "option", "textarea", "noscript")
 
 
@@ -78,7 +79,7 @@ def own_lines(outline: Outline) -> Iterator[Line]:
     runs = list(_runs(outline.root))
     start = _headline_index(runs, outline)
     paragraphs = [index for index, (_, text) in enumerate(runs) if len(text) > _MAX_LINE]
-    starts_at_logo = bool(runs) and _leads_home(runs[start][0])
+    starts_at_logo = bool(runs) and _leads_home(runs[start][0], outline.base)
     for index, (element, text) in enumerate(runs):
         if len(text) > _MAX_LINE or not _YEAR.search(text):
             continue
@@ -126,9 +127,9 @@ def _is_in_masthead(element: Element, lines_above: int, outline: Outline) -> boo
     return element.tag != "time" and {shared.tag, outline.article.tag} <= {"body", "html"}
 
 
-def _leads_home(element: Element) -> bool:
+def _leads_home(element: Element, base: str) -> bool:
     links = [each for each in (element, *islice(element.iterancestors(), 4)) if each.tag == "a"]
-    return any(_HOME.fullmatch(each.get("href", "")) for each in links)
+    return any(_HOME.fullmatch(absolute(each.get("href", ""), base) or "") for each in links)
 
 
 def _is_modification(element: Element) -> bool:

@@ -167,7 +167,7 @@ def test_a_page_that_calls_itself_live_may_mark_its_posts_in_any_way(markup):
 
 
 def test_the_date_above_a_sites_logo_is_todays():
-    masthead = '<div class="date">Monday, September 24, 2018</div><h1><a href="/">The Quay Times</a></h1>'
+    masthead = '<div class="date">Monday, September 24, 2018</div><h1><a href="../index.html">Quay</a></h1>'
     assert extract(f"<div><div>{masthead}</div><div>{PROSE * 3}</div></div>", URL).published is None
 
 
