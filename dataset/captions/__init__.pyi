@@ -7,6 +7,7 @@ from .record import Analysis as Analysis
 from .settings import CaptionSettings as CaptionSettings
 from .table import analysis_table as analysis_table
 from .text.file_photos import is_file_photo as is_file_photo
+from .text.photo_dates import is_dated_before as is_dated_before
 from .text.recurring import split_recurring_credits as split_recurring_credits
 from .vocabulary import Vocabulary as Vocabulary
 from .vocabulary import caption_vocabularies as caption_vocabularies

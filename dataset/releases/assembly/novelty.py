@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...archive.captures import capture_dates
 from ...archive.tallies import Tallies
-from ...captions import is_file_photo
+from ...captions import is_dated_before, is_file_photo
 from ..manifest import HELD_OUT, SPLITS
 from ..stories import page_numbers
 from .selection import Selection
@@ -70,7 +70,14 @@ def why_old(tallies: Tallies, rows: pd.DataFrame) -> np.ndarray:
     is_file = np.array([is_file_photo(caption) or is_file_photo(credit) for caption, credit in said])
     captured = capture_dates(tallies.archive, hashes := rows["sha256"].tolist())
     days = np.array([captured[one].date() if one in captured else None for one in hashes], "datetime64[D]")
-    return np.select([is_file, days_of(rows) - days > MAX_AGE], ["file-photo", "old-capture"], "")
+    earliest = days_of(rows) - np.timedelta64(MAX_AGE.days, "D")
+    dated = zip(rows["caption"].tolist(), earliest.tolist(), is_file.tolist(), strict=True)
+    is_dated_old = [
+        bool(day) and not known and is_dated_before(caption, day) for caption, day, known in dated
+    ]
+    return np.select(
+        [is_file, (days < earliest) | np.array(is_dated_old, bool)], ["file-photo", "old-capture"], ""
+    )
 
 
 def keep_held_out_new(selection: Selection, earlier: pd.DataFrame, starts: list[date]) -> None:

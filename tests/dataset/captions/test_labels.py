@@ -1,10 +1,11 @@
 """What is read from captions before they are analysed: recurring credits, and the label of a file photo."""
 
 import random
+from datetime import date
 
 import pytest
 
-from cutline.dataset.captions import is_file_photo, split_recurring_credits
+from cutline.dataset.captions import is_dated_before, is_file_photo, split_recurring_credits
 
 SAID = [f"The mayor opens the {thing}" for thing in ("bridge", "school", "pool", "fair", "market", "zoo")]
 
@@ -102,3 +103,43 @@ def test_file_photos(caption):
 )
 def test_other_files(caption):
     assert not is_file_photo(caption)
+
+
+@pytest.mark.parametrize(
+    "caption",
+    [
+        "In this Jan. 5, 2019 photo, Ann Lee, who resigned on Tuesday, speaks.",
+        "This 2018 handout photo shows the mill.",
+        "Ann Lee speaks in Oslo , Norway , Nov . 13 , 2010 . She died Tuesday .",
+        "Women who fled the fighting wait at a camp, Wednesday, Sept. 7, 2016.",
+        "Voters queue on 14th March 2024 in Leeds.",
+        "OSLO, NORWAY - MARCH 2, 2024: Ann Lee speaks.",
+        "Ann Lee at a rally in 2021.",
+        "Ann Lee at a rally in February 2024.",
+        "A ferry docks on Feb. 31, 2024.",
+    ],
+)
+def test_captions_that_date_their_photo(caption):
+    assert is_dated_before(caption, date(2024, 4, 10))
+    assert not is_dated_before(caption, date(2010, 1, 1))
+
+
+@pytest.mark.parametrize(
+    "caption",
+    [
+        "",
+        "Ann Lee speaks in Oslo, May 3, 2024.",
+        "Ann Lee speaks in Oslo, April 10, 2024.",
+        "Ann Lee speaks in Oslo in April 2024.",
+        "Ann Lee speaks in Oslo in 2024.",
+        "Flowers lie at the grave of Ann Lee, who died on Nov. 13, 2010.",
+        "People remember the Sept. 11, 2001 attacks.",
+        "Ann Lee, in jail since May 2019, leaves the court.",
+        "Ann Lee, elected in May 2019, speaks on Tuesday.",
+        "Ann Lee, elected in May 2019, speaks on 20 April 2024.",
+        "The mill stands empty. It closed on May 3, 2019.",
+        "A man drives his 1957 car past 2019 March Street.",
+    ],
+)
+def test_captions_that_date_something_else(caption):
+    assert not is_dated_before(caption, date(2024, 4, 10))

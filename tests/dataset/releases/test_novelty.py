@@ -73,6 +73,17 @@ def test_file_photos_and_old_captures_are_only_for_training(tmp_path):
     assert release.photos.set_index("sha256")["split"][hashes[:3]].tolist() == ["test", "train", "train"]
 
 
+def test_a_photo_that_its_caption_dates_long_ago_is_only_for_training(tmp_path):
+    rows = [
+        row(30 + n, published=day(published), caption=f"A ferry leaves the harbour, {day(shot):%B %d, %Y}.")
+        for n, (published, shot) in enumerate([(7, -23), (0, -60), (7, -24)])
+    ]
+    hashes = add(tmp_path, rows + daily_rows(8))
+    release = build(tmp_path, days=DAYS)
+    assert release.manifest.excluded == {"old-capture": 1}
+    assert release.photos.set_index("sha256")["split"][hashes[:2]].tolist() == ["test", "train"]
+
+
 def test_a_page_lies_in_one_split(tmp_path):
     pages = {2: "https://a.example/live", 3: "https://a.example/live"}
     pages |= {4: "http://www.a.example/live/#post-9", 7: "https://a.example/live?utm_source=x"}
