@@ -139,6 +139,7 @@ def compare(
     >>> print(found.sentence)
     """
     chosen, pair = _find(workspace, (a, b), task.lower(), vocabulary and vocabulary.lower(), release)
+    pair = [result.as_shown(chosen.manifest.splits["test"].first_day) for result in pair]
     photos, in_time = chosen.photos, chosen.manifest.split == "time"
     for result in pair:
         photos = photos[photos["id"].isin(result.table(chosen.workspace, "photos")["id"])]

@@ -92,7 +92,9 @@ def over_words(aggregate: Aggregate, words: Values, degrees: float) -> dict[str,
         aggregate(folds * (words["test_photos"][sample] > 0), {name: v[sample] for name, v in words.items()})
         for sample in range(samples if degrees else 1)
     ]
-    return {name: Replicates(np.array([[row[name] for row in rows]]), degrees) for name in rows[0]}
+    hit = float(np.mean(1 / words["test_photos"][0])) / size  # what one photo that comes first adds to mAP
+    grids = {name: np.array([[row[name] for row in rows]]) for name in rows[0]}
+    return {name: Replicates(grid, degrees, unseen=hit**2 / 2) for name, grid in grids.items()}
 
 
 def mean_average_precision(weights: np.ndarray, words: Values) -> Values:

@@ -23,6 +23,11 @@ from .statistics import TOO_LITTLE, Replicates
 
 TABLES = ("photos", "words", "replicates", "places")  # all that a result may have
 LEGACY_MARK = "‡"
+# Our models that learned from the release alone. No other model could take one of their names.
+_NOT_PRETRAINED_IN_FORMAT_1 = (
+    *("frequency", "crm", "crm-original", "crm-voting", "mbrm"),
+    *("cooccurrence", "translation", "cmrm", "pwdd", "pwdd-unweighted"),
+)
 
 log = logging.getLogger(__name__)
 
@@ -182,8 +187,10 @@ class Result(BaseModel):
         if not self.is_legacy:
             return self
         published = pd.to_datetime(pd.Series([first_test_day]), utc=True)
+        pretrained = False if self.model in _NOT_PRETRAINED_IN_FORMAT_1 else None
         shown = {
-            "contamination": contamination(published, self.training_data_ends),
+            "pretrained": pretrained,
+            "contamination": contamination(published, self.training_data_ends, pretrained),
             "parameters": publishable(self.parameters),
             "encoder": self.encoder and re.sub(r"(?<![^+])/[^+]*/", "", self.encoder),
         }
@@ -192,7 +199,7 @@ class Result(BaseModel):
     def replicates(self, workspace: WorkspaceLike, name: str) -> Replicates:
         """One of its leaderboard's measures under the jackknife, to be paired with another model's."""
         row = self.table(workspace, "replicates").set_index("metric").to_dict("index")[name]
-        return Replicates(row["grids"].reshape(row["shape"]), row["degrees"])
+        return Replicates(row["grids"].reshape(row["shape"]), row["degrees"], unseen=row.get("unseen", 0))
 
     def path(self, workspace: Workspace) -> Path:
         return result_path(workspace, self.release, self.coverage, self.model, self.vocabulary)
@@ -224,11 +231,11 @@ class Result(BaseModel):
 def replicates_table(task: str, figures: Mapping[str, Replicates]) -> pd.DataFrame:
     """The table that `Result.replicates` reads."""
     rows = [
-        (name, f.grids.ravel(), f.grids.shape, f.degrees)
+        (name, f.grids.ravel(), f.grids.shape, f.degrees, f.unseen)
         for name, f in figures.items()
         if name in MEASURES_OF[task]
     ]
-    return pd.DataFrame(rows, columns=["metric", "grids", "shape", "degrees"])
+    return pd.DataFrame(rows, columns=["metric", "grids", "shape", "degrees", "unseen"])
 
 
 def results_folder(workspace: Workspace, release: str, coverage: PhotoSet) -> Path:

@@ -67,9 +67,9 @@ class Blocks:
 
     def replicates(self, figure: np.ndarray, judged: np.ndarray | None = None) -> "Replicates":
         """A figure's (1 + blocks,) values, made from `totals` of the `judged` photos, by default all."""
-        return Replicates(
-            figure[None, :, None], self.degrees(np.ones(len(self.block), bool) if judged is None else judged)
-        )
+        judged = np.ones(len(self.block), bool) if judged is None else judged
+        unseen = 2 / max(int(judged.sum()), 1) ** 2  # as Agresti and Coull add two successes
+        return Replicates(figure[None, :, None], self.degrees(judged), unseen=unseen)
 
     def mean(self, values: np.ndarray) -> "Replicates":
         """The mean of (photos,) values, without those that are NaN."""
@@ -152,10 +152,13 @@ class Replicates:
     grids: np.ndarray
     degrees: float
     stories: int = 0  # if it is a mean over photos
+    # Near chance a figure rests on rare hits. Where none occurred the jackknife sees no variance, and would
+    # call the model clearly worse than one that never varies. So a lead has an unseen hit's variance too.
+    unseen: float = 0
 
     @classmethod
     def of_seeds(cls, runs: Sequence["Replicates"]) -> "Replicates":
-        return cls(np.concatenate([run.grids for run in runs]), runs[0].degrees, runs[0].stories)
+        return replace(runs[0], grids=np.concatenate([run.grids for run in runs]))
 
     def estimate(self, less: "Replicates | None" = None) -> Estimate:
         """The mean over seeds, or its lead over another figure on the same photos and words."""
@@ -163,7 +166,7 @@ class Replicates:
         value = float(grid[0, 0])
         if not self.degrees or np.isnan(grid).any():
             return Estimate(value)
-        parts = [(_variance(grid), self.degrees)]
+        parts = [(_variance(grid) + (self.unseen if less else 0), self.degrees)]
         for seeds in (one.grids[:, 0, 0] for one in (self, less) if one and len(one.grids) > 1):
             parts.append((seeds.var(ddof=1) / len(seeds), len(seeds) - 1))
         variance, spread = sum(v for v, _ in parts), sum(v**2 / degrees for v, degrees in parts)

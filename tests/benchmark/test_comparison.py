@@ -127,7 +127,7 @@ def test_a_result_in_format_1_is_shown_and_compared_but_not_tested(tmp_path):
     bench(tmp_path, ["frequency"], ["named-entity"])
     (board,) = leaderboards(load(tmp_path))
     old, new, _ = board.rows()
-    assert old[1:5] == ["crm ?", "1.000", "1.000–1.000 ‡", "not tested"] and new[3] == "too little data"
+    assert old[1:5] == ["crm", "1.000", "1.000–1.000 ‡", "not tested"] and new[3] == "too little data"
     assert any("earlier Cutline" in note for note in board.notes)
     found = compare(tmp_path, "crm", "frequency")
     assert (found.verdict, found.interval) == ("not tested", None)

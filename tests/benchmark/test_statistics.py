@@ -4,6 +4,7 @@ import pytest
 from scipy import sparse, stats
 
 from cutline.benchmark.metrics.aggregates import mean_average_precision, over_words, replicates
+from cutline.benchmark.metrics.annotation import Scorer
 from cutline.benchmark.results.statistics import Blocks, Replicates, holm, leave_out, verdict
 from speed.interval_quality import scored
 
@@ -92,6 +93,22 @@ def test_the_interval_of_a_mean_over_photos_covers_near_its_ends(share):
     bounds = np.array([blocks.mean(some).estimate().bounded_interval() for some in hits])
     assert np.mean((bounds[:, 0] <= share) & (share <= bounds[:, 1])) >= 0.92
     assert np.ptp(bounds, axis=1).mean() < 0.3
+
+
+def test_a_random_ranking_is_not_told_from_equal_scores_for_want_of_rare_hits():
+    random, blocks = np.random.default_rng(0), Blocks.of(photos(np.arange(100) // 2))
+    truth = np.eye(100)[:, :14] + np.eye(100)[:, 50:64]
+
+    def mean_precision(scores):
+        (scorer := Scorer(truth, blocks=blocks)).add(scores)
+        return over_words(mean_average_precision, scorer.judged.words, 20)["map"]
+
+    for draw, equal in (
+        (lambda: mean_precision(random.random(truth.shape)), mean_precision(np.zeros(truth.shape))),
+        (lambda: blocks.mean(1 / random.integers(1, 1001, 100)), blocks.mean(np.full(100, 0.00749))),
+    ):
+        leads = [draw().estimate(less=equal) for _ in range(150)]
+        assert np.mean([verdict(lead.value, lead.p_value) == "clear" for lead in leads]) <= 0.05
 
 
 def test_holm_steps_down():
