@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SPEED = $(BIN)/python -m speed $(TOPICS) $(if $(WORK),--work '$(WORK)')
 
-.PHONY: demo test test-darktable test-endpoint install speed speed-page peers
+.PHONY: demo test test-darktable test-endpoint test-harnesses install speed speed-page peers
 
 demo: install
 	$(BIN)/cutline demo
@@ -23,7 +23,10 @@ test-endpoint: .venv/installed-test
 	$(INSTALL) 'transformers[serving]'
 	CUTLINE_TEST_SERVER=1 $(BIN)/pytest tests/benchmark/captioning/test_vision_language.py
 
-speed: .venv/installed-test peers
+test-harnesses: .venv/installed-test .venv-harnesses/installed
+	HARNESSES=.venv-harnesses $(BIN)/pytest tests/dataset/exporting/real_harnesses.py
+
+speed: .venv/installed-test peers .venv-harnesses/installed
 	$(SPEED) $(if $(SIZE),--size $(SIZE)) $(if $(PHOTOS),--photos '$(PHOTOS)') \
 		$(if $(CAPTIONS),--captions '$(CAPTIONS)') $(if $(PAGES),--pages '$(PAGES)')
 
@@ -39,6 +42,11 @@ peers: .venv-peers/installed
 	.venv-peers/bin/python -m pip install --quiet --no-deps --requirement $<
 	$(PYTHON) -m venv .venv-peers/fundus
 	.venv-peers/fundus/bin/python -m pip install --quiet --no-deps --requirement speed/peers/fundus.txt
+	touch $@
+
+.venv-harnesses/installed: tests/dataset/exporting/harnesses.txt
+	$(PYTHON) -m venv --clear .venv-harnesses
+	.venv-harnesses/bin/python -m pip install --quiet --requirement $<
 	touch $@
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python

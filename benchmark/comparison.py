@@ -9,12 +9,12 @@ import pandas as pd
 from pydantic import BaseModel
 
 from ..common.errors import CutlineError
+from ..common.text import latex_text
 from ..common.workspace import WorkspaceLike
 from ..dataset.releases import Release, load
 from .results import statistics
 from .results.contamination import Contamination, contamination, published_after, worst
 from .results.history import newest_data_first
-from .results.latex import latex_text
 from .results.leaderboard import BoardKey
 from .results.measures import MEASURES_OF
 from .results.records import Result, read_results

@@ -23,7 +23,8 @@ def export(
         typer.Option(
             "--format",
             metavar="NAME",
-            help="imagefolder, webdataset, csv, croissant, urls (no photos) or qrels.",
+            help="imagefolder, webdataset, csv, croissant, urls (no photos), qrels, mteb, clip-benchmark"
+            " or lmms-eval.",
         ),
     ] = "imagefolder",
     release: Annotated[str | None, typer.Option(metavar="NAME", help="[default: the newest]")] = None,

@@ -32,6 +32,7 @@ def init(
     from ..benchmark.settings import BenchSettings
     from ..crawler.settings import CrawlSettings
     from ..crawler.sources.starter import write_config
+    from ..dataset.exporting.citation import ExportSettings
     from ..dataset.releases import BuildSettings
     from ..dataset.releases.retention import DailySettings
 
@@ -42,6 +43,7 @@ def init(
             "crawl": crawl,
             "build": BuildSettings.model_validate({}),
             "bench": BenchSettings(),
+            "export": ExportSettings(),
             "daily": DailySettings(),
         },
         starter=starter,

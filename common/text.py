@@ -1,4 +1,4 @@
-"""Text as it comes out of users' files."""
+"""Text as it comes out of users' files, and as it goes into LaTeX."""
 
 import math
 import unicodedata
@@ -10,6 +10,13 @@ from .errors import CutlineError
 
 _USUAL = ["utf-8", "windows-1252"]
 _SAMPLE_BYTES = 16 << 20
+_NAMED = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"\\text{name}{{}}" for sign, name in _NAMED.items()}
+    | {sign: f"{{{sign}}}" for sign in "[]*"}  # which the `\\` that ends the row before would take as its own
+    | {"–": "--", "†": r"\dag{}", "‡": r"\ddag{}"}
+)
 
 
 def encoding_of(path: Path) -> str:
@@ -49,3 +56,8 @@ def as_text(value: object, encoding: str | None = None) -> str:
         value = int(value)
     text = str(value).replace("\0", " ").encode(errors="replace").decode()  # JSON allows lone surrogates
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def latex_text(text: str) -> str:
+    """Text that stays text in a LaTeX document."""
+    return text.translate(_LATEX)

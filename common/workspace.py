@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Settings = TypeVar("Settings", bound="BaseModel")
 WorkspaceLike: TypeAlias = "str | os.PathLike[str]"
 
-SECTIONS = ("crawl", "sources", "build", "bench", "daily")
+SECTIONS = ("crawl", "sources", "build", "bench", "export", "daily")
 
 
 class Workspace:

@@ -13,7 +13,8 @@ from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 
-from cutline.benchmark.metrics.captions import overlap_counts, overlap_figures, tokenize
+from cutline.benchmark.metrics.captions import overlap_counts, overlap_figures
+from cutline.dataset.captions.tokens import tokenize
 from speed.harness import Given, Row, Target
 from speed.harness.given import column
 from speed.stand_ins import PAPER_PHOTOS

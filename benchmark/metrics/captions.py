@@ -4,7 +4,6 @@ Each photo gets a row of numbers that can be added up, and the figures are funct
 photos can be left out again without reading a caption twice.
 """
 
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
@@ -16,45 +15,6 @@ ORDERS = (1, 2, 3, 4)  # of n-grams
 CIDER_SCALE = 10
 CIDER_SIGMA = 6  # of the Gaussian penalty on a difference in length, in tokens
 ROUGE_BETA = 1.2
-
-_UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO ", "KHMER", "MYANMAR")
-
-
-class _Spacing(dict[int, str]):
-    """A table for `str.translate`. A regular expression would cut Hindi words at their vowel signs."""
-
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        category = unicodedata.category(character)
-        if category[0] not in "LMN":
-            self[code] = "" if category == "Cf" else " "  # a soft hyphen or a joiner ends no word
-        else:
-            is_unspaced = unicodedata.name(character, "").startswith(_UNSPACED)
-            self[code] = f" {character} " if is_unspaced else character
-        return self[code]
-
-
-_SPACING = _Spacing()
-
-
-def tokenize(caption: str) -> list[str]:
-    """The tokens that captions are compared by.
-
-    Parameters
-    ----------
-    caption : str
-
-    Returns
-    -------
-    list of str
-        Its runs of letters and digits, in lower case. In a script without spaces, each character.
-
-    Examples
-    --------
-    >>> tokenize("Ann Lee’s 2-year-old goat, in Köln.")
-    ['ann', 'lee', 's', '2', 'year', 'old', 'goat', 'in', 'köln']
-    """
-    return unicodedata.normalize("NFKC", caption).lower().translate(_SPACING).split()
 
 
 def overlap_counts(written: Sequence[Sequence[str]], references: Sequence[Sequence[str]]) -> pd.DataFrame:
@@ -73,6 +33,7 @@ def overlap_counts(written: Sequence[Sequence[str]], references: Sequence[Sequen
 
     Examples
     --------
+    >>> from cutline.dataset.captions.tokens import tokenize
     >>> references = [tokenize("Two goats graze on a hill."), tokenize("The mayor opens the pier.")]
     >>> counts = overlap_counts([references[0], tokenize("A crowd.")], references)
     >>> counts["cider"].round(3).tolist(), float(overlap_figures(counts.sum())["rouge_l"])

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...common.spreadsheet import write_csv
+from ...common.text import latex_text
 from ...dataset.releases import Release
 from ...dataset.releases.card import literal
-from ..results.latex import latex_text
 from ..results.leaderboard import Board, Standing
 
 _TEXT_COLUMNS = ("model", "lead over next", "contamination", "encoder")

@@ -17,7 +17,7 @@ from ..releases.retention import keep_whole
 from .card import write_card
 from .hidden import hidden_ids, hidden_photos
 from .rows import ExportRows
-from .writers import WRITERS, query_id
+from .writers import HARNESSES, WRITERS, query_id
 
 __all__ = ["ExportReport", "export", "hidden_ids", "hidden_photos", "query_id"]
 
@@ -44,7 +44,8 @@ def export(
     folder : str or path-like
         It must be new or empty, and appears whole or not at all.
     format : str, default="imagefolder"
-        "imagefolder", "webdataset", "csv", "croissant", "urls" (which holds no photos) or "qrels".
+        "imagefolder", "webdataset", "csv", "croissant", "urls" (which holds no photos) or "qrels"; or, for
+        the tool of that name to run, "mteb", "clip-benchmark" or "lmms-eval".
     hide_test : bool, default=False
         Give the test photos without anything that would give their labels away, under ids that only this
         workspace can map.
@@ -75,7 +76,7 @@ def export(
             keep_whole(release.workspace, release.name)
             exported = ExportRows(release, hide_test=hide_test)
             WRITERS[format](exported, partial)
-            if format not in PHOTO_FREE and (articles := exported.articles())["text"].any():
+            if format not in (*PHOTO_FREE, *HARNESSES) and (articles := exported.articles())["text"].any():
                 articles.to_parquet(partial / ARTICLES, index=False)
                 exported.notes.append(f"{ARTICLES} has the headline and the text of each page.")
             write_card(exported, partial, format)

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from ..images import PLAIN_FORMATS
 from ..releases import Release
+from .citation import ExportSettings, bibtex
 
 TABLE = "photos.parquet"
 IMAGES = "images"
@@ -30,7 +31,9 @@ _CONTEXT = {
 } | {term: f"cr:{term}" for term in _TERMS.split()}
 
 
-def describe(release: Release, schema: pa.Schema, table_sha256: str) -> dict[str, Any]:
+def describe(
+    release: Release, settings: ExportSettings, schema: pa.Schema, table_sha256: str
+) -> dict[str, Any]:
     """The record set `photos` has a field for each column. If there are files, `images` joins it by id."""
     table = {"@type": "cr:FileObject", "@id": TABLE, "name": TABLE, "contentUrl": TABLE}
     files: list[dict[str, Any]] = [
@@ -44,16 +47,23 @@ def describe(release: Release, schema: pa.Schema, table_sha256: str) -> dict[str
         id = _file_field("id", "Text", "filename") | {"references": {"field": {"@id": "photos/id"}}}
         id["source"]["transform"] = {"regex": r"^([^.]+)\."}
         records.append(_record_set("images", [id, _file_field("image", "ImageObject", "content")]))
+    creators = [{"@type": "sc:Person", "name": name} for name in settings.authors]
+    creators += [{"@type": "sc:Organization", "name": name} for name in settings.organisations]
     return {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
-        "name": release.name,
-        "description": "News photos with captions and labels, built with Cutline. README.md is the card.",
+        "name": settings.title_of(release),
+        # The specification requires these two, so each has a stand-in.
+        "url": str(settings.url or f"urn:cutline:release:{release.fingerprint}"),
+        "creator": creators or [{"@type": "sc:Person", "name": "Anonymous"}],
+        "citeAs": bibtex(release, settings),
+        "description": "News photos with captions and labels, built with Cutline. The photos and captions"
+        " belong to their publishers. README.md is the card.",
         "identifier": release.fingerprint,
         "version": "1.0.0",  # a release never changes
         "datePublished": release.manifest.created.date().isoformat(),
-        "license": "Photos and captions belong to their publishers: see README.md.",
+        "license": str(settings.license),
         "distribution": files,
         "recordSet": records,
     }

@@ -5,7 +5,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from ..images import PLAIN_FORMATS
 from ..releases import Release
 from ..releases.content import PHOTOS, blanked
 from ..releases.manifest import SPLITS
+from .citation import ExportSettings
 from .hidden import hide_test_of
 from .stripping import without_metadata
 
@@ -37,6 +38,7 @@ class ExportRows:
 
     def __init__(self, release: Release, *, hide_test: bool) -> None:
         self.release, self.hide_test = release, hide_test
+        self.settings = release.workspace.settings("export", ExportSettings)
         self.notes: list[str] = []
         self.withheld = release.withheld()
         self.left_out = Counter(filter(None, self.withheld.tolist()))
@@ -51,7 +53,14 @@ class ExportRows:
     def articles(self) -> pd.DataFrame:
         """The articles, but for those beside a hidden photo."""
         articles = self.release.articles()
-        return articles.loc[~articles["page_url"].isin(self.release.photos["page_url"][self._hidden])]
+        return articles.loc[~articles["page_url"].isin(self.hidden_pages())]
+
+    def hidden_pages(self) -> "pd.Series":
+        return self.release.photos.loc[self._hidden, "page_url"]
+
+    def keep_only(self, ids: Container[str]) -> None:
+        """For a format that holds a part of the release. The other photos do not count as left out."""
+        self._kept &= [id in ids for id in self._table["id"].to_pylist()]
 
     def table(self) -> pa.Table:
         """A row for each photo, with a column of terms for each vocabulary."""
@@ -70,12 +79,12 @@ class ExportRows:
         counts = Counter(self.release.photos["split"][self._kept])
         return {split: counts[split] for split in SPLITS if counts[split]}
 
-    def photos(self) -> Iterator[tuple[Row, bytes]]:
-        """Each row with its photo's bytes, checked against their hash."""
+    def photos(self, ids: Container[str] | None = None) -> Iterator[tuple[Row, bytes]]:
+        """Each row, or each of these, with its photo's bytes, checked against their hash."""
         with task("Exporting photos", len(self._hashes)) as advance:
             for index, row in enumerate(rows(self._table)):
                 advance(1)
-                if self._kept[index]:
+                if self._kept[index] and (ids is None or row["id"] in ids):
                     try:
                         data = self._read(self._hashes[index])
                         is_plain = row["format"] in PLAIN_FORMATS  # loaders open no HEIC or raw file

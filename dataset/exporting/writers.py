@@ -4,7 +4,6 @@ import io
 import itertools
 import json
 import re
-import tarfile
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -21,8 +20,10 @@ from ..releases.privacy import why_withheld
 from ..releases.writing import parquet_bytes, with_manifest
 from .card import CARD
 from .croissant import IMAGES, TABLE, describe
+from .harnesses import clip_benchmark, lmms_eval, mteb
 from .hidden import hidden_ids
-from .rows import ExportRows, file_name, label_column, rows
+from .rows import ExportRows, Row, file_name, label_column, rows
+from .shards import write_tar
 
 RELEASE = "release"  # the folder of a URL-only export that `hydrate` reads
 SHARD_PHOTOS = 1_000
@@ -37,17 +38,17 @@ def imagefolder(exported: ExportRows, folder: Path) -> None:
 
 def webdataset(exported: ExportRows, folder: Path) -> None:
     """SPLIT/SPLIT-NNNNNN.tar. Loaders want the same keys throughout, so a photo is `jpg` in any format."""
+
+    def sample(row: Row, data: bytes) -> tuple[str, dict[str, bytes]]:
+        record = json.dumps(row, default=datetime.isoformat).encode()
+        return row["id"], {"jpg": data, "txt": row["clean_caption"].encode(), "json": record}
+
     for split, photos in itertools.groupby(exported.photos(), lambda photo: photo[0]["split"]):
         (folder / split).mkdir(exist_ok=True)
-        for number, first in enumerate(photos):
-            path = folder / split / f"{split}-{number:06}.tar"
-            with tarfile.open(path, "x", format=tarfile.USTAR_FORMAT) as shard:
-                for row, data in itertools.chain([first], itertools.islice(photos, SHARD_PHOTOS - 1)):
-                    record = json.dumps(row, default=datetime.isoformat).encode()
-                    for key, value in {"jpg": data, "txt": row["caption"].encode(), "json": record}.items():
-                        member = tarfile.TarInfo(f"{row['id']}.{key}")
-                        member.size = len(value)
-                        shard.addfile(member, io.BytesIO(value))
+        samples = itertools.starmap(sample, photos)
+        for number, first in enumerate(samples):
+            some = itertools.chain([first], itertools.islice(samples, SHARD_PHOTOS - 1))
+            write_tar(folder / split / f"{split}-{number:06}.tar", some)
 
 
 def csv(exported: ExportRows, folder: Path) -> None:
@@ -145,7 +146,11 @@ def _copy_release(exported: ExportRows, copy: Path) -> None:
 
 def _write_described(exported: ExportRows, table: pa.Table, folder: Path) -> None:
     pq.write_table(table, folder / TABLE)
-    metadata = describe(exported.release, table.schema, file_sha256(folder / TABLE))
+    metadata = describe(exported.release, exported.settings, table.schema, file_sha256(folder / TABLE))
+    if lacking := exported.settings.lacking():
+        exported.notes.append(
+            f"croissant.json has stand-ins, as `[export]` in cutline.toml gave no {' or '.join(lacking)}."
+        )
     (folder / "croissant.json").write_text(json.dumps(metadata, indent=2) + "\n", encoding="utf-8")
 
 
@@ -153,6 +158,7 @@ def _of_split(table: pa.Table, split: str) -> pa.Table:
     return table.filter(pc.field("split") == split)
 
 
+HARNESSES = {"mteb": mteb, "clip-benchmark": clip_benchmark, "lmms-eval": lmms_eval}
 WRITERS: dict[str, Callable[[ExportRows, Path], None]] = {
     writer.__name__: writer for writer in (imagefolder, webdataset, csv, croissant, urls, qrels)
-}
+} | HARNESSES

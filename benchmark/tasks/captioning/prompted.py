@@ -18,6 +18,7 @@ from ....common.cache import read_cached, write_cached
 from ....common.errors import CutlineError, Rejected, explain
 from ....common.progress import task
 from ....common.text import as_text
+from ....dataset.captions.prompts import MOST_TOKENS, Prompt
 from ....dataset.images import open_photo
 from ....models.features.encoder import EncoderError
 from ....models.vision_language import VisionLanguageModel
@@ -25,7 +26,6 @@ from ...fitting.cutoffs import Cutoff, encoder_cutoff
 from ..photos import ReleasePhotos
 from .captioners import Captioner
 from .endpoint import LONGEST_SIDE, REFUSED, Endpoint
-from .prompts import MOST_TOKENS, Prompt
 
 CACHE = "written-captions-1.sqlite"
 # Beyond these the fault is not the photos'. Some servers tell of an empty account as they do of a bad photo.

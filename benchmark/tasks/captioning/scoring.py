@@ -8,7 +8,8 @@ import pandas as pd
 
 from ....dataset.captions import Analysis
 from ....dataset.captions.analysis import MAX_CHARACTERS
-from ...metrics.captions import overlap_counts, overlap_figures, tokenize
+from ....dataset.captions.tokens import tokenize
+from ...metrics.captions import overlap_counts, overlap_figures
 from ...metrics.names import NAME_FIGURES, NameScorer, name_figures
 from ...results.statistics import Blocks, Replicates
 

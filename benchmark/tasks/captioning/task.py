@@ -17,6 +17,7 @@ from ....common.errors import CutlineError, Rejected
 from ....common.workspace import Workspace
 from ....dataset.articles import article_texts
 from ....dataset.captions import analyze, analyze_cached
+from ....dataset.captions.prompts import ARTICLE, Prompt
 from ...cost import Cost
 from ...metrics.aggregates import stated
 from ...results.records import Result
@@ -29,7 +30,6 @@ from ..score_files import Axis
 from .captioners import BASELINES, Captioner, FirstSentence, training_photos
 from .files import read_captions
 from .prompted import EndpointCaptioner, HubCaptioner
-from .prompts import ARTICLE, Prompt
 from .scoring import Judge
 
 FROM_PHOTO, WITH_ARTICLE = "captioning", "captioning-with-article"

@@ -11,9 +11,10 @@ from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 
 from cutline.benchmark.metrics import captions, names
-from cutline.benchmark.metrics.captions import overlap_counts, overlap_figures, tokenize
+from cutline.benchmark.metrics.captions import overlap_counts, overlap_figures
 from cutline.benchmark.metrics.names import NameScorer
 from cutline.benchmark.tasks.captioning.captioners import first_sentence
+from cutline.dataset.captions.tokens import tokenize
 
 
 def assert_agrees(written, references):

@@ -1,6 +1,8 @@
 """A small real release, with photos in several formats, for the tests of export and hydrate."""
 
 import io
+import re
+import shlex
 from datetime import UTC, datetime
 
 from PIL import Image
@@ -42,3 +44,9 @@ def make_release(workspace, origin="https://news.example"):
             )
             archive.add(archive.store(photo(number)), sighting)
     return build(workspace, "harbour", days=DAYS)
+
+
+def command_of(folder):
+    """The words of the one command that an export's README prints."""
+    (line,) = re.findall(r"^```sh\n(.*)\n```", (folder / "README.md").read_text(encoding="utf-8"), re.M)
+    return shlex.split(line)

@@ -3,7 +3,9 @@ import hashlib
 import io
 import json
 import logging
+import re
 import shutil
+import subprocess
 
 import datasets
 import mlcroissant
@@ -11,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import webdataset
+from huggingface_hub import DatasetCard
 from PIL import Image
 
 from cutline.dataset import Archive, CutlineError, export, import_path, load, open_photo
@@ -114,11 +117,9 @@ def test_shards_load_in_webdataset_and_datasets(release, tmp_path, monkeypatch):
     samples = list(shards)
     check(release, [json.loads(s["json"]) for s in samples], {s["__key__"]: s["jpg"] for s in samples})
     decoded = list(shards.decode("pil").to_tuple("jpg", "txt", "json"))
-    check(
-        release,
-        [row | {"caption": text} for _, text, row in decoded],
-        {row["id"]: image for image, _, row in decoded},
-    )
+    check(release, [row for *_, row in decoded], {row["id"]: image for image, _, row in decoded})
+    cleaned = release.photos.set_index("id")["clean_caption"].to_dict()
+    assert {row["id"]: text for _, text, row in decoded} == cleaned
 
     samples = [sample for split in datasets.load_dataset(str(folder)).values() for sample in split]
     check(release, [s["json"] for s in samples], {s["__key__"]: s["jpg"] for s in samples})
@@ -130,6 +131,60 @@ def test_croissant_loads_in_mlcroissant(release, tmp_path, caplog):
         images = {record["id"]: record["image"] for record in croissant_records(folder, "images")}
     check(release, croissant_records(folder, "photos"), images)
     assert "not standard" not in caplog.text
+
+
+TITLE = 'Harbour: "50%" {news & <b>'
+ABOUT = f"""[export]
+title = '{TITLE}'
+authors = ["Ana Ruiz", "Müller, Jörg"]
+organisations = ["Film and Photo Archive"]
+url = "https://example.org/data"
+license = "https://example.org/terms"
+"""
+
+
+def test_the_settings_name_the_dataset_in_croissant_and_the_card(changeable, tmp_path, caplog):
+    changeable.workspace.config.write_text(ABOUT, encoding="utf-8")
+    report = export(changeable, tmp_path / "out", "urls")
+    with caplog.at_level(logging.WARNING):
+        about = mlcroissant.Dataset(report.folder / "croissant.json").metadata
+    assert "recommended" not in caplog.text and not report.notes
+    assert (about.name, about.url) == (f"{TITLE}, release harbour", "https://example.org/data")
+    assert [one.name for one in about.creators] == ["Ana Ruiz", "Müller, Jörg", "Film and Photo Archive"]
+    assert about.license == ["https://example.org/terms"]
+    card = DatasetCard.load(report.folder / "README.md")
+    assert card.data.pretty_name == about.name
+    assert about.cite_as in card.text and changeable.fingerprint in about.cite_as
+    assert "<b>" not in card.text
+    check(changeable, list(datasets.load_dataset(str(report.folder))["photos"]))
+
+
+@pytest.mark.skipif(not shutil.which("bibtex"), reason="BibTeX is not installed")
+@pytest.mark.parametrize("settings", [ABOUT, ""])
+def test_bibtex_reads_the_citation(changeable, tmp_path, settings):
+    changeable.workspace.config.write_text(settings, encoding="utf-8")
+    card = (export(changeable, tmp_path / "out", "qrels").folder / "README.md").read_text(encoding="utf-8")
+    (tmp_path / "a.bib").write_text(re.search(r"```bibtex\n(.*?)```", card, re.S)[1], encoding="utf-8")
+    (tmp_path / "a.aux").write_text("\\citation{*}\n\\bibstyle{abbrv}\n\\bibdata{a}\n")
+    said = subprocess.run(["bibtex", "a"], cwd=tmp_path, check=True, capture_output=True).stdout
+    cited = " ".join((tmp_path / "a.bbl").read_text(encoding="utf-8").split())
+    assert b"Warning" not in said and changeable.fingerprint in cited
+    assert not settings or ("A.~Ruiz, J.~Müller, and {Film and Photo Archive}" in cited and r"50\%" in cited)
+
+
+def test_without_settings_croissant_is_whole_and_says_what_it_lacks(release, tmp_path):
+    report = export(release, tmp_path / "out", "croissant")
+    about = json.loads((report.folder / "croissant.json").read_text(encoding="utf-8"))
+    assert about["url"].endswith(release.fingerprint) and about["creator"]
+    assert about["license"].startswith("http://")
+    assert "no authors or url" in report.notes[0]
+
+
+@pytest.mark.parametrize("line", ["url = 'example.org'", "authors = 'Ana'", "title = ' '", "license = 'MIT'"])
+def test_a_bad_setting_is_named(changeable, tmp_path, line):
+    changeable.workspace.config.write_text(f"[export]\n{line}\n")
+    with pytest.raises(CutlineError, match=f"bad export setting '{line.split()[0]}'"):
+        export(changeable, tmp_path / "out")
 
 
 def test_the_url_form_has_no_photo_and_no_path(release, tmp_path):
