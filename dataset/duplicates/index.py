@@ -28,8 +28,6 @@ from .padding import unpadded
 # A file has one view of the whole picture and, if it seems to be padded, a second of what is inside.
 VIEW = np.dtype([("sha256", "S64"), ("is_inside", "?"), ("is_graphic", "?"), ("spots", SPOT, SPOTS)])
 
-_DAMAGE = (ValueError, KeyError, EOFError, OSError, NotImplementedError, zipfile.BadZipFile)
-
 
 @dataclass(frozen=True)
 class PhotoIndex:
@@ -77,9 +75,9 @@ def _read(folder: Path) -> tuple[np.ndarray, np.ndarray]:
     count = 0
     while (path := _segment(folder, count)) in unread:
         try:
-            with path.open("rb") as file, np.load(file) as segment:
-                more = segment["views"], segment["pairs"]
-        except _DAMAGE:
+            with zipfile.ZipFile(path) as segment:  # NumPy would parse a member before its checksum is known
+                more = [np.load(io.BytesIO(segment.read(f"{name}.npy"))) for name in ("views", "pairs")]
+        except Exception:  # a flipped bit in a zip can show as almost any error
             break
         views.append(more[0])
         pairs.append(more[1])

@@ -116,5 +116,6 @@ class Stages:
         """Three days of `daily`, of which the second's release will be thinned."""
         self.copy("nothing", folder)
         for day in range(3):
-            configure(folder, publish(self.site, range(PHOTOS - 2 + day), "/growing"))
+            configure(folder, publish(self.site, range(PHOTOS + day), "/growing"))
             self.run(folder, "daily", day=day)
+        publish(self.site, range(PHOTOS + 3), "/growing")  # or the next day would make no release, and fail

@@ -76,7 +76,7 @@ def test_damaged_cache_files_change_no_result(stages, used, tmp_path, damage, se
     sound = shutil.copytree(cache, tmp_path / "cache")
     files = sorted(path for path in cache.rglob("*") if path.is_file() and path.stat().st_size)
     kinds = {path.relative_to(cache).parts[0].split("-")[0] for path in files}
-    assert kinds >= {"captions", "signatures", "grid", "hashes", "faults", "search"}
+    assert kinds >= {"captions", "photo", "grid", "hashes", "faults", "search"}
     try:
         for path in files:
             path.write_bytes(DAMAGE[damage](path.read_bytes(), chance))

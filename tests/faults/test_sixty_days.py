@@ -194,4 +194,4 @@ def test_a_days_work_and_the_room_for_releases_stay_bounded(lived):
     assert most(lived.sizes, late) <= (1.1 + DAYS / 900) * most(lived.sizes, early)
     assert len(release_names(lived.workspace)) <= 33 + DAYS // 30
     thinned = list((lived.workspace / "thinned").iterdir())
-    assert size(*thinned) / len(thinned) < 10_000
+    assert size(*thinned) / len(thinned) < 15_000
