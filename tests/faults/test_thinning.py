@@ -7,13 +7,14 @@ import pytest
 import time_machine
 
 from cutline.benchmark.results.history import history
+from cutline.benchmark.results.records import TABLES
 from cutline.common.workspace import Workspace
 from cutline.dataset import load
 from cutline.dataset.releases import release_names
 from cutline.dataset.releases.retention import claims
 from cutline.workflows.thinning import thin
 from tests.faults.commands import START
-from tests.faults.desk import configure
+from tests.faults.desk import PHOTOS, configure
 
 FIRST, SECOND, THIRD = (f"{START + timedelta(days=day):%F}" for day in range(3))
 
@@ -93,10 +94,11 @@ def test_the_tables_of_a_users_own_model_are_kept(stages, folder):
     stages.run(folder, "build later --window 5", day=3)
     assert thinned(folder) == [SECOND, THIRD]
     tables = (folder / "workspace/thinned" / THIRD).rglob("*.named-entity.*.parquet")
-    assert [path.name[:5] for path in tables] == ["guest"] * 2
+    assert [path.name[:5] for path in tables] == ["guest"] * len(TABLES)
 
 
 def test_a_take_down_names_the_thinned_releases_that_need_the_photo(stages, folder):
     thinned(folder)
     assert f"thinned releases ({SECOND})" in stages.run(folder, "remove desk/0.jpg --dry-run").out
-    assert "thinned" not in stages.run(folder, "remove desk/11.jpg --dry-run").out
+    latest = stages.site.url(f"/photos/{PHOTOS + 1}.jpg")
+    assert "thinned" not in stages.run(folder, f"remove {latest} --dry-run").out
