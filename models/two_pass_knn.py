@@ -68,7 +68,7 @@ class TwoPassKNN(EmbeddingModel):
         """The kernel checks no bounds, and the model may come from anyone's file."""
         if not (isinstance(self.neighbours, Integral) and self.neighbours >= 1):
             raise ValueError(f"neighbours must be 1 or more, not {self.neighbours}")
-        if not (isinstance(self.labels_, sparse.csc_array) and np.shape(self.labels_)[0] == photos):
+        if not (isinstance(self.labels_, sparse.csc_array) and (self.labels_.shape or ())[:1] == (photos,)):
             raise ValueError(f"the model's labels are not those of {photos} training photos")
 
 

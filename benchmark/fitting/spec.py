@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -54,9 +54,9 @@ class ModelSpec:
     @classmethod
     def of(cls, model: Any, name: str = "", fixed: Mapping[str, Any] | None = None) -> "ModelSpec":
         """Read the declaration of the class `model`."""
-        if not (inspect.isclass(model) and hasattr(model, "fit") and hasattr(model, "predict_scores")):
+        if not (isinstance(model, type) and hasattr(model, "fit") and hasattr(model, "predict_scores")):
             raise CutlineError(f"{name or model} is not a class with `fit` and `predict_scores`")
-        fixed, asked = fixed or {}, inspect.signature(model.fit).parameters
+        fixed, asked = fixed or {}, inspect.signature(cast(Any, model).fit).parameters
         text, ends = asked.get("term_embeddings"), getattr(model, "training_data_ends", None)
         shares = all(_unless_altered(model, step) for step in _SHARED_STEPS)
         return cls(

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 
-MIN_COSINE = 0.9995  # on the samples, so that other inputs keep 0.999
+MIN_COSINE = 0.9995  # on the samples; other inputs can be a little worse, and the aim for them is 0.999
 
 Arrays = dict[str, np.ndarray]  # a network's inputs by name, each with a row for each photo or text
 Network = Callable[[Arrays], np.ndarray]
