@@ -153,7 +153,8 @@ class Replicates:
     degrees: float
     stories: int = 0  # if it is a mean over photos
     # Near chance a figure rests on rare hits. Where none occurred the jackknife sees no variance, and would
-    # call the model clearly worse than one that never varies. So a lead has an unseen hit's variance too.
+    # call the model clearly worse than one that never varies. So a lead has an unseen hit's variance too,
+    # as has a mean over photos, whose interval would else lie wholly below the truth.
     unseen: float = 0
 
     @classmethod
@@ -166,7 +167,7 @@ class Replicates:
         value = float(grid[0, 0])
         if not self.degrees or np.isnan(grid).any():
             return Estimate(value)
-        parts = [(_variance(grid) + (self.unseen if less else 0), self.degrees)]
+        parts = [(_variance(grid) + (self.unseen if less or self.stories else 0), self.degrees)]
         for seeds in (one.grids[:, 0, 0] for one in (self, less) if one and len(one.grids) > 1):
             parts.append((seeds.var(ddof=1) / len(seeds), len(seeds) - 1))
         variance, spread = sum(v for v, _ in parts), sum(v**2 / degrees for v, degrees in parts)

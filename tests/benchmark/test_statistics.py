@@ -95,6 +95,15 @@ def test_the_interval_of_a_mean_over_photos_covers_near_its_ends(share):
     assert np.ptp(bounds, axis=1).mean() < 0.3
 
 
+def test_the_interval_of_a_random_rankings_mrr_covers_chance():
+    random, blocks = np.random.default_rng(0), Blocks.of(photos(np.arange(100) // 2))
+    chance = np.mean(1 / np.arange(1, 1001))
+    figures = (blocks.mean(1 / random.integers(1, 1001, 100)) for _ in range(200))
+    bounds = np.array([figure.estimate().bounded_interval() for figure in figures])
+    assert np.mean((bounds[:, 0] <= chance) & (chance <= bounds[:, 1])) >= 0.92
+    assert np.ptp(bounds, axis=1).mean() < 0.15
+
+
 def test_a_random_ranking_is_not_told_from_equal_scores_for_want_of_rare_hits():
     random, blocks = np.random.default_rng(0), Blocks.of(photos(np.arange(100) // 2))
     truth = np.eye(100)[:, :14] + np.eye(100)[:, 50:64]
