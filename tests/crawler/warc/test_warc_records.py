@@ -135,7 +135,7 @@ def test_a_changed_byte_in_a_member_never_gives_a_wrong_page(tmp_path_factory, p
 
 
 @pytest.mark.parametrize(
-    "data", [b"", b"image,caption\n", gzip.compress(b"a,b"), b"\x1f\x8b\x08" + b"\xff" * 40]
+    "data", [b"", b"image,caption\n", gzip.compress(b"a,b", mtime=0), b"\x1f\x8b\x08" + b"\xff" * 40]
 )
 def test_other_files_are_not_warc(tmp_path, data):
     (tmp_path / "a.warc.gz").write_bytes(data)
