@@ -22,8 +22,8 @@ from ..benchmark.site.pages import ASSETS, STATIC, TEMPLATES, write_site
 from ..benchmark.tagging.annotating import annotate
 from ..benchmark.tagging.saved import SUFFIX
 from ..benchmark.tagging.searching import SearchIndex
+from ..common.cache.hashes import file_stamp
 from ..common.errors import CutlineError, Rejected
-from ..common.hashes import file_stamp
 from ..common.workspace import Workspace, WorkspaceLike
 from ..crawler.sources.status import status
 from ..dataset.archive import Archive, photo_path

@@ -194,7 +194,7 @@ def _word(word: "Word") -> str:
 
 
 def _print_csv(annotations: Iterable["Annotation"], explain: bool) -> None:
-    from ..common.spreadsheet import write_csv
+    from ..common.tables.spreadsheet import write_csv
 
     columns = ["path", "rank", "word", "score", *(("region", "box", "nearest") if explain else ())]
     rows = (

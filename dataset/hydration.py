@@ -10,9 +10,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from ..common.cache.hashes import file_hashes
 from ..common.errors import CutlineError, Rejected
 from ..common.formats import check_format
-from ..common.hashes import file_hashes
 from ..common.workspace import WorkspaceLike
 from .archive import Archive, Sighting
 from .archive.articles import with_text

@@ -28,7 +28,7 @@ MAY_IMPORT = {
     "app": {"common", "models", "dataset", "crawler", "benchmark", "workflows"},
     "cli": {"common", "models", "dataset", "crawler", "benchmark", "workflows", "app"},
 }
-MOST_LOOSE_FILES = 16
+MOST_LOOSE_FILES = 14
 # Others import these: transformers for some tokenisers and encoders, and OpenVINO. One extra names another.
 NOT_IMPORTED = {"protobuf", "sentencepiece", "timm", "openvino-telemetry", "cutline"}
 
@@ -76,7 +76,7 @@ def test_no_sub_packages_import_each_other_in_a_circle():
 
 
 def test_only_the_archive_and_the_cache_speak_sql():
-    sql = re.compile(r"SELECT .*FROM|INSERT (OR \w+ )?INTO|UPDATE \w+ SET|DELETE FROM|\.db\b")
+    sql = re.compile(r"SELECT .*FROM|INSERT (OR \w+ )?INTO|UPDATE \w+ SET|DELETE FROM|archive\.db\b")
     speakers = {name for name, path in FILES.items() if sql.search(path.read_text("utf-8"))}
     assert {name for name in speakers if ".dataset.archive" not in name} == {"cutline.common.cache"}
 

@@ -14,8 +14,8 @@ from typing import Any, overload
 import numpy as np
 
 from ...common.cache import cached
+from ...common.cache.hashes import file_hashes
 from ...common.errors import CutlineError, Rejected
-from ...common.hashes import file_hashes
 from ...common.workspace import Workspace
 from ...dataset.images import inspect_photo, open_photo
 from ...models.features import encoder as encoders

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ...common.spreadsheet import write_csv
+from ...common.tables.spreadsheet import write_csv
 from ...common.text import latex_text
 from ...dataset.releases import Release
 from ...dataset.releases.card import literal

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
+from ...common.cache.hashes import file_stamp
 from ...common.errors import CutlineError
-from ...common.hashes import file_stamp
 from ...common.progress import task
 from ...common.workspace import Workspace, WorkspaceLike
 from ...dataset.archive import Archive, photo_path

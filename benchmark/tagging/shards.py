@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...common.cache.hashes import file_stamp
 from ...common.files import write_atomically
-from ...common.hashes import file_stamp
 
 
 class ScoreShard(NamedTuple):

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...common.cache.hashes import file_hashes
 from ...common.errors import CutlineError
-from ...common.hashes import file_hashes
 from ...dataset.archive import photo_path
 from ...dataset.exporting import hidden_ids
 from ...dataset.releases import Release

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.sparse import coo_array, csgraph
 
 from ...common.cache import cached
-from ...common.hashes import file_hashes
+from ...common.cache.hashes import file_hashes
 from ...common.workspace import Workspace
 from ..archive.staging import photo_name
 from .comparing import compare

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from ...common import formats
 from ...common.files import file_sha256, write_atomically
-from ...common.spreadsheet import write_csv
+from ...common.tables.spreadsheet import write_csv
 from ..releases.privacy import why_withheld
 from ..releases.writing import parquet_bytes, with_manifest
 from .card import CARD

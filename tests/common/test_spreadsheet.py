@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutline.common.spreadsheet import as_cell, from_cell, write_csv
+from cutline.common.tables.spreadsheet import as_cell, from_cell, write_csv
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-A1", "@SUM(A1)", "\t=1", "\r=1", "  =1", "＝1"])

@@ -5,9 +5,9 @@ import stat
 from collections.abc import Sequence
 from pathlib import Path
 
-from .cache import cached
-from .files import file_sha256
-from .workspace import Workspace
+from ..files import file_sha256
+from ..workspace import Workspace
+from . import cached
 
 
 def file_hashes(workspace: Workspace, paths: Sequence[str | Path]) -> list[str | None]:

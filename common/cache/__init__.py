@@ -11,9 +11,9 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from .errors import is_disk_trouble
-from .wal import checkpoint, checkpoint_by_hand
-from .workers import Item, map_batches
+from ..errors import is_disk_trouble
+from ..wal import checkpoint, checkpoint_by_hand
+from ..workers import Item, map_batches
 
 KEEP_DAYS = 45
 MARK_EVERY_DAYS = 7  # an entry's last use is known this closely, so that reading seldom has to write

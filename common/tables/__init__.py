@@ -14,9 +14,9 @@ from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
 
-from .errors import CutlineError, Rejected
+from ..errors import CutlineError, Rejected
+from ..text import as_text, encoding_of
 from .spreadsheet import from_cell
-from .text import as_text, encoding_of
 
 MAX_TEXT_BYTES = 2 << 30  # of a text manifest, or of an unpacked workbook
 MAX_JSON_KEYS = 1_000
