@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -69,4 +70,8 @@ def _run() -> None:
         )
         print(f"  {cells[0]}, {cells[1]}: {rest}".replace("`", ""), flush=True)
     figures.parent.mkdir(parents=True, exist_ok=True)
-    figures.write_text(json.dumps({"setting": f"{hardware()}; {data}", "rows": table}, indent=1))
+    figures.write_text(
+        json.dumps(
+            {"setting": f"{hardware()}, Cutline {version('cutline')}; {data}", "rows": table}, indent=1
+        )
+    )
