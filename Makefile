@@ -3,16 +3,25 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SPEED = $(BIN)/python -m speed $(TOPICS) $(if $(WORK),--work '$(WORK)')
 
-.PHONY: demo test test-darktable test-endpoint test-harnesses install speed speed-page peers
+.PHONY: demo lint check test test-quick test-darktable test-endpoint test-harnesses install speed speed-page peers
 
 demo: install
 	$(BIN)/cutline demo
 
-test: .venv/installed-test
+lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
+
+check: .venv/installed-test
+	$(MAKE) --jobs 2 --output-sync --no-print-directory lint test-quick
+
+test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-quick: .venv/installed-test
+	$(BIN)/pytest --quiet tests/test_*.py tests/common tests/crawler/discovery tests/crawler/extraction \
+		tests/dataset/archive tests/dataset/importing tests/benchmark/test_metrics.py tests/benchmark/test_statistics.py
 
 test-darktable: .venv/installed-test
 	@command -v darktable-cli >/dev/null || { echo "This needs darktable-cli: apt-get install darktable"; exit 1; }

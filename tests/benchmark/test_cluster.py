@@ -155,7 +155,7 @@ def test_a_worker_killed_in_the_middle_of_a_batch_loses_nothing(workspace, dask,
         busy.kill()
         found = json.loads(running.communicate(timeout=300)[0])
     assert running.returncode == 0
-    assert len(found) == 3
+    assert len(found) == len(load(workspace).vocabularies)
     assert figures(found) == figures(json.loads(cutline(workspace, *asked).stdout))
 
 

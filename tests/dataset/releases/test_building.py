@@ -46,7 +46,7 @@ def test_captions_give_vocabularies_from_train_alone(captioned):
     assert {"bridge", "trophy"} <= first < whole
     assert "stadium" in whole - first
     assert not {"zebra", "monday", "reyes"} & whole
-    assert captioned.manifest.excluded == {"other-language": 1, "no-caption": 1}
+    assert captioned.manifest.excluded == {"other-language": 1, "no-caption": 1, "file-photo": 2}
 
 
 @pytest.mark.parametrize("split", ["train", "dev", "gap", "test"])

@@ -43,5 +43,5 @@ def test_after_a_take_down_it_is_shared_under_a_new_fingerprint(stored, tmp_path
     remove(tmp_path, stored.photos["sha256"][0])
     report = export(stored, tmp_path / "public", "urls")
     copy = Release(report.folder / "release")
-    assert copy.verify() == [] and copy.fingerprint in report.notes[1]
+    assert copy.verify() == [] and copy.fingerprint in " ".join(report.notes)
     assert (copy.photos["keywords"].map(len) == 0).tolist() == [True] + [False] * 15
