@@ -27,10 +27,10 @@ from speed.alterations import cropped, encoded
 from speed.harness.given import column
 from speed.synthetic_captions import SyntheticCaptions
 
-RECIPE = 2  # raised whenever the same arguments would give another archive
+RECIPE = 3  # raised whenever the same arguments would give another archive
 PAPER_PHOTOS = 56_117
 DAYS = 28
-FIRST_DAY = datetime(2024, 2, 1, tzinfo=UTC)
+FIRST_DAY = datetime(2000, 2, 1, tzinfo=UTC)  # or real captions would date their photos as old
 LAST_DAY: date = (FIRST_DAY + timedelta(DAYS - 1)).date()  # one extra day follows it
 RESENT_EVERY = 50
 MAX_LAYERS = 600

@@ -8,6 +8,7 @@ of the moment join captions: a stock phrase, or a name that is always in the new
 # (pyarrow.compute makes its functions at run time)
 
 import hashlib
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -31,6 +32,8 @@ THEME_SHARE = 1 / 3  # a package's theme is a word in this much of what a publis
 THEME_PHOTOS = 3  # in at least this many photos,
 THEME_LIFT = 8  # and this many times commoner in the days around than on all others
 CHUNK = 100_000
+
+_TIDY_URL = re.compile(r"https?://[a-z0-9.-]+/[\w/.-]*", re.ASCII)  # most are, and tidying is slow
 
 
 def find_stories(rows: pd.DataFrame, groups: "pd.Series", language: str) -> np.ndarray:
@@ -65,7 +68,7 @@ def page_numbers(rows: pd.DataFrame) -> np.ndarray:
 
 def _page_key(url: str) -> str:
     with suppress(Rejected):
-        url = page_url(url)
+        url = url if _TIDY_URL.fullmatch(url) else page_url(url)
     return url.removeprefix("https://").removeprefix("http://").removeprefix("www.").removesuffix("/")
 
 
