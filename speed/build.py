@@ -18,7 +18,7 @@ SMALL_PHOTOS = 1_400
 
 def cold_build(given: Given) -> tuple[Workspace, Timing]:
     """A workspace of one's own, with the first four weeks of 29 days, built with an empty cache."""
-    workspace = four_weeks(_archive(given), given.scratch / "cold")
+    workspace = four_weeks(whole_archive(given), given.scratch / "cold")
     return workspace, timed_cutline(workspace, "build")
 
 
@@ -33,15 +33,20 @@ def one_more_day(built: Workspace, whole: Workspace, root: Path) -> Workspace:
     """A copy of `four_weeks` as its build left it, to which the extra day has been added."""
     with Archive(built) as archive, Archive(root, create=True) as later:
         archive.db.backup(later.db)
-        later.db.execute("ATTACH ? AS whole", (str(whole.database),))
-        query = "INSERT INTO sightings SELECT * FROM whole.sightings WHERE date(published) > ?"
-        later.db.execute(query, (LAST_DAY.isoformat(),))
+    add_extra_day(later.workspace, whole)
     later.workspace.photos.symlink_to(built.photos)
     shutil.copytree(built.cache, later.workspace.cache)
     return later.workspace
 
 
-def _archive(given: Given) -> Workspace:
+def add_extra_day(workspace: Workspace, whole: Workspace) -> None:
+    with Archive(workspace) as archive:
+        archive.db.execute("ATTACH ? AS whole", (str(whole.database),))
+        query = "INSERT INTO sightings SELECT * FROM whole.sightings WHERE date(published) > ?"
+        archive.db.execute(query, (LAST_DAY.isoformat(),))
+
+
+def whole_archive(given: Given) -> Workspace:
     photos = given.pick(SMALL_PHOTOS, PAPER_PHOTOS)
     return make_archive(given.kept / f"archive-{photos}", given.photos, given.captions, photos)
 
@@ -55,7 +60,7 @@ def build_rows(given: Given, workspace: Workspace, cold: Timing) -> Iterator[Row
 
     days = []
     for attempt in range(given.pick(1, 2)):
-        later = one_more_day(workspace, _archive(given), given.scratch / f"later-{attempt}")
+        later = one_more_day(workspace, whole_archive(given), given.scratch / f"later-{attempt}")
         days.append((timed_cutline(later, "build"), later))
     next_day, later = min(days, key=lambda day: day[0].wall)
     work, more = "`cutline build`, one more day", f"{photos // DAYS:,} more"

@@ -14,8 +14,9 @@ from collections.abc import Iterator
 from cutline.benchmark.results.records import read_results
 from cutline.common.workspace import Workspace
 from cutline.dataset import load
+from cutline.dataset.releases import release_names
 from cutline.workflows.newsroom import serve
-from speed.build import SMALL_PHOTOS, build_rows, cold_build
+from speed.build import SMALL_PHOTOS, add_extra_day, build_rows, cold_build, whole_archive
 from speed.harness import Given, Row, Target
 from speed.synthetic import DAYS, PAPER_PHOTOS
 from speed.timing import timed_cutline
@@ -33,9 +34,11 @@ def rows(given: Given) -> Iterator[Row]:
     target = given.pick(None, Target(seconds=600, mb=4000))
     yield Row("cold `build`, `bench` and `report` together", size, build + bench + report, target=target)
 
+    add_extra_day(workspace, whole_archive(given))
     with serve([]) as site:
         timed_cutline(workspace, "sources", "add", site + "feed.xml")
         daily = timed_cutline(workspace, "daily")
+    assert len(release_names(workspace)) == 2, "the daily run found no new day"
     more, target = f"{photos // DAYS:,} more", given.pick(None, Target(seconds=120))
     yield Row("`cutline daily`, the next day", more, daily, target=target, note=_chosen(workspace))
 
