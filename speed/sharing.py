@@ -22,6 +22,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from joblib.externals.loky import get_reusable_executor
 
 from cutline.common.files import file_sha256
 from cutline.crawler import fetch_wanted
@@ -50,11 +51,17 @@ def rows(given: Given) -> Iterator[Row]:
     with ProcessPoolExecutor(1) as apart:  # like the build, so that its memory does not count here
         folder = given.kept / f"sharing-{count}"
         author = apart.submit(make_archive, folder, given.photos, given.captions, count).result()
+        apart.submit(_stop_workers)
     if not release_names(author):
         timed_cutline(author, "build")
     yield from _exports(load(author), given.scratch)
     with photo_host(author) as origin:
         yield from _hydration(given, given.scratch / "urls", point_at(origin, given.scratch / "urls"))
+
+
+def _stop_workers() -> None:
+    """Or the process would wait five minutes for joblib's idle workers."""
+    get_reusable_executor(reuse=True).shutdown()
 
 
 def _exports(release: Release, root: Path) -> Iterator[Row]:
