@@ -76,7 +76,7 @@ def test_no_sub_packages_import_each_other_in_a_circle():
 
 
 def test_only_the_archive_and_the_cache_speak_sql():
-    sql = re.compile(r"SELECT .*FROM|INSERT (OR \w+ )?INTO|UPDATE \w+ SET|DELETE FROM|archive\.db\b")
+    sql = re.compile(r"SELECT .*FROM|INSERT (OR \w+ )?INTO|UPDATE \w+ SET|DELETE FROM|(?<!cutline)\.db\b")
     speakers = {name for name, path in FILES.items() if sql.search(path.read_text("utf-8"))}
     assert {name for name in speakers if ".dataset.archive" not in name} == {"cutline.common.cache"}
 
