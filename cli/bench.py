@@ -14,6 +14,7 @@ from .reports import print_json
 
 if TYPE_CHECKING:
     from ..benchmark.results.leaderboard import Board
+    from ..benchmark.site.pages import Report
 
 app = typer.Typer()
 
@@ -149,7 +150,10 @@ def report(
     """Print the leaderboard, and write it as a static site."""
     from ..benchmark.site import pages
 
-    written = pages.report(context.obj, release=release, photos=photos)
+    print_site(pages.report(context.obj, release=release, photos=photos))
+
+
+def print_site(written: "Report") -> None:
     print_boards(written.release, written.boards)
     say(f"\nThe leaderboard is at {written.page}")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from ..common.workspace import Workspace
-from .bench import print_boards
+from .bench import print_site
 from .build import print_release
 from .cluster import Scheduler
 from .crawl import print_report
@@ -38,5 +38,4 @@ def print_steps(steps: Iterable["Step"]) -> None:
         elif isinstance(step, Release):
             print_release(step)
         else:
-            print_boards(step.release, step.boards)
-            say(f"\nThe leaderboard is at {step.page}")
+            print_site(step)
