@@ -22,7 +22,7 @@ from .report import CrawlReport, SourceReport
 from .session import CrawlSession, Plan
 from .settings import CrawlSettings
 from .sources.configuration import load_permissions, load_sources, source_at
-from .sources.shards import Shard, publisher_of
+from .sources.shards import Shard, registered_name
 from .spider import PhotoSpider
 
 log = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ def crawl(
     share = Shard.parse(settings.shard)
     own = dict.fromkeys(source.url for source in sources if share.owns(source.site))
     others = [source for source in sources if source.url not in own]
-    theirs = frozenset(publisher_of(source.site) for source in others)
+    theirs = frozenset(registered_name(source.site) for source in others)
     plan = Plan(
         settings,
         sources=frozenset(() if reread else own),
@@ -109,7 +109,7 @@ def crawl(
     reports = [SourceReport(source) for source in own]
     session, stats = run_session(Workspace(workspace), configured, plan, reports)
     for source, host in session.frontier.article_hosts if theirs else ():
-        if publisher_of(f"http://{host}") in theirs:
+        if registered_name(f"http://{host}") in theirs:
             session.reports[source].strays.append(host)
     return CrawlReport(reports, [source.url for source in others], stats)
 

@@ -37,7 +37,7 @@ class Shard:
 
     def owns(self, url: str) -> bool:
         """Whether this machine is the one to crawl the publisher at `url`."""
-        return self.count == 1 or self.owner(publisher_of(url)) == self.number
+        return self.count == 1 or self.owner(registered_name(url)) == self.number
 
     def owner(self, publisher: str) -> int:
         """The shard with the highest hash for this publisher. A further machine then moves only its share."""
@@ -45,7 +45,7 @@ class Shard:
         return max(numbers, key=lambda number: hashlib.sha256(f"{number} {publisher}".encode()).digest())
 
 
-def publisher_of(url: str) -> str:
+def registered_name(url: str) -> str:
     """The name that was registered: "quay" for www.quay.com and feeds.quay.co.uk alike.
 
     An IP address, or a name with no dot, stands for itself together with its port.

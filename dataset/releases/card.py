@@ -16,7 +16,7 @@ from .assembly import Assembly
 from .assembly.selection import REASONS
 from .assembly.splits import days_of
 from .manifest import SPLITS, Manifest
-from .privacy import site_of
+from .privacy import publishing_hosts
 
 CARD = "README.md"
 PLOT = "photos-by-day.svg"
@@ -52,7 +52,7 @@ def card_files(
     uncredited = credits.pop("", 0)
     places = photos.select(["split", "publisher", "page_url", "image_url"]).to_pandas()
     leaders = places.value_counts(["split", "publisher"]).sort_index().groupby("split").idxmax()
-    hosts = Counter(host for host in site_of(places).tolist() if host in signals)
+    hosts = Counter(host for host in publishing_hosts(places).tolist() if host in signals)
     said = [(host, count, signal) for host, count in hosts.most_common() for signal in signals[host]]
     recorded: dict[str, dict[str, int]] = {}
     for host, count, signal in said:

@@ -26,7 +26,7 @@ def why_withheld(workspace: Workspace, rows: pd.DataFrame) -> "pd.Series":
     return pd.Series(np.select(reasons, ["taken-down", "opted-out"], ""), rows.index, "str")
 
 
-def site_of(rows: pd.DataFrame) -> "pd.Series":
+def publishing_hosts(rows: pd.DataFrame) -> "pd.Series":
     """The host of each row's page, or else of its photo, or ''. Publishers' signals are kept by it."""
     return (
         rows["page_url"].where(rows["page_url"].str.startswith("http"), rows["image_url"]).map(publisher_of)

@@ -21,7 +21,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ...common.errors import Rejected
 from ..urls import page_url
-from .privacy import site_of
+from .privacy import publishing_hosts
 
 NEAR_DAYS = 3
 MIN_COSINE = 0.35  # of two captions' words, weighted by rarity
@@ -74,7 +74,7 @@ def _page_key(url: str) -> str:
 
 def with_stories(photos: pd.DataFrame, language: str) -> pd.DataFrame:
     """The photos of a release in format 1, with the columns that it did not store."""
-    hosts = site_of(photos)
+    hosts = publishing_hosts(photos)
     photos = photos.assign(
         story="", publisher=hosts.mask(hosts == "", photos["source"]).astype("str"), headline=""
     )

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from cutline.crawler import crawl
-from cutline.crawler.sources.shards import Shard, publisher_of
+from cutline.crawler.sources.shards import Shard, registered_name
 from cutline.dataset import Archive, CutlineError, build, import_path
 from tests.crawler.site import Reply, Site, article, caption, feed
 from tests.crawler.support import configure
@@ -28,8 +28,8 @@ def sites_for(stack, shards, count):
 
 def test_a_publishers_hosts_share_a_shard():
     hosts = ["quay.com", "www.quay.com", "feeds.quay.com:8443", "M.Quay.co.uk", "a.b.quay.example"]
-    assert {publisher_of(f"https://{host}/feed") for host in hosts} == {"quay"}
-    assert publisher_of("http://127.0.0.2:81/a") == "127.0.0.2:81"
+    assert {registered_name(f"https://{host}/feed") for host in hosts} == {"quay"}
+    assert registered_name("http://127.0.0.2:81/a") == "127.0.0.2:81"
 
 
 def test_shares_are_disjoint_complete_even_and_stable():

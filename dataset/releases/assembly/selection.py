@@ -15,7 +15,7 @@ from ...archive import ID_DIGITS
 from ...archive.signals import PERMISSION, reserved, signals_at
 from ...archive.tallies import Tallies
 from ..manifest import Kind
-from ..privacy import public_source, shareable, short_hash, site_of
+from ..privacy import public_source, publishing_hosts, shareable, short_hash
 from ..settings import CUTS, BuildSettings
 from .splits import TooLittleData
 
@@ -126,7 +126,7 @@ def read_permitted(tallies: Tallies, selection: Selection, settings: BuildSettin
             for host, signals in signals_at(tallies.archive, tallies.cutoff).items()
             if any(not one.binding for one in signals) and all(one.name != PERMISSION for one in signals)
         ]
-        selection.exclude(site_of(selection.rows).isin(signalling), "other-signal")
+        selection.exclude(publishing_hosts(selection.rows).isin(signalling), "other-signal")
 
 
 def check_given(selection: Selection) -> None:
