@@ -171,7 +171,7 @@ def test_a_release_built_during_a_crawl_is_that_of_its_cutoff(site, tmp_path):
         crawling = thread.submit(run, tmp_path, "crawl")
         try:
             assert held.wait(PATIENCE)
-            while rows(tmp_path) < 12:
+            while stored_photos(tmp_path) < 12:
                 assert not wait([crawling], 0.05).done
             building.set()
             run(tmp_path, "build", "during")
@@ -187,6 +187,6 @@ def test_a_release_built_during_a_crawl_is_that_of_its_cutoff(site, tmp_path):
     assert "fingerprint matches" in run(tmp_path, "build", "again", "--from", "during").out
 
 
-def rows(folder):
+def stored_photos(folder):
     with Archive(folder / "workspace") as archive:
-        return archive.cutoff()
+        return len(archive.photos())
