@@ -23,6 +23,7 @@ from . import (
     importing,
     reproduce,
     schedule,
+    search,
     serve,
     sharing,
     sources,
@@ -53,6 +54,7 @@ for module in (
     archive,
     sharing,
     tagging,
+    search,
     reproduce,
 ):
     app.add_typer(module.app)

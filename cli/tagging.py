@@ -1,4 +1,4 @@
-"""`cutline train`, `annotate` and `search`."""
+"""`cutline train` and `annotate`."""
 
 import dataclasses
 import json
@@ -134,40 +134,11 @@ def annotate(
         for annotation in (one for one in done if not one.error):
             say(f"{annotation.path}  {'  '.join(map(_word, annotation.words))}")
             for photo in annotation.nearest:
-                name = _archived(context.obj, photo.path) if photo.path else photo.sha256
+                name = archived(context.obj, photo.path) if photo.path else photo.sha256
                 say(f"    like {name} ({photo.weight:.3g})")
 
 
-@app.command()
-def search(
-    context: typer.Context,
-    words: Annotated[list[str], typer.Argument(metavar="WORDS...")],
-    folder: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="Search this folder, not the archive.")
-    ] = None,
-    model: Trained = None,
-    top: Annotated[int, typer.Option(min=1, help="Photos to show.")] = 10,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
-    trust: Trust = None,
-    scheduler: Scheduler = None,
-) -> None:
-    """Rank photos by how well they show some words."""
-    from ..benchmark.tagging import searching
-    from ..benchmark.tagging.saved import open_model
-    from ..common.cluster import use_cluster
-
-    with users_modules(context.obj), use_cluster(scheduler, context.obj):
-        saved = open_model(context.obj, model, trust=trust)
-        hits = searching.search(context.obj, " ".join(words), folder=folder, model=saved, top=top)
-    if as_json:
-        print(json.dumps([dataclasses.asdict(hit) for hit in hits], default=str, indent=1))
-    else:
-        say("rank   score  photo")  # not a boxed table, which would cut a long path in pieces
-        for rank, hit in enumerate(hits, 1):
-            say(f"{rank:4}  {hit.score:.4f}  {hit.path if folder else _archived(context.obj, hit.path)}")
-
-
-def _archived(workspace: Path, path: Path) -> str:
+def archived(workspace: Path, path: Path) -> str:
     """A photo in the archive, whose own name is only a hash."""
     from ..dataset.archive import Archive
 
