@@ -44,6 +44,7 @@ SHORT_STATES = _words("short_states")
 COUNTRIES = _words("countries")
 PLACES = COUNTRIES | _words("places") | _words("state_codes") | SHORT_STATES
 ORGANISATIONS = _words("organisations")
+LEGAL_FORMS = _words("legal_forms")
 SHORT_FORMS = _full_names("short_forms")
 STATE_FORMS = _full_names("state_forms")
 COMMON_ACRONYMS = _words("common_acronyms")

@@ -1,16 +1,18 @@
 """Which of the words and names in captions are one term, and how that term is spelled."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
-from .lexicon import GIVEN_NAMES, KNOWN_ALONE, ORGANISATIONS, PLACES, SHORT_FORMS
+from .lexicon import GIVEN_NAMES, KNOWN_ALONE, LEGAL_FORMS, ORGANISATIONS, PLACES, SHORT_FORMS
 from .names.spellings import FullNames, fold, name_key, surname
 from .words import Words
 
 MAJORITY = 2 / 3  # of the mentions of all who have a surname, for it to stand for one of them
 
 _NO_PEOPLE = PLACES | ORGANISATIONS
+_LEGAL_FORM = re.compile(rf"(?i)(?: &| and)?(?: (?:{'|'.join(sorted(LEGAL_FORMS))})){{1,2}}$")
 
 
 def commonest(counts: Mapping[tuple[str, str], int]) -> dict[str, str]:
@@ -95,6 +97,28 @@ def word_joins(
     return joined
 
 
+def firm_joins(keys: Iterable[str], totals: Mapping[str, int]) -> dict[str, str]:
+    """The `keys` that differ only by a legal form from one that is commoner in training, and that one.
+
+    So "Boeing Co." and "Boeing" are one term. `totals` counts each key in training.
+    """
+    firms = {key: _LEGAL_FORM.sub("", key) for key in keys}
+    leaders = commonest({(firm, key): totals[key] for key, firm in firms.items() if totals.get(key)})
+    return {key: leaders[firm] for key, firm in firms.items() if leaders.get(firm, key) != key}
+
+
+def possible_firms(
+    keys: Iterable[str], people: People, places: Mapping[str, int], organisations: Mapping[str, int]
+) -> list[str]:
+    """The names among the `keys` of words that training has no more often for a person or a place."""
+    against = people.mentions.copy()
+    for names, sign in ((places, 1), (organisations, -1)):
+        for name, count in names.items():
+            against[fold(name)] += sign * count
+    names = {key: fold(key) for key in keys if key != key.lower()}
+    return [key for key, name in names.items() if against[name] <= 0 and name not in PLACES]
+
+
 class TermMatcher:
     """Finds the terms of a fixed list that a word's key, or a name, counts for.
 
@@ -110,6 +134,8 @@ class TermMatcher:
         # Names come last, since "Turkey" and "turkey" may both be terms.
         in_order = sorted(enumerate(terms), key=lambda entry: entry[1] != entry[1].lower())
         self._spelled = {_written_out(term): column for column, term in in_order}
+        named = (_written_out(term) for term in terms if not has_people or (words and term != term.lower()))
+        self._firms = {_LEGAL_FORM.sub("", name): name for name in named if name not in PLACES}
         self._full_names = FullNames(self._spelled.keys() - _NO_PEOPLE)
         # A user may list people by surname. In a release, a lone name is one that joined nobody.
         self._surnames = set() if keys else {fold(term) for term in terms if term.istitle()} - _NO_PEOPLE
@@ -142,6 +168,8 @@ class TermMatcher:
                 without_initials,
                 *self._surnames.intersection(rest[-1:]),
             ]
+        if name not in PLACES:
+            forms.append(self._firms.get(_LEGAL_FORM.sub("", name), name))
         if found := [self._spelled[form] for form in forms if form in self._spelled]:
             return found[:1]
         parts = self._words(name) if self._words and self._is_plain else ()

@@ -17,7 +17,7 @@ from .names.spellings import fold, name_key
 from .record import Analysis
 from .settings import CaptionSettings
 from .table import STRINGS, as_table
-from .terms import People, TermMatcher, commonest, word_joins
+from .terms import People, TermMatcher, commonest, firm_joins, possible_firms, word_joins
 from .words import Words
 
 WORD_VOCABULARIES = ("entire-caption", "first-sentence")
@@ -67,6 +67,10 @@ class _Tokens:
         changed = np.array([number.setdefault(change(one), len(number)) for one in self.strings], np.int32)
         return replace(self, strings=list(number), numbers=changed[self.numbers])
 
+    def joined(self, others: Mapping[str, str]) -> Self:
+        """With each string that is a key of `others` replaced by its value."""
+        return self.mapped(lambda one: others.get(one, one))
+
     def counts(self) -> csr_matrix:
         """(photos, strings): how often each photo has each."""
         parts = np.ones(len(self.numbers), np.int32), self.numbers, self.starts
@@ -111,8 +115,12 @@ def caption_vocabularies(
     people = People(_Tokens.of(table["people"]).tally(mask), by_majority=clean)
     stems, words = _Tokens.of(table["stems"]), _Tokens.of(table["words"])
     pairs = _pairs(stems, words, mask)
-    joined = word_joins(pairs, people, names["places"].tally(mask) + names["organisations"].tally(mask))
-    stems = stems.mapped(lambda key: joined.get(key, key))
+    places, organisations = names["places"].tally(mask), names["organisations"].tally(mask)
+    joined = word_joins(pairs, people, places + organisations)
+    candidates = possible_firms(set(stems.strings) - joined.keys(), people, places, organisations)
+    firms = firm_joins(candidates, stems.tally(mask))
+    joined = {key: firms.get(other, other) for key, other in joined.items()} | firms
+    stems = stems.joined(joined)
     shown = commonest({pair: n for pair, n in pairs.items() if pair[0] not in joined})
     shown |= {name_key(name): name for name in people.shown.values()}
 
@@ -126,6 +134,8 @@ def caption_vocabularies(
         else:
             keys = names[name].mapped(fold)
             spellings = commonest(_pairs(keys, names[name], mask))
+            if name == "organisations":
+                keys = keys.joined(firm_joins(keys.strings, keys.tally(mask)))
         found[name] = _frequent(_counts(table, name, keys), keys.strings, spellings, mask, min_counts[name])
     return {name: found[name] for name in (*WORD_VOCABULARIES, *NAME_COLUMNS) if name in found}
 

@@ -108,6 +108,28 @@ def test_a_name_that_opens_a_sentence_is_the_same_term():
     assert table(words)[3] == {"Lund": 1, "rain": 1}
 
 
+@pytest.mark.parametrize("name", ["entire-caption", "organisations"])
+def test_a_firm_is_one_term_with_or_without_its_legal_form(name):
+    said = "Workers leave a plant of the company {} at dawn."
+    train = [said.format(firm) for firm in ("Boeing", "Boeing", "Boeing Co.", "Royal Tarn Company")]
+    test = [said.format(firm) for firm in ("Boeing Company", "Royal Tarn Co. Ltd.")]
+    built = build(train, test)[name]
+    fixed = fixed_vocabulary(analyze(train + test), name, ["Boeing Co.", "Royal Tarn"])
+    for vocabulary, (one, other) in ((built, ("Boeing", "Royal Tarn Company")), (fixed, fixed.terms)):
+        firms = [[term for term in row if not term.islower()] for row in table(vocabulary)]
+        assert firms == [[one]] * 3 + [[other], [one], [other]]
+
+
+def test_a_firm_joins_no_place_or_person_of_its_name():
+    train = [
+        "Snow lies in Phoenix.",
+        "Mr. Tarn waves.",
+        "A van of Phoenix Inc. passes one of Tarn Corp. at dawn.",
+    ]
+    terms = build(train)["entire-caption"].terms
+    assert {"Phoenix", "Phoenix Inc", "Tarn", "Tarn Corp"} <= {term.rstrip(".") for term in terms}
+
+
 def test_places_and_organisations():
     found = build(["NATO troops in Reno, Nev. They left the U.S."], ["The United States and Nato in Oslo."])
     assert table(found["places"]) == [{"Nevada": 1, "Reno": 1, "United States": 1}, {"United States": 1}]
