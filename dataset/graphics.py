@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
-VERSION = 1  # raised with any change to the weights or the steps, since verdicts are cached
+VERSION = 2  # raised with any change to the weights or the steps, since verdicts are cached
 MIN_SIDE = 112  # a larger decoding shows the network nothing more
 SIZE = (128, 80)
 LAYERS = 4

@@ -32,8 +32,11 @@ def write_card(exported: ExportRows, folder: Path, format: str) -> None:
     release, counts = exported.release, exported.counts()
     exported.table()  # raises if nothing was exported
     (folder / "vocabularies").mkdir()
+    content, is_withheld = release.content(), (exported.withheld != "").to_numpy()
     for name in release.vocabularies:
-        terms = "".join(f"{term}\n" for term in release.vocabulary(name))
+        terms = "".join(
+            f"{term}\n" for term in content.terms_withholding(name, is_withheld)["term"].to_pylist()
+        )
         (folder / "vocabularies" / f"{name}.txt").write_text(terms, encoding="utf-8")
     record = {
         "export_format": FORMAT_VERSION,

@@ -72,7 +72,8 @@ class Content:
     def fingerprint(self) -> str:
         """A SHA-256 of the values themselves, so that it does not depend on how Parquet stores them."""
         photos = pa.table({"split": self.photos["split"], "digest": self._row_digests()})
-        return _fingerprint({PHOTOS_FILE: photos} | {terms_file(n): table for n, table in self.terms.items()})
+        terms = {terms_file(name): pa.table({"digest": self._term_digests(name)}) for name in self.terms}
+        return _fingerprint({PHOTOS_FILE: photos} | terms)
 
     def format_1_fingerprint(self) -> str:
         return _fingerprint(self.files() | {PHOTOS_FILE: self.photos.select(FORMAT_1_FINGERPRINTED)})
@@ -87,17 +88,26 @@ class Content:
         stand_ins = {"id": ids, "story": ids, "sha256": digests}
         photos = blanked(self.photos, rows, ("split", "published"), stand_ins)
         labels = {name: blanked(table, rows, (), stand_ins) for name, table in self.labels.items()}
-        return replace(self, photos=photos, labels=labels)
+        terms = {name: self.terms_withholding(name, rows) for name in self.terms}
+        return replace(self, photos=photos, terms=terms, labels=labels)
+
+    def terms_withholding(self, name: str, rows: np.ndarray) -> pa.Table:
+        """A vocabulary's table, with a stand-in for each term that only these rows have."""
+        numbers, digests = self.labels[name]["terms"], self._term_digests(name)
+        theirs, others = (np.asarray(pc.list_flatten(numbers.filter(some))) for some in (rows, ~rows))
+        goes = np.isin(np.arange(len(digests)), np.setdiff1d(theirs, others))
+        return blanked(self.terms[name], goes, (), {"term": _stand_in_terms(digests), "key": digests})
+
+    def _term_digests(self, name: str) -> pa.Array:
+        """A SHA-256 of each term and its key. A term that is withheld has that for its key."""
+        terms, keys = (column.combine_chunks() for column in self.terms[name].columns)
+        return pc.if_else(pc.equal(terms, _stand_in_terms(keys)), keys, _digests([terms, keys]))
 
     def _row_digests(self) -> pa.Array:
         """A SHA-256 of each photo's values and labels."""
         columns = [self.photos[name] for name in FINGERPRINTED]
         columns += [self.labels[name][part] for name in sorted(self.labels) for part in ("terms", "counts")]
-        texts = [_as_text(column) for column in columns]
-        lengths = [pc.binary_length(text).cast(pa.large_string()) for text in texts]
-        lines = pc.binary_join_element_wise(*lengths, *texts, _COMMA).cast(pa.large_binary())
-        digests = pa.array([hashlib.sha256(line).hexdigest() for line in lines.to_pylist()], pa.string())
-        return pc.if_else(pc.equal(self.photos["size"], 0), self.photos["sha256"], digests)
+        return pc.if_else(pc.equal(self.photos["size"], 0), self.photos["sha256"], _digests(columns))
 
 
 def blanked(
@@ -121,6 +131,18 @@ def list_lengths(column: "pa.Array | pa.ChunkedArray") -> np.ndarray:
 
 
 _COMMA = pa.scalar(",", pa.large_string())
+
+
+def _digests(columns: list[pa.ChunkedArray]) -> pa.Array:
+    """A SHA-256 of each row."""
+    texts = [_as_text(column) for column in columns]
+    lengths = [pc.binary_length(text).cast(pa.large_string()) for text in texts]
+    lines = pc.binary_join_element_wise(*lengths, *texts, _COMMA).cast(pa.large_binary())
+    return pa.array([hashlib.sha256(line).hexdigest() for line in lines.to_pylist()], pa.string())
+
+
+def _stand_in_terms(digests: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise("withheld", pc.utf8_slice_codeunits(digests, 0, ID_DIGITS), "-")
 
 
 def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -20,6 +20,7 @@ from cutline.dataset import Archive, CutlineError, export, import_path, load, op
 from cutline.dataset.archive.articles import Article, store_article
 from cutline.dataset.archive.signals import Signal, record_signals
 from cutline.dataset.exporting import hidden_ids, hidden_photos, query_id, writers
+from cutline.dataset.releases import Release
 from cutline.workflows.removal import remove
 from tests.dataset.exporting.support import PHOTOS, SOURCE, make_release
 
@@ -311,6 +312,20 @@ def test_a_publisher_that_opted_out_since_is_in_no_export(changeable, tmp_path):
         record_signals(archive, "news.example", [Signal("tdm-reserved", binding=True)], origin="page")
     with pytest.raises(CutlineError, match="16 opted-out"):
         export(changeable, tmp_path / "out", "urls")
+
+
+def test_a_term_of_withheld_photos_alone_is_in_no_file(changeable, tmp_path):
+    labels = changeable.occurrences("entire-caption").tocsc()
+    rarest = labels.getnnz(axis=0).argmin()
+    term = changeable.vocabulary("entire-caption")[rarest]
+    for sha256 in changeable.photos["sha256"].iloc[labels[:, rarest].indices]:
+        remove(changeable.workspace, sha256)
+    export(changeable, tmp_path / "out", "urls")
+    shared = Release(tmp_path / "out/release")
+    listed = (tmp_path / "out/vocabularies/entire-caption.txt").read_text().splitlines()
+    assert listed == shared.vocabulary("entire-caption") and len(listed) == labels.shape[1]
+    assert term not in listed
+    assert shared.verify() == [] and shared.fingerprint == changeable.fingerprint
 
 
 def test_a_take_down_during_an_export_leaves_nothing_in_it(changeable, tmp_path, monkeypatch):

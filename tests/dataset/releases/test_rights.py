@@ -1,10 +1,14 @@
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
 import pytest
 
 from cutline.dataset import Archive
 from cutline.dataset.archive.signals import Signal, record_signals
 from cutline.dataset.releases import build, building, regenerate, release_names
 from cutline.workflows.removal import remove
-from tests.dataset.releases.archives import add, daily_rows
+from tests.dataset.releases.archives import add, daily_rows, day, row
 
 HOSTS = ("plain.example", "reserved.example", "wary.example", "friend.example")
 
@@ -27,6 +31,21 @@ def test_opt_outs_signals_and_permissions(tmp_path):
     assert set(build(tmp_path, honour_all_signals=True).photos["publisher"]) == {HOSTS[0], HOSTS[3]}
     assert regenerate(tmp_path, "old", "again").fingerprint == old.fingerprint
     assert old.withheld().value_counts().to_dict() == {"": 15, "opted-out": 5}
+
+
+def test_terms_that_only_withheld_photos_have_go_and_the_fingerprint_stays(tmp_path):
+    add(tmp_path, [row(50, published=day(-1), keywords=("sky", "secret")), *daily_rows(5)])
+    release = build(tmp_path)
+    is_withheld = np.arange(len(release.photos)) == 0
+    shared = release.content().withholding(is_withheld)
+    before, after = release.vocabulary("keywords"), shared.terms["keywords"]["term"].to_pylist()
+    assert [old for old, new in zip(before, after, strict=True) if old != new] == ["secret"]
+    assert "secret" not in str(shared.terms["keywords"].to_pylist())
+    assert shared.fingerprint() == shared.withholding(is_withheld).fingerprint() == release.fingerprint
+
+    renamed = pa.array([term.replace("withheld", "forged") for term in after])
+    forged = {"keywords": shared.terms["keywords"].set_column(0, "term", renamed)}
+    assert replace(shared, terms=forged).fingerprint() != release.fingerprint
 
 
 @pytest.mark.parametrize("step", ["assemble", "card_files", "write_release"])
