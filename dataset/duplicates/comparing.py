@@ -1,27 +1,25 @@
 """Comparing the pixels of the files that the index has paired. Workers run this, so it imports little."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
 from ...common.errors import CutlineError, Rejected
-from ...common.workspace import Workspace
-from ..archive import photo_path
 from .index import pixels_of
 from .keypoints import mirrored
 from .overlay import same_photo
 from .padding import unpadded
 
 
-def compare(workspace: Workspace, pairs: Sequence[tuple[np.ndarray, bool]]) -> list[bytes]:
-    """For two views, and whether one is to be mirrored: b"same" if they show one photograph, else nothing."""
+def compare(pairs: Sequence[tuple[np.ndarray, bool, list[Path]]]) -> list[bytes]:
+    """For two views, whether one is to be mirrored, and their files: b"same" if they show one photograph."""
     verdicts = []
-    for views, is_mirrored in pairs:
-        hashes = views["sha256"].astype(str).tolist()
+    for views, is_mirrored, paths in pairs:
         try:
-            a, b = (pixels_of(photo_path(workspace, sha256)) for sha256 in hashes)
+            a, b = map(pixels_of, paths)
         except Rejected as error:
-            either = " or ".join(hashes)
+            either = " or ".join(path.name for path in paths)
             raise CutlineError(f"the photo {either} has changed ({error}); run 'cutline verify'") from error
         a, b = (_seen(pixels, view) for pixels, view in zip((a, b), views, strict=True))
         spots_a, spots_b = views["spots"]

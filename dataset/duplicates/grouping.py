@@ -1,8 +1,9 @@
 """Grouping the archive's files: a group is one photo, with all its altered copies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,10 @@ from scipy.sparse import coo_array, csgraph
 from ...common.cache import cached
 from ...common.cache.hashes import file_hashes
 from ...common.workspace import Workspace
+from ..archive import photo_path
 from ..archive.staging import photo_name
 from .comparing import compare
-from .index import PhotoIndex, updated_index
+from .index import PhotoIndex, index_of, updated_index
 from .keypoints import VERSION
 
 
@@ -40,13 +42,27 @@ def survey(workspace: Workspace, wanted: Sequence[str], archived: Sequence[str])
     ends = np.unique(owners[index.pairs[:, :2]])
     is_usable = np.zeros(len(files), bool)
     is_usable[ends] = files[ends].isin(archived)
-    groups = _groups(workspace, index, owners, is_usable, sound)
+    groups = _groups(workspace, index, owners, is_usable, sound, partial(photo_path, workspace))
     reached = np.flatnonzero(np.isin(groups, groups[sound]))
     return Survey(
         dict(zip(hashes[reached].tolist(), groups[reached].tolist(), strict=True)),
         problems,
         set(hashes[sound[index.views["is_graphic"][is_whole][sound]]].tolist()),
     )
+
+
+def find_copies(workspace: Workspace, files: Mapping[str, Path]) -> list[list[str]]:
+    """Group any files, given by hash. One with no copy is a group alone; a damaged one is in none."""
+    index = index_of(workspace, files)
+    is_whole = ~index.views["is_inside"]
+    hashes, owners = index.views["sha256"][is_whole].astype(str).tolist(), np.cumsum(is_whole) - 1
+    numbers = _groups(
+        workspace, index, owners, np.ones(len(hashes), bool), np.arange(len(hashes)), files.__getitem__
+    )
+    groups: dict[int, list[str]] = {}
+    for sha256, number in zip(hashes, numbers.tolist(), strict=True):
+        groups.setdefault(number, []).append(sha256)
+    return list(groups.values())
 
 
 def _problems(workspace: Workspace, hashes: Sequence[str]) -> dict[str, str]:
@@ -56,7 +72,12 @@ def _problems(workspace: Workspace, hashes: Sequence[str]) -> dict[str, str]:
 
 
 def _groups(
-    workspace: Workspace, index: PhotoIndex, owners: np.ndarray, is_usable: np.ndarray, wanted: np.ndarray
+    workspace: Workspace,
+    index: PhotoIndex,
+    owners: np.ndarray,
+    is_usable: np.ndarray,
+    wanted: np.ndarray,
+    path_of: Callable[[str], Path],
 ) -> np.ndarray:
     """Each file's group. Only pairs that lead to a `wanted` file are compared. `owners`: each view's file."""
     groups, waiting, turns = np.arange(len(is_usable)), index.pairs, 1
@@ -70,14 +91,18 @@ def _groups(
         # A few pairs for each photo at a time, so that one sent m times costs about m comparisons, not m * m.
         later = waiting[due, 1]
         now = due[np.arange(len(due)) - np.searchsorted(later, later) < turns]
-        links = ends[now[_are_copies(workspace, index.views, waiting[now], is_checked)]]
+        links = ends[now[_are_copies(workspace, index.views, waiting[now], is_checked, path_of)]]
         graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(groups), len(groups)))
         groups = csgraph.connected_components(graph, directed=False)[1][groups]
         waiting, turns = np.delete(waiting, now, axis=0), min(4 * turns, len(waiting))
 
 
 def _are_copies(
-    workspace: Workspace, views: np.ndarray, pairs: np.ndarray, is_checked: np.ndarray
+    workspace: Workspace,
+    views: np.ndarray,
+    pairs: np.ndarray,
+    is_checked: np.ndarray,
+    path_of: Callable[[str], Path],
 ) -> np.ndarray:
     """Whether each pair shows one photograph. A file that is gone or damaged is a copy of nothing."""
     hashes = views["sha256"][pairs[:, :2]].astype(str)
@@ -87,7 +112,7 @@ def _are_copies(
         pair = views[ends if files[0] < files[1] else ends[::-1]]  # whichever of them arrived first
         keys.append(f"{min(files)}{max(files)}{pair['is_inside'].astype(int)}{is_mirrored}")
         if unusable.keys().isdisjoint(files):
-            items[keys[-1]] = pair, bool(is_mirrored)
-    path, work = workspace.cache / f"photo-pairs-{VERSION}.sqlite", partial(compare, workspace)
-    verdicts = dict(cached(path, work, items, description="Comparing photos", batch_size=40))
+            items[keys[-1]] = pair, bool(is_mirrored), list(map(path_of, sorted(files)))
+    path = workspace.cache / f"photo-pairs-{VERSION}.sqlite"
+    verdicts = dict(cached(path, compare, items, description="Comparing photos", batch_size=40))
     return np.array([bool(verdicts.get(key)) for key in keys])

@@ -7,10 +7,11 @@ for once, when it is new.
 import hashlib
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from .padding import unpadded
 
 # A file has one view of the whole picture and, if it seems to be padded, a second of what is inside.
 VIEW = np.dtype([("sha256", "S64"), ("is_inside", "?"), ("is_graphic", "?"), ("spots", SPOT, SPOTS)])
+_SIGNING: dict[str, Any] = {"description": "Reading photos", "batch_size": 128}
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def updated_index(workspace: Workspace, archived: Sequence[str]) -> PhotoIndex:
     known = set(views["sha256"].tolist())
     new = {sha256: sha256 for sha256 in archived if sha256.encode() not in known}
     work = partial(sign, workspace)
-    signed = dict(cached(signature_cache(workspace), work, new, description="Reading photos", batch_size=128))
+    signed = dict(cached(signature_cache(workspace), work, new, **_SIGNING))
     # A file that could not be read is tried again, since it may have been restored.
     if added := b"".join(signed[sha256] or work([sha256])[0] for sha256 in new):
         start, views = len(views), np.concatenate([views, np.frombuffer(added, VIEW)])
@@ -53,6 +55,14 @@ def updated_index(workspace: Workspace, archived: Sequence[str]) -> PhotoIndex:
     if folder.exists():
         folder.touch()  # or it would be pruned as unused
     return PhotoIndex(views, pairs)
+
+
+def index_of(workspace: Workspace, files: Mapping[str, Path]) -> PhotoIndex:
+    """An index, which is not kept, of the sound ones among any files, given by their hashes."""
+    items = {sha256: (path, sha256) for sha256, path in files.items()}
+    signed = dict(cached(signature_cache(workspace), _sign_files, items, **_SIGNING))
+    views = np.frombuffer(b"".join(signed[sha256] for sha256 in files), VIEW)
+    return PhotoIndex(views, candidate_pairs(views["spots"], 0) if len(views) else np.empty((0, 3), np.int64))
 
 
 def signature_cache(workspace: Workspace) -> Path:
@@ -91,6 +101,10 @@ def _read(folder: Path) -> tuple[np.ndarray, np.ndarray]:
 def sign(workspace: Workspace, hashes: Sequence[str]) -> list[bytes]:
     """Each file's views, or nothing if it is missing or damaged."""
     return [_views(photo_path(workspace, sha256), sha256) for sha256 in hashes]
+
+
+def _sign_files(files: Sequence[tuple[Path, str]]) -> list[bytes]:
+    return [_views(*file) for file in files]
 
 
 def _views(path: Path, sha256: str) -> bytes:

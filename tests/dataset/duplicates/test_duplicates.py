@@ -7,11 +7,13 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 from skimage import data
 
+from cutline.common.files import file_sha256
 from cutline.common.workspace import Workspace
 from cutline.dataset import open_photo
 from cutline.dataset.archive import photo_path
 from cutline.dataset.duplicates import comparing, index
 from cutline.dataset.duplicates.candidates import NEIGHBOURS, TABLES, candidate_pairs
+from cutline.dataset.duplicates.grouping import find_copies
 from cutline.dataset.duplicates.keypoints import SPOTS, mirrored, signature, thumbnail
 from cutline.dataset.releases import build
 from speed.alterations import ALTERATIONS, cropped, cropped_and_watermarked, encoded
@@ -173,3 +175,15 @@ def test_real_headshots_stay_apart_while_their_crops_are_found(groups, shared):
     )
     assert len(set(found[:30])) == 30
     assert np.mean(np.equal(found[:30], found[30:])) >= 0.9
+
+
+def test_copies_are_found_among_files_outside_the_archive(tmp_path):
+    photo = Image.fromarray(data.astronaut())
+    versions = {"whole": photo, "small": photo.resize((300, 300)), "other": Image.fromarray(data.chelsea())}
+    for name, version in versions.items():
+        version.save(tmp_path / f"{name}.jpg")
+    (tmp_path / "broken.jpg").write_bytes(b"no photo")
+    files = {file_sha256(path): path for path in sorted(tmp_path.glob("*.jpg"))}
+    groups = find_copies(Workspace(tmp_path), files)
+    assert [[files[one].stem for one in group] for group in groups] == [["other"], ["small", "whole"]]
+    assert find_copies(Workspace(tmp_path), {}) == []
