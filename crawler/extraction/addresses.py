@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
-from ...dataset.photo_urls import IMAGE_FILE, identity
+from ...dataset.urls.photos import IMAGE_FILE, identity
 from .parsing import Element, attributes
 
 MAX_WIDTH = 2560  # a wider version is taken only when there is no other

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from ...dataset.photo_urls import identity
+from ...dataset.urls.photos import identity
 from .addresses import file_name, is_thumbnail, stated_width
 
 _NOT_WORD = re.compile(r"[\W_]+")

@@ -10,7 +10,7 @@ from itertools import chain
 from ...common.errors import Rejected
 from ...common.workers import map_batches
 from ...common.workspace import Workspace
-from ..embedded import read_embedded
+from ..metadata.embedded import read_embedded
 from .store import IN_LIST, Archive, photo_path
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ...common.errors import Rejected
-from .. import photo_urls
 from ..images import likeness, look_alike
+from ..urls import photos as photo_urls
 from .queue import PendingPhoto
 from .sighting import Sighting, sighting_of, time_text
 from .store import IN_LIST, Archive

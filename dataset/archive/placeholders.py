@@ -8,7 +8,7 @@ from PIL import Image
 
 from ...common.errors import Rejected
 from ..images import opened
-from ..photo_urls import identity
+from ..urls.photos import identity
 from .store import Archive
 
 MIN_URLS_IF_PLAIN = 4

@@ -9,9 +9,9 @@ from ...common.errors import CutlineError, Rejected
 from ...common.text import as_text, check_encoding
 from ...common.workspace import Workspace
 from ..archive import Sighting
-from ..embedded import Embedded, reconcile
 from ..folders import Listings, photos_in
 from ..metadata.blocks import read_blocks
+from ..metadata.embedded import Embedded, reconcile
 from ..metadata.sidecars import open_sidecar, sidecars_of
 from .intake import ImportItem, read_file
 

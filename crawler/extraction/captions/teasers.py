@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from itertools import chain, islice
 
-from ....dataset.photo_urls import identity
 from ....dataset.urls import same_site
+from ....dataset.urls.photos import identity
 from ..addresses import MAX_URL_LENGTH
 from ..parsing import Element, attributes
 from ..structure import roles

@@ -6,7 +6,7 @@ from itertools import islice
 
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
 
-from ....dataset.photo_urls import IMAGE_FILE
+from ....dataset.urls.photos import IMAGE_FILE
 from ..parsing import Element, attributes
 
 MAX_ELEMENTS = 200_000

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cache, cached_property
 from itertools import islice
 
-from ....dataset.photo_urls import IMAGE_FILE
+from ....dataset.urls.photos import IMAGE_FILE
 from ..addresses import absolute
 from ..parsing import Element
 from ..time_limit import check_time

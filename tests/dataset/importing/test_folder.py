@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from cutline.dataset import Archive, CutlineError, import_path
-from cutline.dataset.embedded import Embedded, read_embedded
+from cutline.dataset.metadata.embedded import Embedded, read_embedded
 from tests.support import photo_bytes
 
 CAPTION = "Zoë Núñez opens the harbour’s new pier."

@@ -7,7 +7,7 @@ from PIL import Image
 
 from cutline.dataset import Archive, CutlineError, build, export, import_path, open_photo
 from cutline.dataset.captions.vocabulary import keyword_vocabulary
-from cutline.dataset.embedded import read_embedded
+from cutline.dataset.metadata.embedded import read_embedded
 from tests.dataset.photos import exiftool, heic, jpeg, needs_exiftool, raw_file, xmp
 from tests.support import photo_bytes
 

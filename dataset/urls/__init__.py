@@ -7,7 +7,7 @@ from urllib.parse import urlsplit, urlunsplit
 
 from w3lib.url import safe_url_string
 
-from ..common.errors import Rejected
+from ...common.errors import Rejected
 
 MAX_URL_CHARACTERS = 8_000
 

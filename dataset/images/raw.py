@@ -7,7 +7,7 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import ImageFileDirectory_v1
 
-from ..common.errors import Rejected
+from ...common.errors import Rejected
 
 MIN_PREVIEW_SIDE = 1024  # the longer one
 

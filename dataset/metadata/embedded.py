@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from ..common.dates import read_date
-from .images import PhotoSource
-from .metadata.blocks import Blocks, Fields, read_blocks, xmp_fields
-from .metadata.camera_text import is_known_camera_text
-from .metadata.keywords import is_bookkeeping, split_keywords
-from .metadata.ledger import is_bare, is_untouched, take_out, without
-from .metadata.xmp import Packet
+from ...common.dates import read_date
+from ..images import PhotoSource
+from .blocks import Blocks, Fields, read_blocks, xmp_fields
+from .camera_text import is_known_camera_text
+from .keywords import is_bookkeeping, split_keywords
+from .ledger import is_bare, is_untouched, take_out, without
+from .xmp import Packet
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from ..common.errors import Rejected
+from ...common.errors import Rejected
 from . import jpeg, raw
 
 if TYPE_CHECKING:
