@@ -8,6 +8,11 @@ def publisher_of(url: str) -> str:
     return url.split("/", 3)[2].removeprefix("www.") if url.startswith(("http://", "https://")) else ""
 
 
+def publishing_host(page_url: str, image_url: str) -> str:
+    """The publisher of a photo: the host of its page, or else its own, or ''."""
+    return publisher_of(page_url) or publisher_of(image_url)
+
+
 @lru_cache(maxsize=4096)
 def covering_names(publisher: str) -> frozenset[str]:
     """The names whose ban covers a publisher: its own and its parent domains, with and without its port."""

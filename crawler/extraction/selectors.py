@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from cssselect import HTMLTranslator, SelectorError
 from lxml import etree  # pyright: ignore[reportAttributeAccessIssue]
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from .parsing import Element
 
@@ -31,11 +31,15 @@ class Selectors(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    photo: str | None = None
-    caption: str | None = None
-    credit: str | None = None
-    published: str | None = None
-    exclude: str | None = None
+    photo: str | None = Field(
+        default=None, description="Each element that holds one photo and its text. No other image is read."
+    )
+    caption: str | None = Field(default=None, description="The caption beside a photo.")
+    credit: str | None = Field(default=None, description="The credit beside a photo.")
+    published: str | None = Field(
+        default=None, description="An element with the date in its datetime, its content or its text."
+    )
+    exclude: str | None = Field(default=None, description="Parts of the page whose photos are left out.")
 
     @field_validator("*")
     @classmethod

@@ -26,11 +26,18 @@ class Source(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    url: str
-    name: str = ""
-    publisher: str = ""  # the site whose shard it joins, where that is not its own
-    permission: str = ""  # in the user's words, why its site's reservations do not apply
-    selectors: Selectors = Field(default_factory=Selectors)
+    url: str = Field(description="The address of a feed, a sitemap, a section, a home page or an article.")
+    name: str = Field(default="", description="What reports call the source. Commands accept it for the URL.")
+    publisher: str = Field(
+        default="",
+        description="The site of its articles, for shards and permission, if the feed lies elsewhere.",
+    )
+    permission: str = Field(
+        default="", description="Who allowed you to use this site, and when. It waives the site's opt-outs."
+    )
+    selectors: Selectors = Field(
+        default_factory=Selectors, description="CSS selectors for pages that the general rules misread."
+    )
 
     @property
     def site(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..publishers import covering_names, publisher_of
+from ..publishers import covering_names, publishing_host
 from .sighting import now_text
 from .store import IN_LIST, Archive
 
@@ -100,7 +100,7 @@ def reserved(archive: Archive, photos: "pd.DataFrame", cutoff: int | None = None
 
 
 def _is_among(places: set[tuple[str, str]], page_url: str, image_url: str) -> bool:
-    publisher = publisher_of(page_url) or publisher_of(image_url)
+    publisher = publishing_host(page_url, image_url)
     return (publisher, "") in places or (publisher, page_url) in places or (publisher, image_url) in places
 
 

@@ -16,7 +16,7 @@ from ...common.formats import ARCHIVE, check_format
 from ...common.wal import checkpoint, checkpoint_by_hand
 from ...common.workspace import Workspace, WorkspaceLike
 from ..images import PhotoInfo, inspect_photo, likeness, look_alike
-from ..publishers import covering_names, publisher_names, publisher_of
+from ..publishers import covering_names, publisher_names, publishing_host
 from .migration import migrate
 from .sighting import Sighting, caption_hash, check_caption, now_text
 from .staging import Staging, photo_name, sweep
@@ -101,7 +101,7 @@ class Archive:
                     migrate(self.db)
                     checkpoint(self.db, path, over_bytes=0)
         self.db.execute("PRAGMA foreign_keys = ON")
-        self.db.create_function("publisher_of", 1, publisher_of, deterministic=True)
+        self.db.create_function("publishing_host", 2, publishing_host, deterministic=True)
 
     def _version(self, path: Path) -> int:
         try:
@@ -319,7 +319,7 @@ class Archive:
         photos = pd.read_sql_query(
             "SELECT row, sha256, image_url, page_url, caption, credit, published, first_seen, source,"
             " file_name, alt, keywords, split, published_source, size, format, width, height,"
-            " iif(publisher != '', publisher, publisher_of(iif(page_url LIKE 'http%', page_url, image_url)))"
+            " iif(publisher != '', publisher, publishing_host(page_url, image_url))"
             " AS publisher, iif(headline != '', headline, coalesce((SELECT headline FROM articles"
             " WHERE url = page_url AND row <= :cutoff AND headline != '' ORDER BY row DESC), '')) AS headline"
             f" FROM sightings JOIN files USING (sha256) WHERE {view}{only} ORDER BY row",

@@ -10,9 +10,7 @@ from ...common.text import as_text, check_encoding
 from ...common.workspace import Workspace
 from ..archive import Sighting
 from ..folders import Listings, photos_in
-from ..metadata.blocks import read_blocks
-from ..metadata.embedded import Embedded, reconcile
-from ..metadata.sidecars import open_sidecar, sidecars_of
+from ..metadata.embedded import read_with_sidecars
 from .intake import ImportItem, read_file
 
 _TABLES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
@@ -25,7 +23,7 @@ class FolderReader:
         check_encoding(encoding)
         self._encoding, self._listings = encoding, Listings()
         self._not_unicode: dict[str, str] = {}  # a text of each such photo
-        self._broken_sidecars: dict[str, str] = {}  # the fault of each
+        self._broken_sidecars: dict[Path, str] = {}  # the fault of each
         self._root = path if path.is_dir() else path.parent
         self._names = sorted(photos_in(path, workspace)) if path.is_dir() else [path.name]
         self.total = len(self._names)
@@ -47,7 +45,8 @@ class FolderReader:
                 f"{min(texts)}: '{texts[min(texts)][:80]}'. If that is wrong, import again with --encoding."
             )
         if faults := self._broken_sidecars:
-            notes.append(f"Sidecars not read: {len(faults):,}, such as {min(faults)}: {faults[min(faults)]}")
+            first = as_text(min(faults).relative_to(self._root))
+            notes.append(f"Sidecars not read: {len(faults):,}, such as {first}: {faults[min(faults)]}")
         return notes
 
     def _has_words(self, name: str) -> bool:
@@ -57,7 +56,13 @@ class FolderReader:
 
     def _read(self, source: str, name: str) -> tuple[Sighting, bytes]:
         data = read_file(self._root / name)
-        found = self._described(self._root / name, data)
+        found = read_with_sidecars(
+            self._root / name,
+            self._listings,
+            data=data,
+            encoding=self._encoding,
+            broken=self._broken_sidecars,
+        )
         if found.not_unicode:
             self._not_unicode[as_text(name)] = found.not_unicode
         if not (found.caption or found.keywords):
@@ -71,19 +76,3 @@ class FolderReader:
             published=found.taken,
             published_source=found.taken_source,
         ), data
-
-    def _described(self, photo: Path, data: bytes) -> Embedded:
-        """A raw file and its JPEG are one photo, which may have been captioned in either."""
-        files, twins, packets = [read_blocks(data, self._encoding)], self._listings.raw_twins(photo), []
-        for twin in twins:
-            with suppress(Rejected):
-                files.append(read_blocks(twin, self._encoding))
-        own, shared = sidecars_of(photo, self._listings)
-        of_twins = [path for twin in twins for path in sidecars_of(twin, self._listings)[0]]
-        for path in dict.fromkeys([*own, *of_twins, *shared]):
-            try:
-                packets.append(open_sidecar(path))
-            except (OSError, ValueError) as error:
-                fault = getattr(error, "strerror", None) or str(error)
-                self._broken_sidecars[as_text(path.relative_to(self._root))] = fault
-        return reconcile(files, packets)

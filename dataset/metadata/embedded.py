@@ -1,15 +1,20 @@
 """The caption, credit, date and keywords that picture desks write into a photo, or into its sidecars."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 
 from ...common.dates import read_date
+from ...common.errors import Rejected
+from ..folders import Listings
 from ..images import PhotoSource
 from .blocks import Blocks, Fields, read_blocks, xmp_fields
 from .camera_text import is_known_camera_text
 from .keywords import is_bookkeeping, split_keywords
 from .ledger import is_bare, is_untouched, take_out, without
+from .sidecars import open_sidecar, sidecars_of
 from .xmp import Packet
 
 
@@ -26,6 +31,33 @@ class Embedded:
 def read_embedded(data: PhotoSource) -> Embedded:
     """Each field from the first of XMP, IPTC and EXIF that has it. Raises `Rejected` unless it is a photo."""
     return reconcile([read_blocks(data)])
+
+
+def read_with_sidecars(
+    photo: Path,
+    listings: Listings,
+    *,
+    data: bytes | None = None,
+    encoding: str | None = None,
+    broken: dict[Path, str] | None = None,
+) -> Embedded:
+    """What a photo, its raw twins and their sidecars say. Raises `Rejected` unless it is a photo.
+
+    `data` is the photo's bytes, if they were read. `broken` gains the fault of each unreadable sidecar.
+    """
+    files, twins = [read_blocks(photo if data is None else data, encoding)], listings.raw_twins(photo)
+    for twin in twins:
+        with suppress(Rejected):
+            files.append(read_blocks(twin, encoding))
+    own, shared = sidecars_of(photo, listings)
+    of_twins, packets = [path for twin in twins for path in sidecars_of(twin, listings)[0]], []
+    for path in dict.fromkeys([*own, *of_twins, *shared]):
+        try:
+            packets.append(open_sidecar(path))
+        except (OSError, ValueError) as error:
+            if broken is not None:
+                broken[path] = getattr(error, "strerror", None) or str(error)
+    return reconcile(files, packets)
 
 
 def reconcile(files: Sequence[Blocks], sidecars: Sequence[Packet] = ()) -> Embedded:

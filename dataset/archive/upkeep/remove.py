@@ -23,7 +23,7 @@ from ..store import ID_DIGITS, IN_LIST, Archive
 from .targets import Configured, find_photos, find_publisher, find_sources
 
 # What Cutline derives from captions and pages, and makes again when it is next needed.
-_CACHED_SITES = ("site", "served")
+_CACHED_FOLDERS = ("site", "served", "search-archive-*")
 _CACHED_TEXT = ("captions-*.sqlite", "articles-*.sqlite")
 _SITE_LINKS = "assets/photos*.js"
 
@@ -211,8 +211,9 @@ def _delete_copies(archive: Archive) -> None:
     workspace, hashes = archive.workspace, archive.values("SELECT value FROM removed WHERE kind = 'sha256'")
     for sha256 in hashes:
         archive.path(sha256).unlink(missing_ok=True)
-    for name in _CACHED_SITES:
-        shutil.rmtree(workspace.cache / name, ignore_errors=True)
+    for pattern in _CACHED_FOLDERS:
+        for path in workspace.cache.glob(pattern):
+            shutil.rmtree(path, ignore_errors=True)
     for path in workspace.site.glob(_SITE_LINKS):
         path.unlink(missing_ok=True)
     for pattern in _CACHED_TEXT:

@@ -71,7 +71,7 @@ def test_nothing_of_it_stays_on_disk(workspace):
         (workspace / folder).mkdir(parents=True)
         for n in range(2):
             (workspace / folder / f"{HASHES[n][:20]}.jpg").write_bytes(photo_bytes(n))
-    for name in ("cache/site/index.html", "cache/served/index.html", "site/assets/photos.1f.js"):
+    for name in ("cache/site/index.html", "cache/search-archive-1/words", "site/assets/photos.1f.js"):
         (workspace / name).parent.mkdir(parents=True)
         (workspace / name).write_text("Ferry 0")
     with Archive(workspace) as archive:  # an open connection keeps the journal file
