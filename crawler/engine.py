@@ -1,7 +1,6 @@
 """Running a spider on Scrapy, with the crawler's components and the user's, any number of times."""
 
 import asyncio
-import gc
 import logging
 import threading
 from collections.abc import Callable, Coroutine, Iterator
@@ -158,17 +157,6 @@ def _components(name: str, table: Any) -> dict[str, int | None]:
     return {path: None if order is False else order for path, order in table.items()}
 
 
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """A request makes hundreds of objects, and at its usual rate the collector takes a sixth of a fetch."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], 10_000))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
 def on_own_loop(work: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
     """Run `work` on a new loop in a new thread, so the caller may have a loop. Ctrl-C cancels it."""
     started: Future[asyncio.Task[Any]] = Future()
@@ -184,7 +172,7 @@ def on_own_loop(work: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
         finally:
             finished.set()
 
-    with _rare_collections(), ThreadPoolExecutor(1, "cutline-crawl") as thread:
+    with ThreadPoolExecutor(1, "cutline-crawl") as thread:
         outcome = thread.submit(lambda: asyncio.run(main()))
         try:
             while not outcome.done():  # an endless wait would miss a Ctrl-C that another thread received

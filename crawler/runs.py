@@ -12,6 +12,7 @@ from ..common.progress import task
 from ..common.workspace import Workspace, WorkspaceLike
 from ..dataset.archive import Archive
 from ..dataset.archive.crawling import runs
+from ..dataset.archive.crawling.repeats import reopen_doubted
 from ..dataset.archive.crawling.retries import adopted_listings
 from .engine import on_own_loop, run_spider
 from .middlewares.addresses import hostname
@@ -168,6 +169,7 @@ def _admit(archive: Archive, plan: Plan, report: SourceReport) -> bool:
                 queue_listing(archive, report.source, report.source, Place())
                 for url in adopted_listings(archive, report.source, UNDATED_LISTINGS):
                     queue_listing(archive, report.source, url, Place(1, guessed=True))
+                reopen_doubted(archive, report.source)
                 report.kind = runs.register_source(archive, report.source)
     except Rejected as error:
         report.failure = str(error)

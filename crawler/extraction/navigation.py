@@ -13,6 +13,8 @@ _PAGE_NUMBER = re.compile(
     rf"(?i)(?<=[?&])(?:{_PAGE_WORDS})(?:_?(?:no|num|number|index))?=\d{{1,3}}(?:&|$)"
     rf"|[/_,-](?:(?:{_PAGE_WORDS})[/_-]?|p)\d{{1,3}}(?=/?(?:\?|$))"
 )
+_SLIDE_NAME = re.compile(r"(?i)(?<=[?&])(?:slide|photo|foto|image|img|bild|pic)(?:_?id)?=[^&]*&?")
+_DATED_FOLDER = re.compile(r"/(?:19|20)\d\d(?:[/-]?(?:\d\d?|[a-z]{3})){0,2}$")
 _BARE_NUMBER = re.compile(r"[/_,-]\d{1,3}$")
 _NAMES_ONE_STORY = re.compile(r"(?i)[-_]|\d{5}")
 _GALLERY = re.compile(r"(?i)gall?er|slideshow|diaporama|(?:ph|f)oto(?:s\b|strecke)|\bbilder|pictures")
@@ -52,11 +54,15 @@ def canonical_url(landmarks: Landmarks, base: str) -> str:
     return next(filter(None, (absolute(each, base) for each in stated)), "")
 
 
-def next_url(landmarks: Landmarks, base: str, url: str, canonical: str) -> str:
+def next_url(landmarks: Landmarks, base: str, url: str, canonical: str, *, is_slide: bool) -> str:
     """The further page of the same story. Blogs also mark the link to their next story as "next"."""
     for href in landmarks.links.get("next", [])[:5]:
         target = absolute(href, base)
-        if target and target != url and any(_continues(own, target) for own in (url, canonical) if own):
+        if not target or target == url:
+            continue
+        if any(_continues(own, target) for own in (url, canonical) if own):
+            return target
+        if is_slide and _is_named_slide(url, target):
             return target
     return ""
 
@@ -85,6 +91,17 @@ def _continues(url: str, target: str) -> bool:
         or _BARE_NUMBER.sub("", next_path) == path
         or (bool(is_numbered) and _BARE_NUMBER.sub("", next_path) == story)
     )
+
+
+def _is_named_slide(url: str, target: str) -> bool:
+    """Whether both name a picture of one story, as /gallery/storm/ferry and /storm?slide=gulls do."""
+    if _SLIDE_NAME.search(target):
+        story, next_story = (_unpaged(_SLIDE_NAME.sub("", each)) for each in (url, target))
+        return story == next_story and "/" in story[0]
+    folder, next_folder = (_unpaged(each)[0].rpartition("/")[0] for each in (url, target))
+    above, _, name = folder.partition("/")[2].rpartition("/")
+    is_story = len(re.split("[-_]", name)) > 3 or bool(_GALLERY.search(above))
+    return folder == next_folder and is_story and not _DATED_FOLDER.search(folder)
 
 
 def _unpaged(url: str) -> tuple[str, set[str]]:

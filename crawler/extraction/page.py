@@ -1,8 +1,10 @@
 """Everything that Cutline takes from one page."""
 
+import hashlib
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain, islice
 from typing import Any
 
 from ...common.dates import parse_date
@@ -61,6 +63,10 @@ class Page:
         What stands in for the article, if anything does. Such a page has no photos.
     may_stand_in : bool
         Whether nothing shows it to be an article. Served for several articles, it is a wall in other words.
+    is_doubtful : bool
+        Whether it may be a wall all the same, so that a crawl reads it again on later runs.
+    appearance : str
+        A hash of its heading, its photos and the length of its text. A wall has one, whatever its metadata.
 
     Examples
     --------
@@ -81,6 +87,8 @@ class Page:
     refresh_url: str = ""
     wall: Wall = ""
     may_stand_in: bool = False
+    is_doubtful: bool = False
+    appearance: str = ""
 
     @property
     def is_wall(self) -> bool:
@@ -129,13 +137,24 @@ def extract(
     language = _language(root, landmarks)
     published, source = find_published(outline, landmarks, linked, selectors.published, language, now)
     title = clean((root.findtext("head/title") or "")[:300])
-    is_notice = not photos and outline.prose_length < _STORY_LENGTH
-    wall: Wall = ""
-    is_undated = not published or source in WEAK_SOURCES
-    if is_notice or is_undated:
-        heading, headings = outline.headline if is_undated else None, f"{outline.title} {title}"
-        wall = find_wall(root, heading, headings, landmarks.scripts, has_photos=bool(photos))
+    stated = _stated_headlines(landmarks, linked)
+    heading = clean(outline.title) if folded(outline.title) != _site_name(landmarks) else ""
+    is_brief = outline.prose_length < _STORY_LENGTH
+    is_notice, is_undated = is_brief and not photos, not published or source in WEAK_SOURCES
+    # A wall may keep the article's metadata, but then it does not show the headline that is stated there.
+    is_other = bool(heading and stated) and not _shows_headline(root, heading, stated)
+    worded: Wall = ""
+    if is_brief or is_undated or is_other:
+        above = outline.headline if is_undated or is_other else None
+        headings = heading if is_other and not (is_notice or is_undated) else f"{outline.title} {title}"
+        worded = find_wall(root, above, headings, landmarks.scripts, has_photos=bool(photos))
+    wall = worded if is_notice or is_undated or is_other else ""
     is_typed = landmarks.meta("og:type") == "article" or any("headline" in item for item in linked)
+    is_small = len(photos) < _GALLERY_PHOTOS
+    may_stand_in = is_undated and not is_typed and is_small and bool(is_brief or photos)
+    headline = _headline(heading, stated, title) or clean(outline.title) or title
+    shown = [(file_key(photo.image_url), photo.caption) for photo in photos]
+    seen = ascii([heading or headline, shown, None if may_stand_in else outline.prose_length])
     canonical = navigation.canonical_url(landmarks, base)
     return Page(
         photos=[] if wall else photos,
@@ -144,13 +163,15 @@ def extract(
         directives=_directives(landmarks),
         tdm_reserved=_tdm_reserved(landmarks),
         is_shell=not photos and not outline.prose_length and _awaits_script(landmarks) and _is_blank(root),
-        headline=_headline(outline, landmarks, linked, title),
+        headline=headline,
         language=language.partition("-")[0],
         canonical_url=canonical,
-        next_url=navigation.next_url(landmarks, base, url, canonical),
+        next_url=navigation.next_url(landmarks, base, url, canonical, is_slide=len(photos) == 1),
         refresh_url=navigation.refresh_target(landmarks.meta("refresh"), url) if is_notice else "",
         wall=wall,
-        may_stand_in=is_undated and not is_typed and (is_notice or 0 < len(photos) < _GALLERY_PHOTOS),
+        may_stand_in=may_stand_in,
+        is_doubtful=may_stand_in or (is_brief and is_small and bool(is_undated or is_other or worded)),
+        appearance=hashlib.sha256(seen.encode()).hexdigest()[:16],
     )
 
 
@@ -201,7 +222,7 @@ def _read(
     shown = list(Markup(outline, landmarks.images, selectors, now).photos())
     if not any(photo.caption for photo in shown) and (painted := painted_elements(outline.article)):
         shown = list(Markup(outline, landmarks.images + painted, selectors, now).photos())
-    publisher = folded(landmarks.meta("og:site_name")[:300])
+    publisher = _site_name(landmarks)
     photos = [photo for photo in shown if not _is_filler(photo, publisher, titles)]
     if not (selectors.photo or selectors.caption or selectors.exclude):
         photos += script_photos(shown, linked, landmarks, outline, titles)
@@ -238,14 +259,25 @@ def _language(root: Element, landmarks: Landmarks) -> str:
     return next((tag[0] for tag in tags if tag), "")
 
 
-def _headline(outline: Outline, landmarks: Landmarks, linked: list[dict[str, Any]], title: str) -> str:
-    """The heading, unless the metadata shows it to be something else, such as the site's name."""
+def _site_name(landmarks: Landmarks) -> str:
+    return folded(landmarks.meta("og:site_name")[:300])
+
+
+def _stated_headlines(landmarks: Landmarks, linked: list[dict[str, Any]]) -> list[str]:
     stated = [item["headline"] for item in linked if isinstance(item.get("headline"), str)][:1]
-    stated = [clean(text[:300]) for text in (*stated, landmarks.meta("og:title")) if text.strip()]
-    heading = clean(outline.title)
+    return [clean(text[:300]) for text in (*stated, landmarks.meta("og:title")) if text.strip()]
+
+
+def _headline(heading: str, stated: list[str], title: str) -> str:
+    """The heading, unless the metadata shows it to be something else, such as the section's name."""
     is_confirmed = any(folded(text).startswith(folded(heading)) for text in (*stated, title))
-    is_own = heading and folded(heading) != folded(landmarks.meta("og:site_name")[:300])
-    return heading if is_own and (is_confirmed or len(heading) > 30) else next(iter(stated), heading or title)
+    return heading if heading and (is_confirmed or len(heading) > 30) else next(iter(stated), "")
+
+
+def _shows_headline(root: Element, heading: str, stated: list[str]) -> bool:
+    others = ("".join(islice(each.itertext(), 50))[:300] for each in islice(root.iter("h1", "h2"), 30))
+    texts = filter(None, map(folded, chain([heading], others)))
+    return any(text in headline or headline in text for text in texts for headline in map(folded, stated))
 
 
 def _directives(landmarks: Landmarks) -> frozenset[str]:

@@ -30,7 +30,7 @@ _PHRASES: dict[Wall, str] = {
     "login": r"\b(?:log|sign) ?in\b|subscribe to (?:continue|read)|anmeld|connectez|inicia\w* sesión",
 }
 _SIGNS: dict[Wall, re.Pattern[str]] = {wall: re.compile(each, re.I) for wall, each in _PHRASES.items()}
-CHALLENGE_SCRIPT = re.compile(r"_cf_chl_opt|captcha-delivery\.com|px-captcha|awswaf\.com/.*challenge")
+_CHALLENGE_SCRIPT = re.compile(r"_cf_chl_opt|captcha-delivery\.com|px-captcha|awswaf\.com/.*challenge")
 _AGREE = re.compile(
     r"(?i)accept|agree|allow|consent|akzeptier|einverstanden|zustimm|acept|accett|aceit|akkoord|godkänn|zgadz"
 )
@@ -42,7 +42,7 @@ _AROUND = (*_UNSEEN, "a", "nav", "footer")  # what a notice in the site's usual 
 def find_wall(
     root: Element, heading: Element | None, headings: str, scripts: list[Element], *, has_photos: bool
 ) -> Wall:
-    """The kind of wall that a page is, if it states no time of publication or has no story.
+    """The kind of wall that a page is, by its wording.
 
     Most real pages mention cookies and signing in, so that counts only in the `headings`, or where there is
     next to nothing else. To lose its photos, a page must also be very brief, or its `heading` must lead
@@ -56,7 +56,7 @@ def find_wall(
     if has_photos and len(own) > _BRIEF / (2 if has_button else 5):
         return ""
     code = " ".join(f"{each.get('src', '')} {each.text}"[:2000] for each in scripts[:20])
-    if len(text) < _BRIEF and CHALLENGE_SCRIPT.search(code):
+    if len(text) < _BRIEF and _CHALLENGE_SCRIPT.search(code):
         return "challenge"
     evidence = headings if has_photos or len(text) > _BRIEF / 2 else f"{headings} {text}"
     for wall, sign in _SIGNS.items():

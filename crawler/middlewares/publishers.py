@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from functools import cache, partial
+from http import HTTPStatus
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -13,12 +14,13 @@ from ...common.errors import Rejected
 from ...dataset.archive.crawling import sites
 from ...dataset.archive.signals import has_permission, opt_outs
 from ...dataset.publishers import publisher_of
-from ...dataset.urls import web_url
+from ...dataset.urls import site_of, web_url
 from ..items import PageItem
 from ..optouts.directives import opt_out
+from ..optouts.names import DATA_MINING
 from ..session import SessionComponent
 from .addresses import hostname
-from .review import Review
+from .review import Responses, Review
 
 
 class PublisherMiddleware(SessionComponent):
@@ -34,6 +36,7 @@ class PublisherMiddleware(SessionComponent):
         self._review = Review(crawler)
         self._is_permitted = cache(partial(has_permission, archive))
         self._note_site = cache(partial(sites.note_site, archive))
+        self._note_photo_host = cache(partial(sites.note_photo_host, archive))
         self._opted_out = opt_outs(archive)
         self._samples: dict[str, asyncio.Task[str | None]] = {}  # by site, what its first page said
         self._reviewing: asyncio.Task[None] | None = None
@@ -45,38 +48,47 @@ class PublisherMiddleware(SessionComponent):
         meta["may_fetch"] = meta["may_use"] = self._is_permitted(publisher_of(request.url))
         if "job" in meta and meta.get("kind") == "article":
             self._meet(request.url, meta["job"].source)
-        elif pending and (page := _web_page(pending.sighting.page_url)):
-            self._meet(page, meta["job"].source)
-            if self._is_permitted(publisher_of(page)):
+        elif pending:
+            page, photos = _web_page(pending.sighting.page_url), _photos_of(request)
+            self._meet(page or meta["job"].url, meta["job"].source)
+            if page and self._is_permitted(publisher_of(page)):
                 meta["may_use"] = True
-            else:
+            elif page:
                 await self._ask_about(page, meta["named_url"], is_unread=bool(pending.sha256))
+            self._note_photo_host(photos.site, photos.host)
+            self._review.met_hosts[photos.site].add(photos.host)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if "job" in request.meta and request.meta.get("kind") == "article":
-            self._review.heard.add(sites.site_of(request.url))
-        elif request.meta.get("kind") == "listing" and request.meta.get("opt_out"):
-            self._review.doubted.add(sites.site_of(request.url))
+        meta = request.meta
+        if "job" in meta and meta.get("kind") == "article":
+            self._review.heard.add(site_of(request.url))
+        elif meta.get("kind") == "listing" and meta.get("opt_out"):
+            self._review.doubted.add(Responses(site_of(request.url)))
+        elif "pending" in meta and "stored_sha256" not in meta and response.status == HTTPStatus.OK:
+            self._review.note(_photos_of(request), meta["job"].url, "")
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        if request.meta.get("kind") == "article" and (reason := request.meta.get("opt_out")):
+        reason = request.meta.get("opt_out")
+        if reason and request.meta.get("kind") == "article":
             self._review.note_page(request.url, reason)
+        elif reason and reason != DATA_MINING and "pending" in request.meta:  # that is the file's own word
+            self._review.note(_photos_of(request), request.meta["job"].url, reason)
 
     async def check_source(self, url: str, source: str) -> None:
         """Raise `Rejected` if the site reserves `url`, which was asked for as a listing but is an article."""
         self._meet(url, source)
-        self._review.heard.add(sites.site_of(url))
+        self._review.heard.add(site_of(url))
         if not self._is_permitted(publisher_of(url)):
             await self._review.check(url, source)
 
     def _meet(self, page: str, source: str) -> None:
-        self._note_site(site := sites.site_of(page), source)
+        self._note_site(site := site_of(page), source)
         self._review.met.add(site)
 
     async def _ask_about(self, page: str, named_url: str, *, is_unread: bool) -> None:
         """Raise `Rejected` if the site reserves `page` now, or should answer and does not."""
-        site, review = sites.site_of(page), self._review
+        site, review = site_of(page), self._review
         if site in review.heard:
             return await review.check(page, named_url)
         if not (self.session.plan.settings.proxy or await self.session.addresses.resolve(hostname(page))):
@@ -108,6 +120,11 @@ class PublisherMiddleware(SessionComponent):
             self._reviewing.add_done_callback(lambda _: self.session.hosts.on_room())
         if not self._reviewing.done():
             raise DontCloseSpider
+
+
+def _photos_of(request: Request) -> Responses:
+    url = request.meta["job"].url  # before any redirect
+    return Responses(site_of(_web_page(request.meta["pending"].sighting.page_url) or url), site_of(url))
 
 
 def _web_page(url: str) -> str:

@@ -8,8 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Request
 
 from ...common.errors import Rejected
-from ...dataset.archive.crawling.sites import site_of
-from ...dataset.urls import host_of
+from ...dataset.urls import host_of, site_of
 from ..optouts.names import DISALLOWED
 from ..optouts.sites import RobotsTxt, SiteFile, SiteRules
 from ..queue.failures import TransientError

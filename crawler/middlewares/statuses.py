@@ -9,16 +9,15 @@ from scrapy.utils._compression import _DecompressionMaxSizeExceeded
 
 from ...common.errors import Rejected
 from ...dataset.urls import host_of, web_url
-from ..extraction.walls import CHALLENGE_SCRIPT
 from ..queue.failures import TransientError
 from .handler import too_large
 
 MAX_REDIRECTS = 10
 
 _REDIRECTS = (301, 302, 303, 307, 308)
-_TRANSIENT = (202, 408, 425, 429)  # and all from 500 on
-_CHALLENGES = (400, 401, 405, 406)  # with which some CDNs send theirs
-_CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-dd-b")
+_BUSY = (202, 408, 425, 429)  # and all from 500 on
+# Any other refusal may be a firewall's or a CDN's, which use whatever status they like, and may pass.
+_FINAL = (402, 404, 410, 414, 451)
 _CONDITIONS = ("If-None-Match", "If-Modified-Since")
 
 
@@ -39,7 +38,8 @@ def redirected(request: Request, url: str) -> Request:
     """The request for the next hop. Raises `Rejected`."""
     earlier = [*request.meta.get("redirect_urls", ()), request.url]
     if len(earlier) > MAX_REDIRECTS:
-        raise Rejected("too-many-redirects", f"more than {MAX_REDIRECTS}")
+        failure = Rejected if _is_for_rules(request) else TransientError  # it may be a wall's loop
+        raise failure("too-many-redirects", f"more than {MAX_REDIRECTS}")
     hop = request.replace(url=web_url(url), meta=request.meta | {"redirect_urls": earlier})
     if host_of(hop.url) != host_of(request.url):  # a user's middleware may have added them for one host
         hop.headers.pop("Authorization", None)
@@ -54,10 +54,9 @@ class HttpErrorMiddleware:
         status = response.status
         if status in (200, 203) or (status == 304 and any(name in request.headers for name in _CONDITIONS)):
             return response
-        # A CDN's challenge is a 403. For robots.txt and its like, that status says that there is none.
-        is_challenge = status == 403 or (status in _CHALLENGES and _is_challenge(response))
-        may_pass = status in _TRANSIENT or (is_challenge and request.meta.get("kind") != "rules")
-        failure = TransientError if status >= 500 or may_pass else Rejected
+        # For robots.txt and its like, a refusal says that there is none.
+        may_pass = status >= 500 or status in _BUSY if _is_for_rules(request) else status not in _FINAL
+        failure = TransientError if may_pass else Rejected
         raise failure(f"http-{status}", next((known.phrase for known in HTTPStatus if known == status), ""))
 
     def process_exception(self, request: Request, exception: Exception) -> None:
@@ -69,6 +68,5 @@ class HttpErrorMiddleware:
             raise Rejected("ignored", str(exception) or "by a middleware")
 
 
-def _is_challenge(response: Response) -> bool:
-    is_marked = any(name in response.headers for name in _CHALLENGE_HEADERS)
-    return is_marked or bool(CHALLENGE_SCRIPT.search(response.body.decode("latin-1")))
+def _is_for_rules(request: Request) -> bool:
+    return request.meta.get("kind") == "rules"

@@ -12,6 +12,7 @@ from ...dataset.archive.signals import (
     CONFIGURATION,
     PERMISSION,
     Signal,
+    covering_paths,
     has_permission,
     last_statement,
     opt_outs,
@@ -61,10 +62,10 @@ def page_refusal(archive: Archive, url: str, directives: frozenset[str]) -> Reje
     return None if refusal and has_permission(archive, publisher) else refusal
 
 
-def binding_signals(refusals: Mapping[str, str], *, whole_site: str) -> list[Signal]:
-    """One signal if the `whole_site` has a refusal, and else one for each URL that has."""
-    if whole_site:
-        return [Signal(whole_site, binding=True)]
+def binding_signals(refusals: Mapping[str, str], *, of_all: str = "", path: str = "") -> list[Signal]:
+    """One signal at `path` if there is a refusal `of_all`, and else one for each URL that has one."""
+    if of_all:
+        return [Signal(of_all, binding=True, path=path)]
     return [Signal(name, binding=True, path=url) for url, name in refusals.items() if name]
 
 
@@ -76,7 +77,7 @@ def opt_out_notices(archive: Archive) -> dict[str, str]:
         covered = Counter(
             source
             for page, image, source, _ in sites.held_photos(archive, publisher)
-            if not paths.isdisjoint(("", page, image))
+            if not paths.isdisjoint(covering_paths(page, image))
         )
         for source, count in covered.items():
             notices.setdefault(source, []).append(

@@ -1,7 +1,6 @@
 """The item pipelines that write to the archive. They run after a user's own."""
 
 import asyncio
-import hashlib
 import json
 from dataclasses import replace
 from typing import Any
@@ -9,12 +8,11 @@ from typing import Any
 from ...common.errors import Rejected
 from ...dataset.archive import StoredFile
 from ...dataset.archive.articles import Article, store_article
-from ...dataset.archive.crawling.repeats import STAND_IN, is_repeated
+from ...dataset.archive.crawling.repeats import STAND_IN
 from ...dataset.archive.crawling.retries import reopen_article
 from ...dataset.archive.placeholders import withhold_if_placeholder
 from ...dataset.archive.queue import PendingPhoto, is_done, mark_done
 from ...dataset.urls import page_url
-from ..extraction import file_key
 from ..items import PageItem, PhotoItem
 from ..optouts.records import page_refusal
 from ..queue.articles import Listed, queue_article
@@ -22,6 +20,7 @@ from ..queue.failures import TransientError
 from ..session import SessionComponent
 from .pages import record_page
 from .photos import Download, write_photos
+from .stand_ins import StandIns
 
 MAX_PARTS = 200
 BATCH_PHOTOS = 128
@@ -34,6 +33,7 @@ class PagePipeline(SessionComponent):
 
     def open_spider(self) -> None:
         self._reopened: set[str] = set()
+        self._stand_ins = StandIns(self.session.archive, self.session.jobs.run)
 
     def process_item(self, item: Any) -> Any:
         if isinstance(item, PageItem):
@@ -49,7 +49,7 @@ class PagePipeline(SessionComponent):
         session, job, page, url = self.session, item.job, item.page, page_url(item.url)
         if item.failure and not page.photos:
             return
-        if self._is_stand_in(item):
+        if self._stand_ins.is_one(item):
             item.failure = TransientError(STAND_IN, "the same page came for other articles")
             return
         session.reports[job.source].articles += not item.failure
@@ -73,21 +73,6 @@ class PagePipeline(SessionComponent):
             session.jobs.done(job, payload=job.payload)
         if url != page_url(job.url) and (job.kind == "article" or is_done(session.archive, url)):
             mark_done(session.archive, job.source, page_url(job.url))
-
-    def _is_stand_in(self, item: PageItem) -> bool:
-        page, job, reading = item.page, item.job, item.reading
-        if (
-            not (page.may_stand_in and job.id and job.kind == "article")
-            or page.next_url
-            or reading.listed.part
-        ):
-            return False
-        own = [photo for photo in page.photos if photo not in reading.listed.photos]
-        said = [job.host, page.headline, *((file_key(each.image_url), each.caption) for each in own)]
-        look, shown = hashlib.sha256(ascii(said).encode()).hexdigest()[:16], [each.image_url for each in own]
-        return is_repeated(
-            self.session.archive, job, page_url(item.url), look, shown, run=self.session.jobs.run
-        )
 
     def _queue_next_page(self, item: PageItem) -> None:
         session, page, source = self.session, item.page, item.job.source

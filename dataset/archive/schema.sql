@@ -87,6 +87,15 @@ CREATE TABLE sites (
     PRIMARY KEY (site, source)
 ) WITHOUT ROWID;
 
+-- The hosts that serve the photos of each of those sites. They may opt out too.
+CREATE TABLE photo_hosts (
+    site TEXT NOT NULL,
+    host TEXT NOT NULL,  -- with its scheme; it may be the site itself
+    asked_at TEXT NOT NULL DEFAULT '',
+    rules TEXT NOT NULL DEFAULT '',  -- as in `sites`
+    PRIMARY KEY (site, host)
+) WITHOUT ROWID;
+
 -- How far each file of Common Crawl has been read.
 CREATE TABLE warc_progress (
     file TEXT NOT NULL,
@@ -156,6 +165,7 @@ CREATE INDEX urls_waiting ON urls (host, attempts, priority DESC) WHERE state = 
 CREATE INDEX urls_fetched ON urls (url) WHERE sha256 != '';
 CREATE INDEX urls_by_page ON urls (json_extract(payload, '$.sighting.page_url')) WHERE kind = 'photo' AND state != 'done';
 CREATE INDEX urls_by_look ON urls (json_extract(payload, '$.look')) WHERE json_extract(payload, '$.look') NOT NULL;
+CREATE INDEX urls_doubted ON urls (source) WHERE json_extract(payload, '$.due') NOT NULL;  -- it may have given a wall
 CREATE INDEX urls_adopted ON urls (source) WHERE reason = 'listing';  -- listed as an article, and found to be a listing
 
 -- What crawls have learned about each source.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..publishers import covering_names, publishing_host
+from ..urls import site_of
 from .sighting import now_text
 from .store import IN_LIST, Archive
 
@@ -24,12 +25,14 @@ class Signal:
     name: str
     detail: str = ""
     binding: bool = False  # whether it is addressed to Cutline, and forbids it to take photos
-    path: str = ""  # the URL of the page or photo that it applies to, if not the whole site
+    path: str = ""  # if not the whole site: a page, a photo, or a `site_of` for all the photos there
 
     @property
     def effect(self) -> str:
         """What Cutline does about it, in a few words."""
         if self.binding:
+            if self.path and self.path == site_of(self.path):
+                return f"refuses the photos on {self.path}"
             return "refuses some pages" if self.path else "refuses the site"
         return "waives refusals" if self.name == PERMISSION else "recorded only"
 
@@ -101,7 +104,12 @@ def reserved(archive: Archive, photos: "pd.DataFrame", cutoff: int | None = None
 
 def _is_among(places: set[tuple[str, str]], page_url: str, image_url: str) -> bool:
     publisher = publishing_host(page_url, image_url)
-    return (publisher, "") in places or (publisher, page_url) in places or (publisher, image_url) in places
+    return any((publisher, path) in places for path in covering_paths(page_url, image_url))
+
+
+def covering_paths(page_url: str, image_url: str) -> tuple[str, ...]:
+    """Each `path` with which a signal of its publisher covers a photo."""
+    return "", page_url, image_url, site_of(image_url)
 
 
 def signals_in(said: str) -> list[Signal]:

@@ -49,6 +49,11 @@ def host_of(url: str) -> str:
     return url.split("/", 3)[2]
 
 
+def site_of(url: str) -> str:
+    """The scheme and host of a web address."""
+    return "/".join(url.split("/", 3)[:3])
+
+
 def same_site(url: str, page: str) -> bool:
     """Whether `url` is on the host of `page` or below it, a leading "www." and Punycode aside."""
     host, site = _site(url), _site(page)

@@ -1,6 +1,7 @@
 """Crawling a test site, and reading what came of it."""
 
 import json
+import time
 
 from cutline.crawler import crawl
 from cutline.dataset import Archive
@@ -24,3 +25,10 @@ def column(workspace, name):
 
 def stored_files(workspace):
     return [path for path in (workspace / "archive" / "photos").rglob("*") if path.is_file()]
+
+
+def wait_until(condition):
+    """Hold a server's answer until the crawl has come so far. It gives up before the crawler's time-out."""
+    deadline = time.monotonic() + 50
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)

@@ -1,15 +1,17 @@
 """Pages are kept, failures that pass are retried, and changes are seen."""
 
 import gzip
+from datetime import UTC, datetime, timedelta
 
 import pytest
+import time_machine
 
 from cutline.crawler import crawl, fetch_wanted
 from cutline.dataset import Archive
 from cutline.dataset.archive.articles import stored_page
 from cutline.dataset.archive.queue import enqueue_page
-from tests.crawler.site import Reply, Site, article, caption, feed, redirect, sitemap
-from tests.crawler.support import configure, run, stored_files
+from tests.crawler.site import PROSE, Reply, Site, article, caption, feed, redirect, sitemap
+from tests.crawler.support import configure, run, stored_files, wait_until
 from tests.support import photo_bytes
 
 WALL = (
@@ -83,20 +85,24 @@ def test_rereading_keeps_what_the_feed_said(tmp_path, site):
         WALL,
         redirect("/wall"),
         Reply(status=403),
+        Reply(status=401),
+        Reply(status=418),
+        redirect("/news/1"),
         Reply('<script src="//ct.captcha-delivery.com/c.js"></script>', status=401),
         Reply(status=405, headers={"x-amzn-waf-action": "captcha"}),
         redirect("/"),
         "<html><body><p>Verið velkomin aftur á morgun.</p></body></html>",
     ],
-    ids=["wall", "redirect", "403", "401", "405", "home", "unknown-notice"],
+    ids=["wall", "redirect", "403", "plain-401", "418", "loop", "401", "405", "home", "unknown-notice"],
 )
 def test_what_stands_in_for_an_article_is_neither_final_nor_kept(tmp_path, site, answer):
     url = site.stories([1, 2])
-    site["/wall"], site["/news/1"] = WALL, [answer, site.routes["/news/1"]]
-    site["/"], site["/photos/2.jpg"] = WALL, [Reply(status=403), photo_bytes(2)]
+    real, site["/wall"], site["/news/1"] = site.routes["/news/1"], WALL, answer
+    site["/"], site["/photos/2.jpg"] = WALL, [Reply(status=401), photo_bytes(2)]
     assert run(tmp_path, url).waiting == 2
     with Archive(tmp_path) as archive:
         assert not stored_page(archive, site.url("/news/1"))
+    site["/news/1"] = real
     assert run(tmp_path, url).photos == 2
 
 
@@ -116,6 +122,46 @@ def test_one_page_for_several_articles_is_a_wall_in_any_language(tmp_path, site,
     site.routes.update(articles)
     assert run(tmp_path, url).waiting == 0
     assert current(tmp_path) == [caption(number) for number in range(5)]
+
+
+DATED = '<meta property="og:type" content="article"><meta name="date" content="2024-03-05">'
+NOTICE = '<figure><img src="/notice.jpg"><figcaption>Fólk að störfum á ritstjórninni.</figcaption></figure>'
+
+
+@pytest.mark.parametrize("is_redirect", [False, True])
+@pytest.mark.parametrize(
+    ("wall", "count"),
+    [
+        (f"<h1>Lokað í dag</h1>{NOTICE}", 1),
+        (f"<h1>Lokað í dag</h1>{NOTICE}", 2),
+        (f'{DATED}<meta property="og:title" content="Harbour news"><h1>Lokað í dag</h1>{NOTICE}', 1),
+        (f"{DATED}<h1>Your privacy</h1>{NOTICE}<button>Agree</button>", 1),
+        (f"{DATED}<h1>Lokað í dag</h1>{NOTICE}{PROSE}", 4),
+        (f"{DATED}<h1>Lokað í dag</h1>", 2),
+    ],
+    ids=["one", "two", "other-headline", "known-words", "repeated", "no-picture"],
+)
+def test_a_wall_that_passes_for_an_article_gives_way_to_it(tmp_path, site, wall, count, is_redirect):
+    url, articles = site.stories(range(count)), dict(site.routes)
+    site["/notice"], site["/notice.jpg"] = wall, photo_bytes(99)
+    site.routes |= {f"/news/{n}": redirect("/notice") if is_redirect else wall for n in range(count)}
+    run(tmp_path, url), run(tmp_path, url)
+    site.routes.update(articles)
+    run(tmp_path, url)
+    assert current(tmp_path) == [caption(number) for number in range(count)]
+
+
+@pytest.mark.parametrize(("count", "readings"), [(1, [1, 1, 1, 0, 1, 0, 1, 0]), (3, [3] + [0] * 7)])
+def test_a_plain_article_is_kept_and_read_again_only_where_it_is_unusual(tmp_path, site, count, readings):
+    url, start, seen = site.stories(range(count)), datetime(2024, 3, 6, tzinfo=UTC), []
+    for n in range(count):
+        site[f"/news/{n}"] = (
+            f'<figure><img src="/photos/{n}.jpg"><figcaption>{caption(n)}</figcaption></figure>'
+        )
+    for day in (0, 0.1, 0.2, 0.3, 2, 3, 10, 25):
+        with time_machine.travel(start + timedelta(day)):
+            seen.append(run(tmp_path, url).articles)
+    assert seen == readings and current(tmp_path) == [caption(n) for n in range(count)]
 
 
 @pytest.mark.parametrize(
@@ -167,7 +213,7 @@ def test_an_expired_photo_url_sends_the_crawl_back_to_its_article(tmp_path, site
     ]
     site["/feed"], site["/photos/2.jpg?expires=1&sig=x1"] = (
         feed(site.url("/news/1")),
-        Reply(status=403, wait=0.3),
+        lambda handler: wait_until(lambda: current(tmp_path)) or Reply(status=403),
     )
     report = run(tmp_path, url)
     assert (current(tmp_path), report.waiting) == ([caption(1), caption(2)], 0)

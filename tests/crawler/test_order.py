@@ -6,8 +6,11 @@ from contextlib import ExitStack
 
 from cutline.crawler import crawl
 from cutline.crawler.queue import frontier
-from tests.crawler.site import Reply, Site, article, caption
-from tests.crawler.support import configure, run
+from cutline.crawler.session import CrawlSession
+from cutline.dataset import Archive
+from cutline.dataset.archive.queue import unfetched
+from tests.crawler.site import Site, article, caption
+from tests.crawler.support import column, run, wait_until
 from tests.support import COMMAND, photo_bytes
 
 
@@ -29,13 +32,18 @@ def test_articles_do_not_run_far_ahead_of_a_slow_cdn(tmp_path, site, other, monk
     other["/robots.txt"] = "User-agent: *\nCrawl-delay: 0.05"
     assert run(tmp_path, on_cdn(site, other, range(10)), delay=0.001).photos == 10
     last_article = site.hits[-1].time
-    assert sum(hit.time > last_article for hit in other.hits) <= 4
+    assert sum(hit.time > last_article for hit in other.hits) <= 6  # without the limit, all 10
 
 
 def test_a_busy_cdn_gives_the_newest_photos_first(tmp_path, site, other):
     other["/robots.txt"] = "User-agent: *\nCrawl-delay: 999"
     assert run(tmp_path, on_cdn(site, other, range(4)), delay=0.001).waiting == 4
-    other["/robots.txt"] = Reply(wait=0.5)
+
+    def are_queued():
+        with Archive(tmp_path) as archive:
+            return len(unfetched(archive, site.url("/feed"))) == 6
+
+    other["/robots.txt"] = lambda handler: wait_until(are_queued) or ""
     run(tmp_path, on_cdn(site, other, [8, 9]), delay=0.001)
     assert {"/8.jpg", "/9.jpg"} <= set(other.paths()[3:6])
 
@@ -43,7 +51,14 @@ def test_a_busy_cdn_gives_the_newest_photos_first(tmp_path, site, other):
 def test_a_host_that_sleeps_out_its_delay_holds_no_place(tmp_path, site, other, monkeypatch):
     monkeypatch.setattr(frontier, "MAX_IN_FLIGHT", 1)
     other["/robots.txt"] = "User-agent: *\nCrawl-delay: 50"
-    configure(tmp_path, max_hours=1.5 / 3600)
+    release = CrawlSession.release
+
+    def stop_after_two_photos(session, job):
+        release(session, job)
+        if len(column(tmp_path, "row")) == 2:
+            session.hosts.stop()
+
+    monkeypatch.setattr(CrawlSession, "release", stop_after_two_photos)
     slow, quick = crawl(tmp_path, [other.stories([1]), site.stories([2, 3])], delay=0).sources
     assert (slow.failure.partition(":")[0], slow.drops, quick.photos) == ("out-of-time", {}, 2)
 

@@ -128,13 +128,15 @@ def test_no_local_file_is_read(tmp_path, site):
 def test_it_listens_on_nothing(tmp_path, site):
     def listeners():
         return {
-            each.laddr for each in psutil.Process().net_connections() if each.status == psutil.CONN_LISTEN
+            each.laddr.port
+            for each in psutil.Process().net_connections()
+            if each.status == psutil.CONN_LISTEN
         }
 
     before, during = listeners(), []
     site["/feed"] = lambda handler: during.append(listeners()) or feed()
     run(tmp_path, site.url("/feed"))
-    assert during == [before]
+    assert [ports - before - {site.port} for ports in during] == [set()]  # an earlier test's may close
 
 
 def test_certificates_are_verified(tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from scrapy.downloadermiddlewares.downloadtimeout import DownloadTimeoutMiddleware
 
 from cutline.crawler import crawl, fetch_wanted
 from cutline.crawler.pipelines import pages
@@ -40,12 +41,17 @@ def test_passing_failures_are_retried_after_the_article_has_left_the_feed(tmp_pa
     assert column(tmp_path, "caption") == [caption(number) for number in range(4)]
 
 
-def test_a_time_out_is_retried(tmp_path, site):
+def test_a_time_out_is_retried(tmp_path, site, monkeypatch):
+    def spare_all_but_articles(self, request):
+        request.meta["download_timeout"] = self._timeout if request.meta["kind"] == "article" else 60
+
+    monkeypatch.setattr(DownloadTimeoutMiddleware, "process_request", spare_all_but_articles)
     url = site.stories([1])
-    site["/news/1"] = [Reply(wait=60), site.routes["/news/1"]]
-    configure(tmp_path, timeout=2)
+    site["/news/1"] = Reply(wait=60)
+    configure(tmp_path, timeout=0.1)
     assert run(tmp_path, url).drops == {"timeout": 1}
     configure(tmp_path)
+    site.story(1)
     assert run(tmp_path, url).photos == 1
 
 

@@ -17,8 +17,8 @@ _IN_SCOPE = (
 )
 # What a site refuses run after run is asked for after a day, then after two, four and so on.
 _IS_DUE = (
-    "(attempts < 5 OR NOT (reason GLOB 'http-40[0-6]'"
-    " OR reason GLOB '*-page' AND reason != 'unreadable-page')"
+    "(attempts < 5 OR NOT (reason GLOB 'http-4??' AND reason NOT IN ('http-408', 'http-429')"
+    " OR reason = 'too-many-redirects' OR reason GLOB '*-page' AND reason != 'unreadable-page')"
     " OR abs(:run - run) > 8e13 * (1 << min(attempts - 5, 5)))"
 )
 

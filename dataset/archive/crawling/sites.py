@@ -1,25 +1,43 @@
 """The sites that photos came from: when each is to be asked again, and what the archive holds of it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from ...urls import host_of
+from ...publishers import publisher_of
+from ...urls import host_of, site_of
 from ..sighting import now_text, time_text
 from ..store import IN_LIST, Archive
 from .retries import failure_reasons, requeue
 
 ASK_AFTER = timedelta(days=7)
+HOSTS_A_RUN = 8  # of a site's photo hosts, so that those of years past do not slow each run
 FEW_SITES = 25  # a source with more is an aggregator or an import, and its sites are not asked on every run
-
-
-def site_of(url: str) -> str:
-    """The scheme and host of a web address."""
-    return "/".join(url.split("/", 3)[:3])
 
 
 def note_site(archive: Archive, site: str, source: str) -> None:
     archive.run("INSERT OR IGNORE INTO sites (site, source) VALUES (?, ?)", site, source)
+
+
+def note_photo_host(archive: Archive, site: str, host: str) -> None:
+    archive.run("INSERT OR IGNORE INTO photo_hosts (site, host) VALUES (?, ?)", site, host)
+
+
+def note_earlier_photo_hosts(archive: Archive, site: str, held: Iterable["Held"]) -> None:
+    """Find the hosts of photos that were stored before those were noted, or that came by a merge."""
+    with archive.transaction():
+        for host in {site_of(each.image_url) for each in held if publisher_of(each.image_url)}:
+            note_photo_host(archive, site, host)
+
+
+def photo_hosts(archive: Archive, site: str) -> dict[str, str]:
+    """What the photos on each of a site's hosts were checked against. The longest unasked comes first."""
+    return dict(archive.run("SELECT host, rules FROM photo_hosts WHERE site = ? ORDER BY asked_at", site))
+
+
+def update_photo_host(archive: Archive, site: str, host: str, rules: str) -> None:
+    query = "UPDATE photo_hosts SET rules = ?, asked_at = ? WHERE site = ? AND host = ?"
+    archive.run(query, rules, now_text(), site, host)
 
 
 def note_earlier_sites(archive: Archive) -> None:
@@ -51,6 +69,7 @@ def due_sites(archive: Archive) -> set[str]:
 def make_all_due(archive: Archive) -> None:
     with archive.transaction():
         archive.run("UPDATE sites SET heard_at = '', rules = ''")
+        archive.run("UPDATE photo_hosts SET rules = ''")
 
 
 def site_record(archive: Archive, site: str) -> tuple[str, str]:
@@ -75,13 +94,12 @@ class Held(NamedTuple):
 
 
 def held_photos(archive: Archive, publisher: str, cutoff: int | None = None) -> Iterator[Held]:
-    """A publisher's sightings, up to the row `cutoff`."""
-    query = (
-        f"SELECT {', '.join(Held._fields)} FROM current_sightings"
-        " WHERE page_url >= ?1 || '/' AND page_url < ?1 || '0' AND +row <= coalesce(?2, row)"
-    )
-    for start in ("https://www.", "https://", "http://www.", "http://"):
-        yield from map(Held._make, archive.run(query, start + publisher, cutoff))
+    """A publisher's sightings, up to the row `cutoff`: on its pages, and of its photos that have no page."""
+    query = f"SELECT {', '.join(Held._fields)} FROM current_sightings WHERE +row <= coalesce(?2, row) AND "
+    for column, also in (("page_url", "1"), ("image_url", "page_url = ''")):
+        where = f"{also} AND {column} >= ?1 || '/' AND {column} < ?1 || '0'"
+        for start in ("https://www.", "https://", "http://www.", "http://"):
+            yield from map(Held._make, archive.run(query + where, start + publisher, cutoff))
 
 
 def requeue_refused(archive: Archive, sites: Collection[str], reasons: Collection[str]) -> None:

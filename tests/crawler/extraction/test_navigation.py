@@ -7,6 +7,7 @@ URL = f"{SITE}/coast/harbour-in-pictures"
 PROSE = "<p>The harbour reopened on Monday after a winter of repairs to the quay and the old lock.</p>" * 9
 FIGURE = '<figure><img src="/a.jpg"><figcaption>A ferry at dawn.</figcaption></figure>'
 MENU = "<nav>" + '<a href="/coast">News from the coast</a>' * 60 + "</nav>"
+STATED = '<meta name="date" content="2024-03-05"><meta property="og:title" content="Harbour reopens">'
 BANNER = "<p>We and our partners store identifiers on your device to personalise advertising.</p>"
 
 
@@ -45,6 +46,24 @@ def test_next_is_a_further_page_and_never_the_next_story(path, target, is_same_s
 
 
 @pytest.mark.parametrize(
+    ("path", "target", "is_same_story"),
+    [
+        ("/gallery/storm/ferry", "/gallery/storm/gulls", True),
+        ("/2024/03/storm-hits-the-coast/ferry/", "/2024/03/storm-hits-the-coast/gulls/", True),
+        ("/storm?slide=ferry", "/storm?slide=gulls", True),
+        ("/storm", "/storm?photo=gulls", True),
+        ("/photos/2024/03/storm", "/photos/2024/03/regatta", False),
+        ("/gallery/storm", "/gallery/regatta", False),
+        ("/news/coast/storm", "/news/coast/regatta", False),
+        ("/gallery/storm/ferry", "/gallery/regatta/start", False),
+    ],
+)
+def test_slides_may_have_names(path, target, is_same_story):
+    page = extract(f'{FIGURE}<a rel="next" href="{target}">Next</a>', SITE + path)
+    assert page.next_url == (SITE + target if is_same_story else "")
+
+
+@pytest.mark.parametrize(
     ("value", "path"),
     [
         ("0;url=/a", "/a"),
@@ -79,6 +98,8 @@ def test_only_a_page_without_a_story_redirects():
         ("<h1>Sign in</h1><form></form>", "login"),
         (f"<h1>Lock shut for maintenance</h1>{FIGURE}{PROSE}<button>Accept cookies</button>", ""),
         (f'<meta name="date" content="2024-03-05"><h1>Privacy law passes</h1>{FIGURE}', ""),
+        (f"{STATED}<h1>Your privacy</h1>{FIGURE}<button>Agree</button>", "consent"),
+        (f"{STATED}<h1>Sign in</h1><h2>Harbour reopens</h2>{FIGURE}<button>Go</button>", ""),
         (f"<h1>Harbour reopens</h1>{PROSE}<button>Accept cookies</button>", ""),
     ],
 )

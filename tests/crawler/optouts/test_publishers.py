@@ -113,6 +113,37 @@ def test_a_later_opt_out_holds_until_it_is_lifted(tmp_path, site, other, way):
     assert "opted-out" not in status(tmp_path).sources[0].flags
 
 
+@pytest.mark.parametrize("way", ["tdmrep", "disallow", "signal", "header"])
+def test_a_photo_host_s_later_opt_out_covers_its_photos_until_it_is_lifted(tmp_path, site, other, way):
+    def serve(numbers, headers):
+        publish(site, other, numbers)
+        other.routes |= {f"/{n}.jpg": Reply(photo_bytes(n), headers=headers) for n in numbers}
+        site.story(0)  # its photo lies on the site itself
+        return run(tmp_path, site.url("/feed"))
+
+    assert serve([0, 1, 2], {}).photos == 3
+    other.routes |= LATER[way][0]
+    serve([0, 1, 2, 3] if way == "header" else [0, 1, 2], LATER[way][1].get("headers", {}))
+    assert left_out(tmp_path) == [1, 2]
+    assert "leave out 2 of its photos" in status(tmp_path).sources[0].flags["opted-out"]
+    other.routes.clear()
+    assert serve([0, 1, 2, 3], {}).photos == 1 and left_out(tmp_path) == []
+
+
+def test_the_host_of_an_imported_photo_without_a_page_is_asked_again(tmp_path, site):
+    configure(tmp_path, delay=0, allow=["127.0.0.1"])
+    site.stories([1, 2])
+    with Archive(tmp_path, create=True) as archive:
+        for n in (1, 2):
+            enqueue_photo(archive, Sighting(source="list", image_url=site.url(f"/photos/{n}.jpg")))
+    assert fetch_wanted(tmp_path).photos == 2
+    site[TDMREP] = tdmrep("/photos/2")
+    review_publishers(tmp_path)
+    with Archive(tmp_path) as archive:
+        photos = archive.photos()
+        assert list(photos["image_url"][reserved(archive, photos)]) == [site.url("/photos/2.jpg")]
+
+
 def test_an_opt_out_is_noticed_with_nothing_new_and_outlasts_a_firewall(tmp_path, site, other):
     site.story(1), site.story(2)
     other["/feed"] = feed(site.url("/news/1"), site.url("/news/2"))
