@@ -1,7 +1,7 @@
 """The health of a workspace, read from the archive's indexes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, pairwise
@@ -21,6 +21,7 @@ BASELINE_LENGTH = 14  # crawls, or days with a crawl
 MIN_EXPECTED_PHOTOS = 5  # fewer could be missing by chance
 MIN_DAYS = 3  # longer than a weekend
 MIN_BACKLOG = 10
+MIN_REFUSED = 3  # fewer are dead links, which every feed has
 STALE_AFTER = timedelta(days=3)
 
 
@@ -28,6 +29,9 @@ STALE_AFTER = timedelta(days=3)
 class SourceStatus(counts.SourceCounts):
     source: str
     name: str = ""
+    is_watched: bool = (
+        False  # this workspace is to crawl it every day, so having no flag means that it is fine
+    )
     last_crawl: str | None = None
     last_drops: dict[str, int] = field(default_factory=dict)  # all that the last crawl counted
     flags: dict[str, str] = field(default_factory=dict)  # what is wrong with it, and why
@@ -61,7 +65,8 @@ def status(workspace: WorkspaceLike, *, days: int = 7, now: datetime | None = No
         ]
         notices = opt_out_notices(archive)
         for source in sources:
-            _add_crawls(archive, source, now if source.source in configured else None)
+            source.is_watched = source.source in configured and source.source not in elsewhere
+            _add_crawls(archive, source, now)
             if source.source in elsewhere:  # another machine crawls it, and knows how it fares
                 source.flags.clear()
             if source.source in notices:
@@ -70,9 +75,11 @@ def status(workspace: WorkspaceLike, *, days: int = 7, now: datetime | None = No
     return Status(photos, sum(source.photos for source in sources), size, edges[:-1], sources, removed)
 
 
-def _add_crawls(archive: Archive, source: SourceStatus, now: datetime | None) -> None:
-    """Add what the source's crawls show. Without `now`, it is not one that should be crawled every day."""
+def _add_crawls(archive: Archive, source: SourceStatus, now: datetime) -> None:
+    """Add what the source's crawls show."""
     if not (runs := _in_time(runs_of(archive, source.source))):
+        if source.is_watched:
+            source.flags["never-crawled"] = "no crawl of it has finished yet; run 'cutline crawl'"
         return
     source.last_crawl, source.last_drops = runs[-1].started_at, last_drops(archive, source.source)
     if why := collapse(runs):
@@ -82,10 +89,34 @@ def _add_crawls(archive: Archive, source: SourceStatus, now: datetime | None) ->
     last_day = (datetime.fromisoformat(source.last_crawl) - timedelta(days=1)).isoformat()
     if gaps := [run.gap for run in runs if run.gap and run.started_at > last_day]:
         source.flags["gap"] = f"articles were probably missed: {gaps[-1]}; crawl it more often"
-    if runs[-1].failure:
-        source.flags["failing"] = runs[-1].failure
-    if now and now - datetime.fromisoformat(source.last_crawl) > STALE_AFTER:
+    if why := runs[-1].failure or _failing_articles(runs, source):
+        source.flags["failing"] = why
+    elif not source.photos:
+        drops = f" ({_listed(source.last_drops)})" if source.last_drops else ""
+        source.flags["no-photos"] = f"it has given no photo yet{drops}; try 'cutline sources check'"
+    if source.is_watched and now - datetime.fromisoformat(source.last_crawl) > STALE_AFTER:
         source.flags["stale"] = f"no crawl has finished since {source.last_crawl[:10]}"
+
+
+def _failing_articles(runs: Sequence[Run], source: SourceStatus) -> str:
+    """How a source that can be read has failed to give any of its new articles, or '' if it has not.
+
+    What was waiting already when it last gave one says nothing about it now.
+    """
+    if runs[-1].articles or runs[-1].photos:
+        return ""
+    waited = next((run.waiting for run in reversed(runs) if run.articles or run.photos), 0)
+    waiting = {reason: count for reason, count in source.waiting.items() if reason != "not-tried-yet"}
+    refused = {reason: count for reason, count in source.last_drops.items() if reason.startswith("http-")}
+    if waiting and runs[-1].waiting > waited:
+        return f"none of its new articles could be read ({_listed(waiting)})"
+    if sum(refused[reason] for reason in refused.keys() - waiting) >= MIN_REFUSED:
+        return f"none of its new articles could be read ({_listed(refused)})"
+    return ""
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{reason} {count:,}" for reason, count in Counter(counts).most_common())
 
 
 def _in_time(runs: list[Run]) -> list[Run]:

@@ -8,6 +8,8 @@ from cutline.crawler.sources.configuration import add_sources, source_at
 from cutline.crawler.sources.status import Run, backlog, collapse, status
 from cutline.dataset.archive import Archive, Sighting
 from cutline.dataset.archive.queue import enqueue_photo
+from tests.crawler.site import Reply, feed
+from tests.crawler.support import run
 from tests.support import photo_bytes
 
 NOW = datetime(2024, 3, 10, 9, tzinfo=UTC)
@@ -101,8 +103,36 @@ def test_counts_drops_and_flags(tmp_path):
     assert quay.by_day == {"2024-03-08": 1, "2024-03-09": 0, "2024-03-10": 1}
     assert (quay.last_drops, quay.waiting) == ({"noai": 3}, {"not-tried-yet": 1})
     assert quay.flags == {"failing": "http-503", "stale": "no crawl has finished since 2024-03-06"}
-    assert (new.photos, new.last_crawl, new.flags) == (0, None, {})
+    assert (new.photos, new.last_crawl, list(new.flags)) == (0, None, ["never-crawled"])
     assert (mine.photos, mine.drops, mine.flags) == (1, {"missing-file": 2}, {})
+
+
+def flags_after_crawl(workspace, url):
+    run(workspace, url)
+    return status(workspace).sources[0].flags
+
+
+@pytest.mark.parametrize("code", [503, 404])
+def test_a_source_whose_articles_all_fail_is_failing(tmp_path, site, code):
+    url = site.stories(range(3))
+    site.routes |= {f"/news/{number}": Reply(status=code) for number in range(3)}
+    why = f"none of its new articles could be read (http-{code} 3)"
+    assert flags_after_crawl(tmp_path, url) == {"failing": why}
+    assert flags_after_crawl(tmp_path, url).keys() == {"failing" if code == 503 else "no-photos"}
+
+
+def test_one_article_that_stays_down_is_no_failure_until_the_next_does_too(tmp_path, site):
+    url = site.stories(range(2))
+    site["/news/1"] = site["/news/2"] = Reply(status=503)
+    assert flags_after_crawl(tmp_path, url) == flags_after_crawl(tmp_path, url) == {}
+    site["/feed"] = feed(*(site.url(f"/news/{number}") for number in range(3)))
+    assert "http-503 2" in flags_after_crawl(tmp_path, url)["failing"]
+
+
+def test_a_source_whose_photos_all_fail_is_flagged(tmp_path, site):
+    url = site.stories([1])
+    site["/photos/1.jpg"] = Reply(status=503)
+    assert "(http-503 1)" in flags_after_crawl(tmp_path, url)["no-photos"]
 
 
 def test_a_folder_that_is_no_workspace_is_left_alone(tmp_path):
