@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 
 from ..common.errors import CutlineError
+from ..common.text import as_text
 from ..common.workspace import WorkspaceLike
 from ..dataset.urls import host_of, web_url
 from .extraction import Page, Selectors, extract
@@ -62,7 +63,7 @@ def _selectors_for(url: str, workspace: WorkspaceLike, name: str | None) -> Sele
     if name is None:
         return next((source.selectors for source in sources if _site(source.url) == _site(url)), None)
     for source in sources:
-        if name in (source.name, source.url):
+        if as_text(name) in (as_text(source.name), source.url):
             return source.selectors
     raise CutlineError(f"no configured source has the name or URL {name!r}")
 

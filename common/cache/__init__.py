@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -105,6 +105,19 @@ def erase(path: Path) -> None:
     """Overwrite every entry. The file stays, since another command may have it open."""
     with _discard_if_corrupt(path), closing(_connect(path)) as cache:
         cache.executescript("DELETE FROM entries; DELETE FROM uses; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def forget(folder: Path, hashes: Collection[str]) -> None:
+    """Overwrite, in every cache in `folder`, each entry whose key begins with one of these SHA-256 hashes."""
+    theirs = "substr(key, 1, 64) IN (SELECT value FROM json_each(?))"
+    for path in folder.glob("*.sqlite") if hashes else ():
+        with _discard_if_corrupt(path), closing(_connect(path)) as cache:
+            cache.execute("PRAGMA secure_delete = ON")
+            with cache:  # keys are found in the index, so the values are not read
+                for table in ("entries", "uses"):
+                    found = f"SELECT key FROM {table} WHERE {theirs}"
+                    cache.execute(f"DELETE FROM {table} WHERE key IN ({found})", (json.dumps(list(hashes)),))
+            cache.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _today() -> int:

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from ...common.dates import parse_date
+from ...dataset.urls.dates import end_of_period
 from ..extraction import Photo
 from ..extraction.addresses import absolute
-from .urls import end_of_period
 
 Kind = Literal["feed", "sitemap", "index", "section", "article"]
 

@@ -8,6 +8,7 @@ from itertools import islice
 
 from ...common.errors import Rejected
 from ...dataset.urls import same_site
+from ...dataset.urls.dates import is_dated
 from ..extraction import parse_html
 from ..extraction.page import find_photos
 from ..extraction.parsing import Element
@@ -94,7 +95,7 @@ def _is_article(tree: Element, url: str, stories: int, feeds: int) -> bool:
     if urls.is_home(url):
         return not stories and not feeds and (has_prose or has_figure)
     declared = _declares_article(tree)
-    signs = declared + has_prose + (urls.may_be_story(url) and urls.is_story(url)) + urls.is_dated(url)
+    signs = declared + has_prose + (urls.may_be_story(url) and urls.is_story(url)) + is_dated(url)
     if stories >= MIN_SECTION_LINKS:
         return signs >= 2
     if signs and (has_content or declared):

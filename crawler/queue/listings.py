@@ -10,8 +10,8 @@ from ...common.errors import Rejected
 from ...dataset.archive import Archive
 from ...dataset.archive.queue import enqueue_listing
 from ...dataset.urls import host_of, web_url
+from ...dataset.urls.dates import end_of_period
 from ..discovery import Link
-from ..discovery.urls import end_of_period
 
 MAX_DEPTH = 200  # hops from the source: each further page of a feed or section is one
 

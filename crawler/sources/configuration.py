@@ -134,7 +134,7 @@ def _editing(workspace: Workspace) -> Iterator["TOMLDocument"]:
     with FileLock(workspace.cache / "config.lock"):
         workspace.read_config()  # for its errors
         before = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
-        text = before.replace("\r\n", "\n").removesuffix("\n") + "\n" * bool(before)
+        text = re.sub(r"\r\n?", "\n", before).removesuffix("\n") + "\n" * bool(before)
         document = tomlkit.parse(text)
         yield document
         if (after := document.as_string()) != text:

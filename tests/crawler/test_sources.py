@@ -58,6 +58,7 @@ def test_mistakes_are_named(tmp_path, text, message):
     [
         f'# mine\n[[sources]]\nurl = "{A}"  # the best\n[sources.selectors]\ncaption = "p"\n\n[crawl]',
         f'# mine\r\n[[sources]]\r\nurl = "{A}"  # the best',
+        f'# mine\r[[sources]]\rurl = "{A}"  # the best',
         f'# mine\nsources = [\n  "{A}",  # the best\n]\n[crawl]\ndelay = 2\n',
         f'# mine\n[[sources]]\nurl = "{A}"  # the best\n[crawl]\ndelay = 2\n[[sources]]\nurl = "{A}"\n',
     ],

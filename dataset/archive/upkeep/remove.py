@@ -219,6 +219,7 @@ def _delete_copies(archive: Archive) -> None:
     for pattern in _CACHED_TEXT:
         for path in workspace.cache.glob(pattern):
             cache.erase(path)
+    cache.forget(workspace.cache, hashes)
     ids = {sha256[:ID_DIGITS] for sha256 in hashes}
     for top in (workspace.site, workspace.cache):
         for folder, _, names in os.walk(top):

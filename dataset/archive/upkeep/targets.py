@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ....common.errors import CutlineError, Rejected
 from ....common.files import file_sha256
+from ....common.text import as_text
 from ...images import likeness, look_alike
 from ...publishers import covering_names, publisher_of
 from ...urls import page_url, web_url
@@ -22,7 +23,7 @@ _HOST = re.compile(r"(?:[a-z0-9_-]+(?:\.[a-z0-9_-]+)+|localhost|\[[0-9a-f:.]+\])
 def find_sources(archive: Archive, target: str, configured: Configured) -> set[str]:
     """The sources with this name or URL, if any."""
     names = _spellings(target)
-    found = {url for name, url in configured if url in names or (name and name == target)}
+    found = {url for name, url in configured if url in names or (name and as_text(name) == as_text(target))}
     for table, column in (("sightings", "source"), ("rejections", "source"), ("sources", "url")):
         found |= archive.values(f"SELECT DISTINCT {column} FROM {table} WHERE {column} {IN_LIST}", names)
     return found | archive.values(

@@ -2,6 +2,7 @@ import hashlib
 
 import pytest
 
+from cutline.common.cache import read_cached, write_cached
 from cutline.common.errors import CutlineError, Rejected
 from cutline.crawler import crawl
 from cutline.crawler.sources.configuration import add_sources, source_at
@@ -74,6 +75,8 @@ def test_nothing_of_it_stays_on_disk(workspace):
     for name in ("cache/site/index.html", "cache/search-archive-1/words", "site/assets/photos.1f.js"):
         (workspace / name).parent.mkdir(parents=True)
         (workspace / name).write_text("Ferry 0")
+    vectors = [(HASHES[0], b"Ferry 0"), (HASHES[1], b"Ferry 1")]
+    list(write_cached(workspace / "cache/vectors.sqlite", [vectors]))
     with Archive(workspace) as archive:  # an open connection keeps the journal file
         enqueue_photo(
             archive, Sighting(source=B, image_url="https://a.example/0.jpg", caption="Ferry 0 again")
@@ -82,6 +85,7 @@ def test_nothing_of_it_stays_on_disk(workspace):
         contents = [path.read_bytes() for path in workspace.rglob("*") if path.is_file()]
     assert not any(b"Ferry 0" in each or each == photo_bytes(0) for each in contents)
     assert contents.count(photo_bytes(1)) == 3
+    assert list(read_cached(workspace / "cache/vectors.sqlite", HASHES)) == vectors[1:]
 
 
 def test_a_source_leaves_what_another_also_has(workspace):
@@ -92,8 +96,8 @@ def test_a_source_leaves_what_another_also_has(workspace):
 
 
 def test_a_source_everywhere(workspace):
-    (workspace / "cutline.toml").write_text(f'[[sources]]\nurl = "{A}"\nname = "Ours"\n')
-    remove(workspace, "Ours", everywhere=True)
+    (workspace / "cutline.toml").write_text(f'[[sources]]\nurl = "{A}"\nname = "Our\\u00a0own"\n')
+    remove(workspace, "Our own", everywhere=True)
     assert left(workspace) == [(B, 2)]
 
 
