@@ -12,7 +12,7 @@ from ...common.workspace import Workspace
 from ..archive import Archive
 from ..archive.bans import taken_down
 from ..archive.signals import reserved
-from ..publishers import publisher_of
+from ..publishers import publishing_host
 
 
 def why_withheld(workspace: Workspace, rows: pd.DataFrame) -> "pd.Series":
@@ -28,9 +28,8 @@ def why_withheld(workspace: Workspace, rows: pd.DataFrame) -> "pd.Series":
 
 def publishing_hosts(rows: pd.DataFrame) -> "pd.Series":
     """The host of each row's page, or else of its photo, or ''. Publishers' signals are kept by it."""
-    return (
-        rows["page_url"].where(rows["page_url"].str.startswith("http"), rows["image_url"]).map(publisher_of)
-    )
+    hosts = map(publishing_host, rows["page_url"].tolist(), rows["image_url"].tolist())
+    return pd.Series(list(hosts), rows.index, "str")
 
 
 def shareable(rows: pd.DataFrame) -> pd.DataFrame:

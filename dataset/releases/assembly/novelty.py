@@ -45,12 +45,23 @@ def earlier_appearances(
     others = tallies.other_sightings(list(groups), rows["row"].tolist())
     is_dated = others["published"].notna() & ~others["is_restated"]
     is_dated &= ~has_impossible_date(tallies, others, today)
+    archived = others["first_seen"] if is_dated.all() else _archived_by(tallies, others)
     others = others.assign(
-        published=others["published"].where(is_dated, others["first_seen"]),
+        published=others["published"].where(is_dated, archived),
         group=np.array([groups[sha256] for sha256 in others["sha256"].tolist()], int),
     )
     earliest = others.sort_values(["published", "sha256"]).drop_duplicates("group")
     return earliest.set_index("group").loc[:, ["sha256", "published"]]
+
+
+def _archived_by(tallies: Tallies, rows: pd.DataFrame) -> "pd.Series":
+    """When each row was archived: no later than any row after it, since a clock may have been ahead."""
+    first_rows = pd.Series(tallies.first_rows_by_day()).sort_values()
+    days = np.array([*first_rows.index, date.max], "datetime64[D]")
+    earliest_after = np.minimum.accumulate(days[::-1])[::-1]
+    bounds = earliest_after[np.searchsorted(first_rows.to_numpy(), rows["row"].to_numpy(), "right")]
+    times = np.minimum(rows["first_seen"].dt.tz_convert(None).to_numpy(), bounds)
+    return pd.Series(times, rows.index).dt.tz_localize("UTC")
 
 
 def exclude_seen_before(

@@ -119,3 +119,13 @@ def test_one_run_with_a_wrong_clock_does_no_lasting_harm(tmp_path, error):
     assert load(tmp_path).name == last.manifest.created.date().isoformat() == "2024-03-12"
     assert last.manifest.excluded == ({"impossible-date": 1} if error > 0 else {})
     assert regenerate(tmp_path, last.name, "again").fingerprint == last.fingerprint
+
+
+def test_an_undated_photo_archived_under_a_clock_that_was_ahead_is_still_old(tmp_path):
+    with time_machine.travel(day(400)):
+        [early] = add(tmp_path, [row(99)])
+    with time_machine.travel(day(3, 20)):
+        add(tmp_path, daily_rows(4))
+    with time_machine.travel(day(8)):
+        add(tmp_path, [*daily_rows(4, first_seed=8, first_day=4), row(99, published=day(7))])
+        assert early not in set(build(tmp_path, days=DAYS).photos["sha256"])
