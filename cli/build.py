@@ -26,26 +26,36 @@ def _flag(text: str) -> typer.models.OptionInfo:
 def build(
     context: typer.Context,
     name: Annotated[str | None, typer.Argument(help="The release's name. [default: today's date]")] = None,
-    preset: Annotated[str | None, _option("paper", "The protocol of Jeon and Manmatha.", "--preset")] = None,
+    preset: Annotated[
+        str | None, _option("paper", "Follow Jeon and Manmatha: 28 days, and captions uncleaned.", "--preset")
+    ] = None,
     sources: Annotated[
         list[str] | None,
         _option("SOURCE", "Use only this source, file name or host. May be repeated.", "--source"),
     ] = None,
-    split: Annotated[str | None, _option("time|random|given", "By time, at random, or as imported.")] = None,
-    proportions: Annotated[str | None, _option("A,B,C,D", "Shares of train, dev, gap and test.")] = None,
-    days: Annotated[str | None, _option("A,B,C,D", "Days of train, dev, gap and test.")] = None,
+    split: Annotated[
+        str | None, _option("time|random|given", "Split by time, at random, or as imported.")
+    ] = None,
+    proportions: Annotated[
+        str | None, _option("A,B,C,D", "Shares of the photos for train, dev, gap and test.")
+    ] = None,
+    days: Annotated[str | None, _option("A,B,C,D", "Numbers of days for train, dev, gap and test.")] = None,
     dates: Annotated[str | None, _option("DEV,GAP,TEST", "First days of dev, gap and test.")] = None,
     since: Annotated[str | None, _option("YYYY-MM-DD", "The first day to use.")] = None,
     until: Annotated[str | None, _option("YYYY-MM-DD", "The last day to use.")] = None,
     window: Annotated[int | None, _option("N", "Use only the last N days.")] = None,
     min_word_count: Annotated[int | None, _option("N", "Occurrences in train that a word needs.")] = None,
-    min_name_count: Annotated[int | None, _option("N", "The same for a name.")] = None,
-    min_keyword_count: Annotated[int | None, _option("N", "The same for a keyword.")] = None,
+    min_name_count: Annotated[int | None, _option("N", "Occurrences in train that a name needs.")] = None,
+    min_keyword_count: Annotated[int | None, _option("N", "Photos in train that a keyword needs.")] = None,
     vocabulary_from: Annotated[
         str | None, _option("RELEASE|FILE", "Use this release's terms, or those of a file, one on each line.")
     ] = None,
-    max_story_share: Annotated[float | None, _option("SHARE", "Of dev or test. [default: 0.1]")] = None,
-    max_publisher_share: Annotated[float | None, _option("SHARE", "Of dev or test. [default: 0.5]")] = None,
+    max_story_share: Annotated[
+        float | None, _option("SHARE", "The most of dev or test that one story may take. [default: 0.1]")
+    ] = None,
+    max_publisher_share: Annotated[
+        float | None, _option("SHARE", "The most of dev or test that one publisher may take. [default: 0.5]")
+    ] = None,
     thin_floods: Annotated[
         bool | None, _flag("Thin a day with far more photos than usual. [default: thin]")
     ] = None,
@@ -66,7 +76,8 @@ def build(
 ) -> None:
     """Make a release: splits, vocabularies and a dataset card.
 
-    Options override [build] in cutline.toml.
+    A release is a dataset made from the archive, and never changes. Options override [build] in
+    cutline.toml. Give at most one of --proportions, --days, --dates and --preset; it replaces the file's.
     """
     from ..common.cluster import use_cluster
     from ..dataset import releases

@@ -81,16 +81,20 @@ class BuildSettings(CaptionSettings, frozen=True):
     vocabulary_from: str | None = Field(
         default=None, description="Use the terms of this release, or of this file with a term on each line."
     )
-    max_story_share: Cap = Field(default=0.1, description="The most that one story may take of dev or test.")
+    max_story_share: Cap = Field(
+        default=0.1, description="The most that one story may take of dev or test. 1 is no cap."
+    )
     max_publisher_share: Cap | None = Field(
         default=None,
-        description="The same for a publisher. Default: half, where that leaves a third of the split.",
+        description="The most that one publisher may take of dev or test. Default: half, where that leaves"
+        " a third of the split.",
     )
     thin_floods: bool = Field(default=True, description="Thin a day that has far more photos than is usual.")
     keep_graphics: bool = Field(default=False, description="Keep charts, screenshots and logos.")
     honour_all_signals: bool = Field(
         default=False,
-        description="Leave out publishers that turn other robots away, such as GPTBot, or declare a licence.",
+        description="Leave out publishers that turn other robots away, such as GPTBot, or declare a licence,"
+        " unless you have recorded their permission.",
     )
 
     @model_validator(mode="before")
