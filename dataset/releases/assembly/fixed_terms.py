@@ -1,5 +1,7 @@
 """The terms that `vocabulary_from` names: another release's, or a list."""
 
+import csv
+import re
 from pathlib import Path
 
 from ....common.errors import CutlineError
@@ -10,6 +12,9 @@ from ..release import Release, load
 
 MAX_LIST_BYTES = 1_000_000  # the manifest holds the terms, once for each vocabulary
 MAX_TERM_CHARACTERS = 200
+
+_NO_ENTRY = re.compile(r"# |```|sep=.?$")  # a comment, a Markdown fence, or a spreadsheet's first line
+_NO_TERM = re.compile(r"[\x00-\x1f;{]")
 
 
 def fixed_terms(workspace: Workspace, origin: str | None) -> dict[str, FixedTerms]:
@@ -39,10 +44,13 @@ def _read_list(path: Path) -> list[str]:
     terms: dict[str, str] = {}
     lines = path.read_text(encoding_of(path), errors="replace").replace("\ufeff", "").splitlines()
     for number, line in enumerate(lines, 1):
-        term = as_text(line).strip('"')
-        if len(term) > MAX_TERM_CHARACTERS or "\0" in line or any(mark in line.strip() for mark in "\t;{"):
+        if _NO_ENTRY.match(line := line.strip().rstrip(",;\t")):
+            continue
+        if len(line) > MAX_TERM_CHARACTERS or _NO_TERM.search(line):
             raise CutlineError(f"line {number} of {path} is not a term; give plain text, a term on each line")
-        if term:
+        if path.suffix.lower() == ".csv" and len(next(csv.reader([line]))) > 1:
+            raise CutlineError(f"line {number} of {path} has several columns; give one, of terms")
+        if term := as_text(line).strip('"'):
             terms.setdefault(term.casefold(), term)
     if not terms:
         raise CutlineError(f"{path} lists no terms")

@@ -68,6 +68,7 @@ def label(
     if not kept:
         raise TooLittleData(f"every vocabulary is empty: {reasons[0] if reasons else 'no photo has words'}")
     selection.notes += [f"A vocabulary is left out: {reason}." for reason in reasons]
+    selection.notes += _unused_terms([kept[name] for name in kept if name in fixed and not fixed[name].keys])
 
     photos = pa.Table.from_pandas(shareable(rows.reindex(columns=PHOTOS.names)), PHOTOS, preserve_index=False)
     terms, labels, summaries = {}, {}, {}
@@ -107,6 +108,14 @@ def _vocabularies(
         elif "keywords" in min_counts:
             found["keywords"] = captions.keyword_vocabulary(keywords, is_train, min_counts["keywords"])
     return {name: found[name] for name in VOCABULARIES if name in found}
+
+
+def _unused_terms(listed: list[Vocabulary]) -> list[str]:
+    """A note on the terms of a user's list that no photo has, such as its heading or a misspelling."""
+    used = {one.terms[column] for one in listed for column in np.unique(one.counts.indices).tolist()}
+    unused = [term for one in listed[:1] for term in one.terms if term not in used]
+    examples = ", ".join(f"'{term}'" for term in unused[:5])
+    return [f"Terms of the list that no photo has: {len(unused):,}, such as {examples}."] if unused else []
 
 
 def _check_for_paper(words: int, training: int, test: int) -> None:

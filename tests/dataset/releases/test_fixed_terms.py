@@ -2,8 +2,10 @@ import shutil
 
 import pytest
 
+from cutline.common.workspace import Workspace
 from cutline.dataset import CutlineError
 from cutline.dataset.releases import build, regenerate
+from cutline.dataset.releases.assembly.fixed_terms import fixed_terms
 from tests.dataset.releases.archives import add, daily_rows, day, row
 
 
@@ -26,6 +28,15 @@ def test_a_list_as_editors_save_it(tmp_path, encoding):
     assert release.vocabulary("keywords") == ["Sky", "café", "sea"]
     assert release.labels("keywords", "test").sum(axis=0).tolist() == [[2, 1, 0]]
     assert release.manifest.settings["vocabulary_from"] == "terms.txt"
+    assert "Terms of the list that no photo has: 1, such as 'sea'." in release.manifest.notes
+
+
+def test_a_list_as_spreadsheets_save_it(tmp_path):
+    (path := tmp_path / "keywords.csv").write_text('sep=,\n# Exported today\nsky,\n"Washington, D.C.",\n,\n')
+    assert fixed_terms(Workspace(tmp_path), path.name)["keywords"].terms == ["sky", "Washington, D.C."]
+    path.write_text("sky\nsea,checked\n")
+    with pytest.raises(CutlineError, match=r"line 2 .* several columns"):
+        fixed_terms(Workspace(tmp_path), path.name)
 
 
 @pytest.mark.parametrize(
