@@ -5,6 +5,7 @@ rows that agree in those, and the others only if that one is still in when the p
 """
 
 import json
+from functools import cached_property
 from itertools import chain
 
 import pandas as pd
@@ -54,6 +55,7 @@ class Tallies:
         members = (json.loads(self._members[first]) for first in samples["row"].tolist())
         return self._read(sorted(chain.from_iterable(members))).assign(group_size=1)
 
+    @cached_property
     def files(self) -> list[str]:
         """The hashes of all the files, in the order of their arrival."""
         query = "SELECT sha256 FROM sightings WHERE +row <= ? GROUP BY sha256 ORDER BY min(row)"

@@ -40,7 +40,7 @@ class LanguageCheck:
         words = _NAME_OR_NUMBER.sub("", _QUOTATION.sub("", text))
         if not any(map(str.isalpha, words)):
             return True
-        return self._lead(words) < WORDS_MARGIN or self._lead(text) < TEXT_MARGIN or self._is_known(words)
+        return self._is_known(words) or self._lead(words) < WORDS_MARGIN or self._lead(text) < TEXT_MARGIN
 
     def _is_known(self, text: str) -> bool:
         """Whether nearly all words are in the dictionary, as in a bare list: "pasta, salami, mozzarella"."""

@@ -10,6 +10,7 @@ import pyarrow as pa
 from ...archive import ID_DIGITS
 from ...archive.tallies import Tallies
 from ...duplicates.grouping import Survey, survey
+from ...duplicates.index import signing_ahead
 from ..content import Content
 from ..manifest import SPLITS, FixedTerms, Kind, VocabularySummary
 from ..settings import BuildSettings
@@ -66,12 +67,12 @@ def _by_time(
     select.read_permitted(tallies, selection, settings)
     split_starts(days_of(selection.rows), last, settings)  # to fail before the long work, if it must
 
-    rows, analyses, seen = _first_appearances(tallies, selection, settings)
+    rows, analyses, seen = _first_appearances(tallies, selection, settings, with_age=True)
     earlier = novelty.earlier_appearances(tallies, rows, seen.groups, today)
     novelty.exclude_seen_before(selection, earlier, first)
     if settings.thin_floods:
         balance.thin_floods(selection)
-    kept = selection.rows = selection.rows.assign(why_old=novelty.why_old(tallies, selection.rows))
+    kept = selection.rows
     starts = split_starts(days_of(kept), last, settings, balance.held_out_weights(kept, settings))
     selection.rows = kept.assign(split=split_of(days_of(kept), starts))
     novelty.keep_held_out_new(selection, earlier, starts)
@@ -100,19 +101,25 @@ def _at_random(
 
 
 def _first_appearances(
-    tallies: Tallies, selection: Selection, settings: BuildSettings
+    tallies: Tallies, selection: Selection, settings: BuildSettings, *, with_age: bool = False
 ) -> tuple[pd.DataFrame, pa.Table | None, Survey]:
-    """Keep each usable photo once. Returns the usable rows, copies included, and what was found out."""
-    analyses = read_captions(tallies.archive.workspace, selection, settings)
-    selection.exclude(~selection.rows["in_language"], "other-language")
-    rows = selection.rows
-    selection.exclude((rows["clean_caption"] == "") & (rows["keywords"].map(len) == 0), "no-caption")
+    """Keep each usable photo once. Returns the usable rows, copies included, and what was found out.
+
+    `with_age` adds the column why_old.
+    """
+    workspace = tallies.archive.workspace
+    with signing_ahead(workspace, tallies.files):
+        analyses = read_captions(workspace, selection, settings)
+        selection.exclude(~selection.rows["in_language"], "other-language")
+        rows = selection.rows
+        selection.exclude((rows["clean_caption"] == "") & (rows["keywords"].map(len) == 0), "no-caption")
+        rows = select.in_order_of_appearance(selection.rows)
+        selection.rows = rows.assign(why_old=novelty.why_old(tallies, rows)) if with_age else rows
     seen = _group_photos(tallies, selection)
     if not settings.keep_graphics:
         selection.exclude(selection.rows["sha256"].isin(seen.graphics), "not-a-photograph")
 
-    rows = select.in_order_of_appearance(selection.rows)
-    rows = rows.assign(id=select.photo_ids(rows))
+    rows = selection.rows.assign(id=select.photo_ids(selection.rows))
     selection.rows = rows = rows.assign(story=find_stories(rows, rows["group"], settings.language))
     selection.exclude(selection.rows.duplicated("sha256"), "duplicate")
     selection.exclude(selection.rows.duplicated("group"), "near-duplicate")
@@ -157,7 +164,7 @@ def _in_order_of_splits(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _group_photos(tallies: Tallies, selection: Selection) -> Survey:
     """Leave out the rows whose file is unusable, and add the column group, which copies of a photo share."""
-    seen = survey(tallies.archive.workspace, selection.rows["sha256"].unique().tolist(), tallies.files())
+    seen = survey(tallies.archive.workspace, selection.rows["sha256"].unique().tolist(), tallies.files)
     for reason in sorted(set(seen.problems.values())):
         selection.exclude(selection.rows["sha256"].map(seen.problems) == reason, reason)
     selection.rows = selection.rows.assign(

@@ -9,6 +9,7 @@ import pandas as pd
 from ...archive.captures import capture_dates
 from ...archive.tallies import Tallies
 from ...captions import is_dated_before, is_file_photo
+from ...urls.dates import is_date_doubtful
 from ..manifest import HELD_OUT, SPLITS
 from ..stories import page_numbers
 from .selection import Selection
@@ -18,6 +19,7 @@ FIRST_PHOTOGRAPH = pd.Timestamp("1826-01-01", tz="UTC")
 UNIX_EPOCH = pd.Timestamp(0, tz="UTC")  # what software writes when it has no date
 TIME_ZONE_SLACK = pd.Timedelta(days=1)
 MAX_AGE = pd.Timedelta(days=30)  # between the capture of a new photo and its publication
+SIGNS_OF_AGE = ("file-photo", "old-capture", "doubtful-date")
 
 
 def has_impossible_date(tallies: Tallies, rows: pd.DataFrame, today: date) -> np.ndarray:
@@ -76,7 +78,7 @@ def exclude_seen_before(
 
 
 def why_old(tallies: Tallies, rows: pd.DataFrame) -> np.ndarray:
-    """For each row, 'file-photo' or 'old-capture' if its caption or its file says that it is old, else ''."""
+    """For each row, the first of `SIGNS_OF_AGE` that its caption, its file or its page shows, else ''."""
     said = zip(rows["caption"].tolist(), rows["credit"].tolist(), strict=True)
     is_file = np.array([is_file_photo(caption) or is_file_photo(credit) for caption, credit in said])
     captured = capture_dates(tallies.archive, hashes := rows["sha256"].tolist())
@@ -86,8 +88,10 @@ def why_old(tallies: Tallies, rows: pd.DataFrame) -> np.ndarray:
     is_dated_old = [
         bool(day) and not known and is_dated_before(caption, day) for caption, day, known in dated
     ]
+    pages = (rows[column].tolist() for column in ("page_url", "published", "published_source"))
+    is_doubtful = np.array([is_date_doubtful(*page, MAX_AGE) for page in zip(*pages, strict=True)], bool)
     return np.select(
-        [is_file, (days < earliest) | np.array(is_dated_old, bool)], ["file-photo", "old-capture"], ""
+        [is_file, (days < earliest) | np.array(is_dated_old, bool), is_doubtful], SIGNS_OF_AGE, ""
     )
 
 
@@ -96,7 +100,7 @@ def keep_held_out_new(selection: Selection, earlier: pd.DataFrame, starts: list[
     first_days = dict(zip(SPLITS[1:], starts, strict=True))
     days = [first_days[split] if split in HELD_OUT else None for split in selection.rows["split"].tolist()]
     exclude_seen_before(selection, earlier, np.array(days, "datetime64[D]"))
-    for reason in ("file-photo", "old-capture"):
+    for reason in SIGNS_OF_AGE:
         rows = selection.rows
         selection.exclude(rows["split"].isin(HELD_OUT) & (rows["why_old"] == reason), reason)
     rows = selection.rows

@@ -37,6 +37,7 @@ REASONS = {
     "flood": "its day has far more photos than is usual",
     "file-photo": "it would be in dev or test, but its caption calls it a file photo",
     "old-capture": "it would be in dev or test, but was taken over 30 days before it was published",
+    "doubtful-date": "it would be in dev or test, but its date is a guess, or its address is far older",
     "page-in-earlier-split": "its page has a photo in an earlier split",
     "story-cap": "its story has its full share of dev or test",
     "publisher-cap": "its publisher has its full share of dev or test",

@@ -129,3 +129,16 @@ def test_an_undated_photo_archived_under_a_clock_that_was_ahead_is_still_old(tmp
     with time_machine.travel(day(8)):
         add(tmp_path, [*daily_rows(4, first_seed=8, first_day=4), row(99, published=day(7))])
         assert early not in set(build(tmp_path, days=DAYS).photos["sha256"])
+
+
+def test_a_restamped_page_or_a_guessed_date_stays_out_of_test_only(tmp_path):
+    signs = [{"page_url": "https://a.example/2023/05/04/story"}, {"published_source": "htmldate"}]
+    doubtful = [
+        row(50 + 2 * number + n, published=day(number), **signs[n]) for number in (1, 7) for n in (0, 1)
+    ]
+    doubtful[0]["page_url"] += "-too"
+    sound = row(99, published=day(7), page_url="https://a.example/2024/03/07/story")
+    add(tmp_path, [*daily_rows(8), *doubtful, sound])
+    manifest = build(tmp_path, days=DAYS, max_publisher_share=1).manifest
+    assert manifest.excluded == {"doubtful-date": 2}
+    assert (manifest.splits["train"].photos, manifest.splits["test"].photos) == (10, 5)
