@@ -151,7 +151,11 @@ def compare(
         whole = _untested(photos, pair)
     else:
         photos, since, scope = _newer_than_both(photos, pair, in_time)
-        whole, parts = _differences(chosen, pair, photos)
+        if dropped := [result for result in pair if not result.has_rankings(chosen.workspace)]:
+            whole, parts = _from_replicates(chosen, pair, photos, dropped), {}
+            scope += f" There is no breakdown: {_no_rankings(dropped)}."
+        else:
+            whole, parts = _differences(chosen, pair, photos)
     published = photos["published"]
     found = Comparison(
         **dict(whole) | parts,
@@ -248,6 +252,27 @@ def _differences(
         for one, p_value in zip(part, statistics.holm([one.p_value for one in part]), strict=True):
             one.p_value, one.verdict = p_value, statistics.verdict(one.difference, p_value)
     return whole[0], parts
+
+
+def _from_replicates(
+    release: Release, pair: Sequence[Result], photos: pd.DataFrame, dropped: Sequence[Result]
+) -> Difference:
+    """As on the leaderboard, which needs no rankings but holds only for all photos and words."""
+    a, b = pair
+    if BoardKey.of(a) != BoardKey.of(b) or len(photos) < a.test_photos:
+        raise CutlineError(f"cannot compare on a part of the test photos: {_no_rankings(dropped)}")
+    first, second = (result.replicates(release.workspace, result.metric) for result in pair)
+    return _difference("all", photos, Paired(first, second, a.words))
+
+
+def _no_rankings(results: Sequence[Result]) -> str:
+    one, names = results[0], list(dict.fromkeys(result.model for result in results))
+    command = (
+        f"cutline bench --force --release {one.release} --task {one.task} --model {' --model '.join(names)}"
+    )
+    return (
+        f"the rankings of {' and '.join(names)} were deleted to save disk, and '{command}' makes them again"
+    )
 
 
 def _subsets(photos: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:

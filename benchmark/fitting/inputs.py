@@ -19,6 +19,7 @@ from ...common.errors import CutlineError, Rejected
 from ...common.workspace import Workspace
 from ...dataset.images import inspect_photo, open_photo
 from ...models.features import encoder as encoders
+from ..digests import digest
 
 EMBEDDINGS = "embeddings:"
 ENCODER_BATCH = 16
@@ -180,7 +181,8 @@ def text_embeddings(kind: str, workspace: Workspace, texts: Sequence[str]) -> np
     """(texts, width), in the space of the embeddings of the last encoder."""
     if not encoders_of(kind):
         raise CutlineError("a model that asks for term_embeddings must have embeddings as its inputs")
-    return _embedded(workspace, encoders_of(kind)[-1], "texts", texts, {text: text for text in texts})
+    keys = [digest(text, digits=32) for text in texts]  # not the texts, which would outlast a take-down
+    return _embedded(workspace, encoders_of(kind)[-1], "texts", keys, dict(zip(keys, texts, strict=True)))
 
 
 def _embedded(

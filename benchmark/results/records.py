@@ -1,13 +1,12 @@
 """Stored results: a JSON record for each model and vocabulary, with its per-word and per-photo values."""
 
-import hashlib
 import json
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel
@@ -15,7 +14,9 @@ from pydantic import BaseModel
 from ...common.errors import CutlineError
 from ...common.files import write_atomically, write_together
 from ...common.formats import RESULT, check_format
+from ...common.tasks import TaskName
 from ...common.workspace import Workspace, WorkspaceLike
+from ..digests import digest
 from .contamination import MARKS, Contamination, contamination
 from .measures import MEASURES_OF
 from .parameters import publishable
@@ -104,7 +105,7 @@ class Result(BaseModel):
 
     format_version: int = RESULT
     model: str
-    task: Literal["annotation", "retrieval", "captioning"] = "annotation"
+    task: TaskName = "annotation"
     vocabulary: str
     metrics: dict[str, int | float]
     intervals: dict[str, tuple[float, float] | None]
@@ -149,7 +150,11 @@ class Result(BaseModel):
         """The tables that it cannot do without."""
         if self.task != "annotation":
             return "photos", "replicates"
-        return TABLES[:2] if self.is_legacy else TABLES
+        return ("photos", "words") if self.is_legacy else ("photos", "words", "replicates")
+
+    def has_rankings(self, workspace: Workspace) -> bool:
+        """Whether it can be scored again on a part of its photos. See `drop_rankings`."""
+        return self.task == "captioning" or table_path(self.path(workspace), "places").exists()
 
     @property
     def metric(self) -> str:
@@ -221,11 +226,22 @@ class Result(BaseModel):
     def save(self, workspace: Workspace, tables: Mapping[str, pd.DataFrame]) -> None:
         """The record goes first and comes back last, so a record never stands beside another run's tables."""
         path = self.path(workspace)
-        files = {
-            table_path(path, name): t.to_parquet(index=False, compression="zstd")
-            for name, t in tables.items()
-        }
+        files = {table_path(path, name): table_bytes(table) for name, table in tables.items()}
         write_together(files | {path: self.model_dump_json(indent=1).encode()}, withdraw=path)
+
+
+def table_bytes(table: pd.DataFrame) -> bytes:
+    return table.to_parquet(index=False, compression="zstd")
+
+
+def drop_rankings(workspace: Workspace, release: str, models: Collection[str]) -> None:
+    """Delete these models' tables `places`, which grow as photos times words and so dwarf the others.
+
+    Every figure, interval and test on the whole test split stays. `compare` loses its breakdowns.
+    """
+    for model in models:
+        for path in (workspace.results / release).rglob(f"{slug(model)}.*.places.parquet"):
+            path.unlink(missing_ok=True)
 
 
 def replicates_table(task: str, figures: Mapping[str, Replicates]) -> pd.DataFrame:
@@ -249,7 +265,7 @@ def result_path(workspace: Workspace, release: str, coverage: PhotoSet, model: s
 def slug(name: str) -> str:
     """A file name for any text, which differs for names that differ, also where letter case is ignored."""
     safe = re.sub(r"[^a-z0-9-]+", "-", name.lower())[:60]
-    return safe if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    return safe if safe == name else f"{safe}-{digest(name, digits=8)}"
 
 
 def read_result(path: Path, *, with_tables: bool = True) -> Result | None:

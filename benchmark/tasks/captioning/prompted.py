@@ -1,7 +1,5 @@
 """Vision-language models, on this machine or behind an endpoint. Each answer is cached as it comes."""
 
-import hashlib
-import json
 import logging
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
@@ -22,6 +20,7 @@ from ....dataset.captions.prompts import MOST_TOKENS, Prompt
 from ....dataset.images import open_photo
 from ....models.features.encoder import EncoderError
 from ....models.vision_language import VisionLanguageModel
+from ...digests import digest
 from ...fitting.cutoffs import Cutoff, encoder_cutoff
 from ..photos import ReleasePhotos
 from .captioners import Captioner
@@ -64,13 +63,14 @@ class Prompted(Captioner):
 
     @property
     def cache_key(self) -> str:
-        return _digest(self.identity, self.prompt.parameters())[:16]
+        return digest(self.identity, self.prompt.parameters())
 
     def write(self, data: ReleasePhotos, photos: pd.DataFrame) -> list[str | Rejected]:
         articles = photos.reindex(columns=["headline", "text"], fill_value="")
         prompts = list(map(self.prompt.filled, articles["headline"], articles["text"]))
-        keys = [
-            _digest(self.identity, MOST_TOKENS, *pair) for pair in zip(photos["sha256"], prompts, strict=True)
+        keys = [  # the photo comes first, so that a take-down can find its answers
+            f"{sha256}:{digest(self.identity, MOST_TOKENS, prompt)}"
+            for sha256, prompt in zip(photos["sha256"], prompts, strict=True)
         ]
         path = data.workspace.cache / CACHE
         found: dict[str, str | Rejected] = {key: value.decode() for key, value in read_cached(path, keys)}
@@ -156,7 +156,7 @@ class EndpointCaptioner(Prompted):
 
     @property
     def identity(self) -> str:
-        return _digest(self._endpoint.url, self.model, LONGEST_SIDE)
+        return digest(self._endpoint.url, self.model, LONGEST_SIDE)
 
     def described(self) -> dict[str, Any]:
         """Without the address, since results are published and it may be a private one."""
@@ -188,7 +188,3 @@ class EndpointCaptioner(Prompted):
                 endpoint.stopped.set()
         if errors:
             raise errors[0]
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -14,6 +14,7 @@ import urllib3
 
 from cutline.benchmark import bench
 from cutline.benchmark.tasks.captioning import endpoint
+from cutline.benchmark.tasks.captioning.erasing import forget_captions
 from cutline.common.errors import CutlineError
 from cutline.dataset import load
 from cutline.dataset.releases import Release
@@ -213,3 +214,16 @@ def test_openais_key_goes_to_no_stranger(monkeypatch, url, is_sent):
         monkeypatch.delenv(variable, raising=False)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     assert endpoint._key_for(urllib3.util.parse_url(url)) == KEY * is_sent  # nothing is requested
+
+
+def test_a_take_down_erases_what_was_written_of_the_photo_and_keeps_the_other_answers(workspace, server, run):
+    server.reply = lambda number, _: completion(f"Answer number {number} here.")
+    result, baselines = run(), bench(workspace, task="captioning").results
+    before, release = result.table(workspace, "photos"), load(workspace)
+    gone, kept = before["caption"][:2]
+    forget_captions(release.workspace, set(release.photos.set_index("id")["sha256"][before["id"][:1]]))
+    cached = b"".join(path.read_bytes() for path in (workspace / "cache").glob("written-captions*"))
+    assert gone.encode() not in cached and kept.encode() in cached
+    pd.testing.assert_frame_equal(result.table(workspace, "photos"), before.replace({"caption": {gone: ""}}))
+    assert all((one.table(workspace, "photos")["caption"] == "").all() for one in baselines)
+    assert bench(workspace, task="captioning").results == baselines
