@@ -296,5 +296,7 @@ def _drawn(found: Drift) -> bytes:
         figure.colorbar(image, label="lead in mAP over chance", shrink=0.8)
         figure.suptitle(found.title, wrap=True)
         figure.supxlabel("\n".join(found.notes), fontsize=7, wrap=True)
-        figure.savefig(file, format=found.picture.suffix[1:].lower(), dpi=150)
+        format = found.picture.suffix[1:].lower()
+        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
+        figure.savefig(file, format=format, dpi=150, metadata=undated)
     return file.getvalue()

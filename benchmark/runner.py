@@ -88,9 +88,8 @@ def bench(
     options |= {"seed": seed, "seeds": seeds, "categories": categories and str(Path(categories).absolute())}
     settings = Workspace(workspace).settings("bench", BenchSettings, **options)
     doing = find_task(task).open(load(workspace, release), settings)
-    is_usual = doing.name == "annotation"  # the settings' models and vocabularies are for that task
-    chosen = doing.models(_listed(models) or (settings.models if is_usual else ()), encoder)
-    tracks = doing.tracks(_listed(vocabularies) or (settings.vocabularies if is_usual else ()))
+    chosen = doing.models(_listed(models), encoder)
+    tracks = doing.tracks(_listed(vocabularies))
     report, loaded = BenchReport(doing.data.release.name), list[Entrant]()
     for unloaded in chosen:
         with _noting_failure(report, unloaded.name):

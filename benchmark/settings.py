@@ -6,9 +6,11 @@ from pydantic import BaseModel, ConfigDict, Field
 class BenchSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    models: tuple[str, ...] = Field(default=(), description="The models to run. Default: the quick ones.")
+    models: tuple[str, ...] = Field(
+        default=(), description="Annotation: the models to run. Default: the quick ones."
+    )
     vocabularies: tuple[str, ...] = Field(
-        default=(), description="The vocabularies to score. Default: those of the release."
+        default=(), description="Annotation: the vocabularies to score. Default: those of the release."
     )
     categories: str | None = Field(
         default=None, description="A table of words and their categories, which overrides Cutline's."

@@ -82,9 +82,7 @@ def submit(
         )
     digest, chosen = file_sha256(path), load(workspace, release)
     doing = find_task(task).open(chosen, chosen.workspace.settings("bench", BenchSettings, **options))
-    if doing.name == "annotation" and not vocabulary and len(chosen.vocabularies) > 1:
-        raise CutlineError(f"say which --vocabulary this is for: {', '.join(chosen.vocabularies)}")
-    (track,) = doing.tracks([vocabulary] if vocabulary else [])
+    track = doing.track_of_file(vocabulary)
     try:
         scored = doing.score_file(path, track, allow_missing=allow_missing)
     except Mismatch as error:

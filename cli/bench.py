@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..common.code import users_modules
+from ..common.tasks import TASK_NAMES
 from .cluster import Scheduler
 from .output import print_table, say
-from .reports import print_json
+from .reports import AsJson, print_json
 
 if TYPE_CHECKING:
     from ..benchmark.results.leaderboard import Board
@@ -22,15 +23,18 @@ ReleaseName = Annotated[str | None, typer.Option(metavar="NAME", help="The relea
 EncoderName = Annotated[
     str | None, typer.Option(metavar="NAME", help="A hub model or a folder, for 2pknn, neural and zero-shot.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print only a JSON list of the results.")]
 TrainingDataEnds = Annotated[
     datetime | None,
     typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The last day of the model's pretraining data."),
 ]
-TaskName = Annotated[str, typer.Option("--task", metavar="TASK", help="annotation, retrieval or captioning.")]
-AllowMissing = Annotated[bool, typer.Option("--allow-missing", help="Rank photos with no score last.")]
+TaskName = Annotated[
+    str, typer.Option("--task", metavar="TASK", help=f"The task: one of {', '.join(TASK_NAMES)}.")
+]
+AllowMissing = Annotated[
+    bool, typer.Option("--allow-missing", help="Accept a file that lacks some photos; they score worst.")
+]
 WithArticle = Annotated[
-    bool, typer.Option("--with-article", help="Captioning: the board on which models read the article too.")
+    bool, typer.Option("--with-article", help="Captioning: models are shown each photo's article too.")
 ]
 Prompt = Annotated[
     str | None, typer.Option(metavar="TEXT", help="Captioning: what the model is asked; may hold {article}.")
@@ -39,11 +43,15 @@ Limit = Annotated[int | None, typer.Option(metavar="N", help="Captioning: score 
 Endpoint = Annotated[
     str | None, typer.Option(metavar="URL", help="Captioning: an OpenAI-compatible server of the models.")
 ]
-Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Requests to it at a time. [default: 8]")]
+Concurrency = Annotated[
+    int | None, typer.Option(metavar="N", help="Captioning: requests to the endpoint at a time. [default: 8]")
+]
 _MODELS = typer.Option(
     metavar="NAME", help="A model, 'all' or module:Class; repeatable. [default: the quick ones]"
 )
-_VOCABULARIES = typer.Option(metavar="NAME", help="Repeatable; also 'visual'. [default: the release's]")
+_VOCABULARIES = typer.Option(
+    metavar="NAME", help="A vocabulary to score, or 'visual'; repeatable. [default: all of the release's]"
+)
 
 
 @app.command()
@@ -55,10 +63,13 @@ def bench(
     release: ReleaseName = None,
     encoder: EncoderName = None,
     categories: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Your own words' categories.")
+        Path | None,
+        typer.Option(metavar="FILE", help="A table of words and categories, which overrides Cutline's."),
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="Of held-out photos and models. [default: 0]")] = None,
-    seeds: Annotated[int | None, typer.Option(help="Runs of a model that is random. [default: 3]")] = None,
+    seed: Annotated[int | None, typer.Option(help="The seed of samples and models. [default: 0]")] = None,
+    seeds: Annotated[
+        int | None, typer.Option(help="How many times a random model is run. [default: 3]")
+    ] = None,
     training_data_ends: TrainingDataEnds = None,
     force: Annotated[bool, typer.Option("--force", help="Run again what is already recorded.")] = False,
     with_article: WithArticle = False,
@@ -102,12 +113,14 @@ def bench(
 def submit(
     context: typer.Context,
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="Scores by photo id and term: Parquet, CSV or a TREC run.")
+        Path, typer.Argument(metavar="FILE", help="Scores, embeddings or captions, in a table or a TREC run.")
     ],
     task: TaskName = "annotation",
-    name: Annotated[str | None, typer.Option(help="On the leaderboard. [default: the file's]")] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The model's name on the leaderboard. [default: the file's]")
+    ] = None,
     vocabulary: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The one that the scores are for.")
+        str | None, typer.Option(metavar="NAME", help="The vocabulary that the scores are for.")
     ] = None,
     release: ReleaseName = None,
     training_data_ends: TrainingDataEnds = None,
@@ -115,7 +128,9 @@ def submit(
     with_article: WithArticle = False,
     prompt: Prompt = None,
     limit: Limit = None,
-    seed: Annotated[int | None, typer.Option(help="Of that sample. [default: 0]")] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Captioning: the seed of the --limit sample. [default: 0]")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Score predictions that were made elsewhere."""

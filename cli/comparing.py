@@ -9,13 +9,16 @@ from ..common.code import users_modules
 from .bench import AllowMissing, ReleaseName, TaskName
 from .cluster import Scheduler
 from .output import print_table, say
-from .reports import print_json
+from .reports import AsJson, print_json
 
 app = typer.Typer()
 
-AsObject = Annotated[bool, typer.Option("--json", help="Print only one JSON object.")]
 Vocabulary = Annotated[
-    str | None, typer.Option(metavar="NAME", help="[default: keywords, else first-sentence]")
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The vocabulary, or in captioning the leaderboard. [default: keywords, else first-sentence]",
+    ),
 ]
 
 
@@ -23,13 +26,13 @@ Vocabulary = Annotated[
 def compare(
     context: typer.Context,
     a: Annotated[str, typer.Argument(metavar="A", help="A model, as the leaderboard names it.")],
-    b: Annotated[str, typer.Argument(metavar="B", help="Another.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The model to compare it with.")],
     task: TaskName = "annotation",
     vocabulary: Vocabulary = None,
     release: Annotated[
-        str | None, typer.Option(metavar="NAME", help="[default: the latest that has both]")
+        str | None, typer.Option(metavar="NAME", help="The release. [default: the newest that has both]")
     ] = None,
-    as_json: AsObject = False,
+    as_json: AsJson = False,
 ) -> None:
     """Test whether A beats B on photos that are newer than both."""
     from ..benchmark import comparison
@@ -56,15 +59,20 @@ def compare(
 def drift(
     context: typer.Context,
     model: Annotated[str, typer.Option(metavar="NAME", help="A model, or module:Class.")] = "crm",
-    periods: Annotated[int, typer.Option(help="How many to cut the release into.")] = 4,
+    periods: Annotated[int, typer.Option(help="How many periods to cut the release into.")] = 4,
     vocabulary: Vocabulary = None,
     release: ReleaseName = None,
     picture: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="SVG, PDF or PNG. [default: SVG, among the results]")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The SVG, PDF or PNG file to draw in. [default: SVG, among the results]"
+        ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Of the samples of photos.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**32 - 1, help="The seed of the samples and the model.")
+    ] = 0,
     scheduler: Scheduler = None,
-    as_json: AsObject = False,
+    as_json: AsJson = False,
 ) -> None:
     """Fit a model on each period, score it on each later one, and draw the matrix."""
     from ..benchmark import drifting
@@ -91,11 +99,15 @@ def drift(
 def score(
     export: Annotated[Path, typer.Argument(metavar="EXPORT", help="A shared task's folder.")],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A submission, as 'submit' takes it.")],
-    split: Annotated[str, typer.Option(metavar="NAME", help="A hidden test is only checked.")] = "dev",
+    split: Annotated[
+        str, typer.Option(metavar="NAME", help="The split. For a hidden one, only the form is checked.")
+    ] = "dev",
     task: TaskName = "annotation",
-    vocabulary: Annotated[str | None, typer.Option(metavar="NAME", help="That the scores are for.")] = None,
+    vocabulary: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The vocabulary that the scores are for.")
+    ] = None,
     allow_missing: AllowMissing = False,
-    as_json: AsObject = False,
+    as_json: AsJson = False,
 ) -> None:
     """Score a submission on an export's dev split, or check its form for the test. Needs no workspace."""
     from ..benchmark import shared_task
@@ -106,6 +118,6 @@ def score(
     if as_json:
         print_json(found)
     elif found.metrics:
-        print_table(f"{file.name} on the {split} split", ("measure", "figure", "95% interval"), found.rows())
+        print_table(f"{file.name} on the {split} split", ("metric", "score", "95% interval"), found.rows())
     else:
         say(f"{file.name} is in good form for the {found.photos:,} photos of the {split} split.")

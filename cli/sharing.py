@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..common.errors import CutlineError
+from .bench import ReleaseName
 from .importing import Allow, Delay
 from .output import print_table, say
 
@@ -27,7 +28,7 @@ def export(
             " or lmms-eval.",
         ),
     ] = "imagefolder",
-    release: Annotated[str | None, typer.Option(metavar="NAME", help="[default: the newest]")] = None,
+    release: ReleaseName = None,
     hide_test: Annotated[
         bool, typer.Option("--hide-test", help="Give the test photos without captions, labels or URLs.")
     ] = False,
@@ -52,7 +53,10 @@ def hydrate(
         Path, typer.Argument(metavar="FOLDER", help="What 'export --format urls' wrote.", show_default=False)
     ],
     name: Annotated[
-        str | None, typer.Option("--name", metavar="NAME", help="Of the release here. [default: its own]")
+        str | None,
+        typer.Option(
+            "--name", metavar="NAME", help="The release's name in this workspace. [default: its own]"
+        ),
     ] = None,
     articles: Annotated[
         bool | None,

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from ..benchmark.tasks.base import TASKS
 from ..common.errors import CutlineError
+from ..common.tasks import TASK_NAMES
 from ..common.workspace import Workspace
 from ..crawler import crawl
 from ..dataset import build
@@ -31,7 +31,7 @@ def demo(folder: Path, manifest: Path | None = None) -> Iterator[Step]:
             yield (crawled := crawl(workspace, [front_page], since=since, delay=0))
     if crawled.failed:
         raise CutlineError("the demo's newsroom could not be crawled")
-    yield from bench_and_report(build(workspace), TASKS)
+    yield from bench_and_report(build(workspace), TASK_NAMES)
     yield about
 
 

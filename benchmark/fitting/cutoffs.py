@@ -28,7 +28,6 @@ class Cutoff:
 
 def encoder_cutoff(*encoders: Encoder) -> Cutoff:
     """The latest of these encoders' cut-offs, which is unknown if that of any is."""
-
     return max(map(_of, encoders), key=lambda cutoff: cutoff.day or date.max, default=Cutoff())
 
 

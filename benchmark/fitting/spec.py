@@ -1,6 +1,5 @@
 """All that a model declares about itself, read here and nowhere else. Ours declare it as users' models do."""
 
-import hashlib
 import inspect
 import json
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ import numpy as np
 from ...common.code import code_digest
 from ...common.errors import CutlineError
 from ...models.base import Grid, Limits, Model
+from ..digests import digest
 from ..results.parameters import publishable
 from .cutoffs import Cutoff, encoder_cutoff
 from .external_models import is_built_in
@@ -77,9 +77,7 @@ class ModelSpec:
             declares_pretraining=_unless_altered(model, "pretrained"),
             is_random=getattr(model, "is_random", False),
             wants_terms="terms" in asked,
-            term_embeddings="required"
-            if text and text.default is text.empty
-            else "optional"
+            term_embeddings=("required" if text.default is text.empty else "optional")
             if text
             else "unwanted",
             prompts=tuple(_unless_altered(model, "prompts", ())),
@@ -147,7 +145,7 @@ class ModelSpec:
         """Changes with the model's code, the local code that it imports, its settings, and the protocol."""
         code = code_digest(self.cls.__module__, _PROTOCOL)
         parts = [self.cls.__qualname__, self.fixed, self.tuning_grid, input_version(self.input_kind), code]
-        return hashlib.sha256(json.dumps(parts, default=repr, sort_keys=True).encode()).hexdigest()[:16]
+        return digest(json.dumps(parts, default=repr, sort_keys=True))
 
 
 def _unless_altered(model: type, member: str, default: Any = None) -> Any:

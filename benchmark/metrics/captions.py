@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .queries import ratio
+
 ORDERS = (1, 2, 3, 4)  # of n-grams
 CIDER_SCALE = 10
 CIDER_SIGMA = 6  # of the Gaussian penalty on a difference in length, in tokens
@@ -69,11 +71,6 @@ def overlap_figures(totals: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         "bleu_4": brevity * np.prod(precisions, axis=0) ** (1 / len(ORDERS)),
         "rouge_l": ratio(totals["rouge_l"], totals["photos"]),
     }
-
-
-def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """0 where `whole` is."""
-    return np.divide(part, whole, out=np.zeros(np.shape(whole)), where=np.asarray(whole) > 0)
 
 
 def _ngram_counts(captions: Sequence[Sequence[str]], lengths: np.ndarray) -> Iterator[sparse.csr_array]:

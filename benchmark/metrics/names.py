@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...dataset.captions.names.spellings import SUFFIXES, fold, surname
-from .captions import ratio
+from .queries import ratio
 
 LONGEST_NAME = 8  # in words
 COUNTS = (

@@ -69,12 +69,11 @@ class BoardKey(NamedTuple):
 
     def titles(self) -> tuple[str, str]:
         """A short title, and a long one for where two boards would share the short one."""
-        long = ["partial " + self.photos[:6]] * bool(self.missing) + [
-            f"{'words' if self.task == 'annotation' else 'sample'} {self.words[:6]}"
-        ] * bool(self.words)
-        return self.vocabulary + (
-            " (partial)" if self.missing else ""
-        ), f"{self.vocabulary} ({', '.join(long)})"
+        marks = [f"partial {self.photos[:6]}"] if self.missing else []
+        if self.words:
+            marks.append(f"{'words' if self.task == 'annotation' else 'sample'} {self.words[:6]}")
+        short = f"{self.vocabulary} (partial)" if self.missing else self.vocabulary
+        return short, f"{self.vocabulary} ({', '.join(marks)})"
 
 
 @dataclass(frozen=True)

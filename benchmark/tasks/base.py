@@ -1,13 +1,14 @@
 """What a task provides. Reusing, recording, marking, ranking and comparing results are the same for all.
 
-A new task is a subclass of `Task`, a line in `TASKS`, and its board's measures in `results/measures.py`.
+A new task is a name in `common/tasks.py`, a subclass of `Task` in `tasks/NAME/task.py`, and its measures in
+`results/measures.py`.
 """
 
-import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
@@ -15,6 +16,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 import pandas as pd
 
 from ...common.errors import CutlineError
+from ...common.tasks import TASK_NAMES, TaskName
 from ...common.workspace import Workspace
 from ...dataset.releases import Release
 from ..cost import Cost
@@ -27,12 +29,6 @@ from ..results.records import Result, replicates_table
 from ..results.statistics import Replicates
 from ..settings import BenchSettings
 from .photos import TRAIN_AND_DEV, ReleasePhotos
-
-TASKS = {
-    "annotation": "cutline.benchmark.tasks.annotation.task:Annotating",
-    "retrieval": "cutline.benchmark.tasks.retrieval.task:Retrieving",
-    "captioning": "cutline.benchmark.tasks.captioning.task:Captioning",
-}
 
 
 class Entrant(Protocol):
@@ -94,7 +90,7 @@ class Paired(NamedTuple):
 class Task(ABC, Generic[Model]):
     """One task on one release."""
 
-    name: ClassVar[Any]  # its key in TASKS
+    name: ClassVar[TaskName]
     reserved_names: ClassVar[tuple[str, ...]] = ()  # of its own models, which no submission may take
 
     def __init__(self, data: ReleasePhotos, settings: BenchSettings) -> None:
@@ -107,6 +103,11 @@ class Task(ABC, Generic[Model]):
     @abstractmethod
     def tracks(self, vocabularies: Sequence[str]) -> list[Track]:
         """The boards to score, from the user's `--vocabulary` options and the settings."""
+
+    def track_of_file(self, vocabulary: str | None) -> Track:
+        """The one board that a submission is for."""
+        (track,) = self.tracks([vocabulary] if vocabulary else [])
+        return track
 
     def tracks_of(self, model: Any, tracks: Sequence[Track]) -> Sequence[Track]:
         """The boards that one model is scored on, where that depends on the model."""
@@ -174,9 +175,11 @@ class Task(ABC, Generic[Model]):
 
 
 def find_task(name: str) -> type[Task[Any]]:
-    if name.lower() not in TASKS:
-        raise CutlineError(f"there is no task '{name}'; use {', '.join(TASKS)}")
-    return pkgutil.resolve_name(TASKS[name.lower()])
+    """The task with this name. No other is imported, since each has heavy libraries of its own."""
+    if name.lower() not in TASK_NAMES:
+        raise CutlineError(f"there is no task '{name}'; use {', '.join(TASK_NAMES)}")
+    import_module(f"{__package__}.{name.lower()}.task")
+    return next(task for task in Task.__subclasses__() if task.name == name.lower())
 
 
 def exposure(track: Track, cutoff: Cutoff, pretrained: bool | None = None) -> dict[str, Any]:

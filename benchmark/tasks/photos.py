@@ -1,6 +1,5 @@
 """The photos of one release that a benchmark can use."""
 
-import hashlib
 import logging
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,6 +14,7 @@ from ...dataset.archive import photo_path
 from ...dataset.exporting import hidden_ids
 from ...dataset.releases import Release
 from ...dataset.releases.manifest import SPLITS
+from ..digests import digest
 from ..fitting.inputs import load_inputs
 from ..results.records import PhotoSet
 from .score_files import Axis
@@ -39,8 +39,9 @@ class ReleasePhotos:
         self._present = {split: photos[present & (photos["split"] == split)] for split in SPLITS}
         wanted = photos["split"] != "gap"
         ids = sorted(photos["id"][wanted & present])
-        digest = hashlib.sha256("\n".join(ids).encode()).hexdigest()[:12]
-        self.coverage = PhotoSet(digest=digest, used=len(ids), missing=int(wanted.sum()) - len(ids))
+        self.coverage = PhotoSet(
+            digest=digest(*ids, digits=12), used=len(ids), missing=int(wanted.sum()) - len(ids)
+        )
         for split in ("train", "test"):
             if self.photos([split]).empty:
                 raise CutlineError(

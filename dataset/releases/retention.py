@@ -4,11 +4,11 @@ import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...common.errors import CutlineError
+from ...common.tasks import TaskName
 from ...common.workspace import Workspace
 from .manifest import MANIFEST, Manifest, read_manifest
 
@@ -20,7 +20,7 @@ class DailySettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    tasks: list[Literal["annotation", "retrieval", "captioning"]] = Field(
+    tasks: list[TaskName] = Field(
         default=["annotation"], description="The tasks on which each day's release is scored."
     )
     thin: bool = Field(

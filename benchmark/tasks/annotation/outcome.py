@@ -1,6 +1,5 @@
 """Turning one model's scores on the test split into what is kept of them, which is small beside them."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...digests import digest
 from ...fitting.spec import ModelSpec
 from ...metrics.aggregates import figures, replicates, stated, word_table
 from ...metrics.annotation import WORDS_A_PHOTO, Scorer, reference
@@ -24,7 +24,7 @@ NEIGHBOURS = 3
 def words_digest(experiment: Experiment, vocabulary: str) -> str:
     """Changes when a vocabulary's words or their categories do."""
     words = experiment.categories(vocabulary).drop(columns="visualness", errors="ignore")
-    return hashlib.sha256(words.to_csv(index=False).encode()).hexdigest()[:12]
+    return digest(words.to_csv(index=False), digits=12)
 
 
 class Outcome:

@@ -37,11 +37,14 @@ class Annotating(Task[ModelSpec]):
         return cls(Experiment.configured(release, settings), settings)
 
     def tracks(self, vocabularies: Sequence[str]) -> list[Track]:
-        names = scorable(self.data, vocabularies)
+        names = scorable(self.data, vocabularies or self.settings.vocabularies)
         return [Track(name, words_digest(self.data, name), self.data.photos(TEST)) for name in names]
 
+    def track_of_file(self, vocabulary: str | None) -> Track:
+        return super().track_of_file(vocabulary or _only(self.data.release.vocabularies))
+
     def models(self, names: Sequence[str], encoder: str | None) -> list[NamedModel]:
-        return choose(names, len(self.data.release.photos), encoder)
+        return choose(names or self.settings.models, len(self.data.release.photos), encoder)
 
     def run(self, model: ModelSpec, tracks: Sequence[Track], seeds: range, cost: Cost) -> Iterator[Scored]:
         with cost.paused():
@@ -82,9 +85,9 @@ class Annotating(Task[ModelSpec]):
         names = [
             name.removeprefix(prefix).replace("_", "-") for name in export.columns if name.startswith(prefix)
         ]
-        vocabulary = vocabulary.lower() if vocabulary else names[0] if len(names) == 1 else ""
+        vocabulary = vocabulary.lower() if vocabulary else _only(names)
         if vocabulary not in names:
-            raise CutlineError(f"say which --vocabulary this is for: {', '.join(names)}")
+            raise CutlineError(f"the export has no vocabulary '{vocabulary}'; use {', '.join(names)}")
         binarizer, rows = MultiLabelBinarizer(sparse_output=True), np.flatnonzero(export["split"] == split)
         truth = sparse.csr_array(binarizer.fit_transform(export[label_column(vocabulary)]))[rows]
         photos = export.iloc[rows]
@@ -108,6 +111,12 @@ class Annotating(Task[ModelSpec]):
         by_category = {str(name): _paired(a[0], b[0], terms) for name, terms in categories}
         by_subset = [_paired(*both, words["term"]) for both in zip(a, b, strict=True)]
         return by_subset, {name: paired for name, paired in by_category.items() if paired}
+
+
+def _only(vocabularies: Sequence[str]) -> str:
+    if len(vocabularies) != 1:
+        raise CutlineError(f"say which --vocabulary this is for: {', '.join(vocabularies)}")
+    return vocabularies[0]
 
 
 def _paired(a: Rejudged, b: Rejudged, terms: pd.Series) -> Paired | None:

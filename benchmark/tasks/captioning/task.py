@@ -1,7 +1,6 @@
 """The protocol of captioning: two boards, on each of which a model writes one caption for every photo."""
 
 import difflib
-import hashlib
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,6 +18,7 @@ from ....dataset.articles import article_texts
 from ....dataset.captions import analyze, analyze_cached
 from ....dataset.captions.prompts import ARTICLE, Prompt
 from ...cost import Cost
+from ...digests import digest
 from ...metrics.aggregates import stated
 from ...results.records import Result
 from ...results.statistics import Blocks, Replicates
@@ -70,7 +70,7 @@ class Captioning(Task[Captioner]):
         return list({model.name: model for model in map(self._find, names)}.values())
 
     def recipe(self, model: Captioner) -> str:
-        return _digest(model.cache_key, code_digest(__name__))
+        return digest(model.cache_key, code_digest(__name__))
 
     def run(self, model: Captioner, tracks: Sequence[Track], seeds: range, cost: Cost) -> Iterator[Scored]:
         for track in tracks:
@@ -172,10 +172,10 @@ class Captioning(Task[Captioner]):
             )
         if limit and limit < len(photos):
             # By hash, so that a larger sample holds every smaller one, whose answers are cached.
-            order = np.argsort([_digest(str(seed), photo) for photo in photos["id"]])
+            order = np.argsort([digest(seed, photo) for photo in photos["id"]])
             photos = photos.iloc[np.sort(order[:limit])]
             name += f"-{limit}" + (f"-seed-{seed}" if seed else "")
-        return Track(name, _digest(*photos["id"]), photos.reset_index(drop=True))
+        return Track(name, digest(*photos["id"]), photos.reset_index(drop=True))
 
     def _scored(self, track: Track, written: Sequence[str | Rejected], fields: Mapping[str, Any]) -> Scored:
         judge, about_the_board = self._judge(track)
@@ -203,7 +203,3 @@ class Captioning(Task[Captioner]):
                 },
             )
         return self._judges[track.name]
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]

@@ -1,6 +1,5 @@
 """The protocol of retrieval: tune on dev, fit on train and dev, and match a pool's photos and captions."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from ....dataset.captions import analyze_cached
 from ....dataset.releases import Release
 from ....dataset.releases.pools import draw_pool
 from ...cost import Cost
+from ...digests import digest
 from ...fitting.registry import NamedModel, choose
 from ...fitting.spec import ModelSpec, Parameters
 from ...fitting.tuning import Trial, best_parameters
@@ -46,15 +46,13 @@ class Retrieving(Task[ModelSpec]):
             raise CutlineError("retrieval uses whole captions, and takes no vocabulary")
         seed = self.settings.pool_seed
         pool = _pool(self.data.photos(TEST), seed)
-        digest = hashlib.sha256("\n".join(pool["id"]).encode()).hexdigest()[:12]
-        return [Track(f"retrieval-{seed}" if seed else "retrieval", digest, pool)]
+        return [Track(f"retrieval-{seed}" if seed else "retrieval", digest(*pool["id"], digits=12), pool)]
 
     def models(self, names: Sequence[str], encoder: str | None) -> list[NamedModel]:
         return choose(names or (["zero-shot"] if encoder else []), len(self.data.release.photos), encoder)
 
     def recipe(self, model: ModelSpec) -> str:
-        code = code_digest(retrieval.__name__, captions.__name__)
-        return hashlib.sha256(f"{model.cache_key} {code}".encode()).hexdigest()[:16]
+        return digest(model.cache_key, code_digest(retrieval.__name__, captions.__name__))
 
     def run(self, model: ModelSpec, tracks: Sequence[Track], seeds: range, cost: Cost) -> Iterator[Scored]:
         (track,), matcher = tracks, Matcher(self.data, model)
