@@ -20,6 +20,8 @@ from .results.statistics import TOO_LITTLE
 from .tasks.base import find_task
 from .tasks.score_files import Mismatch
 
+MOST_RECORD_BYTES = 1 << 20  # of one photo in a WebDataset shard
+
 
 @dataclass(frozen=True)
 class Score:
@@ -104,7 +106,7 @@ def read_export(folder: Path) -> pd.DataFrame:
         if {"id", "split", "story", "published", "clean_caption"} <= set(table):
             published = pd.to_datetime(table["published"], utc=True, format="ISO8601")
             return table.assign(published=published).fillna({"clean_caption": "", "story": ""})
-    except (ValueError, tarfile.TarError) as error:
+    except (ValueError, RecursionError, tarfile.TarError) as error:
         raise CutlineError(f"the export in {folder} is damaged: {error}") from error
     raise CutlineError(f"{folder} holds no table of photos that this version of 'cutline export' writes")
 
@@ -119,5 +121,8 @@ def _rows(folder: Path) -> Iterator[dict[str, Any]]:
             }
     for path in sorted(folder.glob("*/*.tar")):
         with tarfile.open(path) as shard:
-            records = (shard.extractfile(member) for member in shard if member.name.endswith(".json"))
-            yield from map(json.load, filter(None, records))
+            for member in (member for member in shard if member.name.endswith(".json")):
+                if member.size > MOST_RECORD_BYTES:
+                    raise ValueError(f"{member.name} is too large for a record")
+                if record := shard.extractfile(member):
+                    yield json.load(record)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from PIL import ExifTags, Image
 
 from ..images import open_photo, opened, orientation
-from ..jpeg import APP0, COMMENT, segments
+from ..images.jpeg import APP0, COMMENT, segments
 
 _OF_COLOUR = (b"JFIF\0", b"ICC_PROFILE\0", b"Adobe")  # the application segments that decoding depends on
 
