@@ -237,10 +237,12 @@ def table_bytes(table: pd.DataFrame) -> bytes:
 def drop_rankings(workspace: Workspace, release: str, models: Collection[str]) -> None:
     """Delete these models' tables `places`, which grow as photos times words and so dwarf the others.
 
-    Every figure, interval and test on the whole test split stays. `compare` loses its breakdowns.
+    Every figure, interval and test on the whole test split stays, but `compare` loses its breakdowns. So
+    nothing is deleted where another model has such a table, which someone may compare with these.
     """
-    for model in models:
-        for path in (workspace.results / release).rglob(f"{slug(model)}.*.places.parquet"):
+    paths = list((workspace.results / release).rglob("*.places.parquet"))
+    if {path.name.partition(".")[0] for path in paths} <= set(map(slug, models)):
+        for path in paths:
             path.unlink(missing_ok=True)
 
 

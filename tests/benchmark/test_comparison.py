@@ -11,7 +11,7 @@ from sklearn.metrics import average_precision_score
 from cutline.benchmark import bench, compare, submit
 from cutline.benchmark.results.history import history
 from cutline.benchmark.results.leaderboard import leaderboards
-from cutline.benchmark.results.records import drop_rankings
+from cutline.benchmark.results.records import drop_rankings, read_results
 from cutline.dataset import CutlineError, load
 from tests.support import ROOT, cutline
 
@@ -150,13 +150,17 @@ def test_without_rankings_the_whole_test_split_is_still_compared(entered, tmp_pa
     root = shutil.copytree(entered[0], tmp_path / "workspace")
     release, before = load(root), compare(root, "crm", "frequency")
     rows = [board.rows() for board in leaderboards(release)]
-    drop_rankings(release.workspace, release.name, ["crm"])
-    assert not list(root.rglob("crm.*.places.parquet")) and list(root.rglob("frequency.*.places.parquet"))
+    drop_rankings(release.workspace, release.name, ["crm", "frequency"])
+    assert compare(root, "crm", "frequency") == before
+    drop_rankings(
+        release.workspace, release.name, [r.model for r in read_results(release.workspace, "first")]
+    )
+    assert not list(root.rglob("*.places.parquet"))
     assert [board.rows() for board in leaderboards(release)] == rows
     after = compare(root, "crm", "frequency")
     assert (after.sentence, after.interval) == (before.sentence, pytest.approx(before.interval))
     assert before.by_week and not after.by_week and "--force --release first" in after.scope
-    with pytest.raises(CutlineError, match="rankings of crm were deleted"):
+    with pytest.raises(CutlineError, match="part of the test photos: the rankings of crm"):
         compare(root, "crm", "good_one & co")
-    bench(root, ["crm"], [WORDS], force=True)
-    assert compare(root, "crm", "good_one & co").by_week
+    bench(root, ["crm", "frequency"], [before.vocabulary], force=True)
+    assert compare(root, "crm", "frequency") == before
