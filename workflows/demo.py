@@ -3,6 +3,7 @@
 import itertools
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -21,18 +22,25 @@ def demo(folder: Path, manifest: Path | None = None) -> Iterator[Step]:
     """Crawl the manifest's photos, or synthetic ones, then build, bench and report."""
     workspace = _unused_folder(folder)
     about = f"The photos are from {manifest}, redated to four weeks." if manifest else SYNTHETIC
-    with tempfile.TemporaryDirectory() as scratch:
-        stories = (
-            newsroom.manifest_stories(manifest, Path(scratch)) if manifest else newsroom.synthetic_stories()
-        )
-        with newsroom.serve(stories) as front_page:
-            yield f"{about}\nCrawling {len(stories):,} stories from {front_page} into {workspace}"
-            since = datetime.now(UTC) - timedelta(days=newsroom.DAYS + 2)
-            yield (crawled := crawl(workspace, [front_page], since=since, delay=0))
+    with published(manifest) as (front_page, stories):
+        yield f"{about}\nCrawling {stories:,} stories from {front_page} into {workspace}"
+        since = datetime.now(UTC) - timedelta(days=newsroom.DAYS + 2)
+        yield (crawled := crawl(workspace, [front_page], since=since, delay=0))
     if crawled.failed:
         raise CutlineError("the demo's newsroom could not be crawled")
     yield from bench_and_report(build(workspace), TASK_NAMES)
     yield about
+
+
+@contextmanager
+def published(manifest: Path | None = None, port: int = 0) -> Iterator[tuple[str, int]]:
+    """Serve the manifest's photos, or synthetic ones. Gives the front page and the number of stories."""
+    with tempfile.TemporaryDirectory() as scratch:
+        stories = (
+            newsroom.manifest_stories(manifest, Path(scratch)) if manifest else newsroom.synthetic_stories()
+        )
+        with newsroom.serve(stories, port) as front_page:
+            yield front_page, len(stories)
 
 
 def _unused_folder(folder: Path) -> Path:

@@ -1,9 +1,12 @@
 """The main job through the real command: crawl, build, bench and report."""
 
 import json
+from urllib.parse import urlsplit
 
+import pytest
 from filelock import FileLock
 
+from cutline.common.errors import CutlineError
 from cutline.dataset import Archive, load
 from cutline.workflows import newsroom
 from tests.support import cutline
@@ -73,3 +76,11 @@ def test_daily_runs_every_stage_once_and_tells_of_failure(tmp_path):
     after_outage = cutline(tmp_path, "daily", check=False)
     assert after_outage.returncode == 1 and "every source failed" in after_outage.stderr
     assert len(list((tmp_path / "releases").glob("*/manifest.json"))) == 1
+
+
+def test_practice_photos_never_join_a_users_own_and_a_taken_port_is_named(tmp_path):
+    (tmp_path / "mine.jpg").touch()
+    assert "is not empty" in cutline(tmp_path, "demo", "--practice", tmp_path, check=False).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["mine.jpg"]
+    with newsroom.serve([]) as url, pytest.raises(CutlineError, match="cannot listen on port"):
+        newsroom.serve([], urlsplit(url).port).__enter__()

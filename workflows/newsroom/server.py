@@ -12,6 +12,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ...common.errors import CutlineError
 from .stories import Story, publication_time
 
 Routes = dict[str, tuple[str, Callable[[], bytes]]]
@@ -52,9 +53,13 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serve(stories: Sequence[Story]) -> Iterator[str]:
-    """Publish `stories` on a free loopback port, and give the front page's URL."""
-    with _Server(("127.0.0.1", 0), _Handler) as server:
+def serve(stories: Sequence[Story], port: int = 0) -> Iterator[str]:
+    """Publish `stories` on a loopback port, by default any free one, and give the front page's URL."""
+    try:
+        server = _Server(("127.0.0.1", port), _Handler)
+    except OSError as error:
+        raise CutlineError(f"cannot listen on port {port}: {error.strerror}; choose another") from error
+    with server:
         site = f"http://127.0.0.1:{server.server_port}"
         server.routes = _routes(stories, site)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()

@@ -2,6 +2,8 @@
 
 import io
 import random
+from collections.abc import Callable
+from datetime import datetime
 from functools import cache, partial
 
 from PIL import Image, ImageDraw, ImageOps
@@ -42,14 +44,16 @@ ASIDES = (
 )
 
 
-def synthetic_stories(count: int = 560, seed: int = 0) -> list[Story]:
-    """Stories spread evenly over the four weeks. Only some words of each caption show in its photo."""
+def synthetic_stories(
+    count: int = 560, seed: int = 0, when: Callable[[float], datetime] = publication_time
+) -> list[Story]:
+    """Stories at even steps from `when(0)` to `when(1)`. Only some words of a caption show in its photo."""
     draw = random.Random(seed)
     stories = []
     for number in range(count):
         subject, ground = draw.choice(list(SUBJECTS)), draw.choice(list(GROUNDS))
         thing, *people = SUBJECTS[subject]
-        published = publication_time(number / count)
+        published = when(number / count)
         person, verb, event, city, aside = map(draw.choice, (people, VERBS, EVENTS, CITIES, ASIDES))
         caption = (
             f"{person}, left, {verb} {thing} {GROUNDS[ground][0]} during the {event} in {city},"
