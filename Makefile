@@ -3,10 +3,17 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SPEED = $(BIN)/python -m speed $(TOPICS) $(if $(WORK),--work '$(WORK)')
 
-.PHONY: demo lint check test test-quick test-darktable test-endpoint test-harnesses install speed speed-page peers
+.PHONY: demo docs docs-serve lint check test test-quick test-darktable test-endpoint test-harnesses test-faults test-year \
+	install speed speed-page peers
 
 demo: install
 	$(BIN)/cutline demo
+
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build
+
+docs-serve: .venv/installed-docs
+	$(BIN)/mkdocs serve
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
@@ -22,6 +29,12 @@ test: lint
 test-quick: .venv/installed-test
 	$(BIN)/pytest --quiet tests/test_*.py tests/common tests/crawler/discovery tests/crawler/extraction \
 		tests/dataset/archive tests/dataset/importing tests/benchmark/test_metrics.py tests/benchmark/test_statistics.py
+
+test-faults: .venv/installed-test
+	CUTLINE_FAULTS=10 $(BIN)/pytest tests/faults
+
+test-year: .venv/installed-test
+	CUTLINE_DAYS=365 $(BIN)/pytest --capture=no tests/faults/test_days.py
 
 test-darktable: .venv/installed-test
 	@command -v darktable-cli >/dev/null || { echo "This needs darktable-cli: apt-get install darktable"; exit 1; }
@@ -64,6 +77,10 @@ peers: .venv-peers/installed
 
 .venv/installed-test: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[test]'
+	touch .venv/installed .venv/installed-docs $@
+
+.venv/installed-docs: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[docs]'
 	touch .venv/installed $@
 
 $(BIN)/python:

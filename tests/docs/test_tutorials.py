@@ -1,0 +1,27 @@
+"""The tutorials work as typed, and print what they show."""
+
+import pytest
+
+from tests.docs.reader import Reader, shows
+from tests.support import ROOT
+
+
+@pytest.mark.parametrize("name", ["benchmark", "crawl"])
+def test_a_tutorial(name, tmp_path):
+    with Reader(tmp_path) as reader:
+        reader.follow(ROOT / "docs" / "tutorials" / f"{name}.md")
+
+
+@pytest.mark.parametrize(
+    ("shown", "agrees"),
+    [
+        ("Release a1\ncrm 0.500 0.1\n12 photos", True),
+        ("Release ...\n...\n12 photos", True),
+        ("Release a1\ncrm 0.400 0.1\n12 photos", False),
+        ("Release a1\ncrm 0.500 0.1\n13 photos", False),
+        ("Release a1\n12 photos", False),
+        ("Release a1\ncrm 0.500 0.1", False),
+    ],
+)
+def test_only_rounding_timing_and_layout_may_differ(shown, agrees):
+    assert shows(shown, "Release a1\n─────\ncrm   0.510   12.5\n\n12 photos\n") == agrees
