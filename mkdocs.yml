@@ -31,12 +31,13 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
-            filters: ["!^_"]
+            filters: ["!^_", "!^check_state$", "!_parameters$"]
             heading_level: 3
             inherited_members: true
             merge_init_into_class: true
             separate_signature: true
             show_bases: false
+            show_labels: false
             show_root_full_path: false
             show_root_heading: true
             show_source: false

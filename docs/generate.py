@@ -37,6 +37,12 @@ TABLES: dict[str, type[BaseModel]] = {
     "[export]": ExportSettings,
     "[daily]": DailySettings,
 }
+# These classes also have members for Cutline's own use.
+MEMBERS = {
+    "Archive": ["photos", "path"],
+    "Release": ["photos", "articles", "vocabulary", "labels", "verify"],
+    "Result": [],
+}
 
 _sources = tempfile.TemporaryDirectory()
 
@@ -86,17 +92,22 @@ def settings() -> Iterator[str]:
         yield f"\n## `{title}`\n\n| setting | default | meaning |\n|---|---|---|"
         defaults = model.model_construct().model_dump(mode="json", warnings=False)
         for name, field in model.model_fields.items():
-            value = defaults.get(name)
-            default = "" if value in (None, "", [], {}) or isinstance(value, dict) else tomlkit.item(value)
-            shown = "required" if field.is_required() else default != "" and f"`{default.as_string()}`"
-            yield f"| `{name}` | {shown or ''} | {_cell(field.description or '')} |"
+            default = "required" if field.is_required() else _toml(defaults[name])
+            yield f"| `{name}` | {default} | {_cell(field.description or '')} |"
 
 
 def python_api() -> Iterator[str]:
     """A section for each package, with the docstrings of its public names."""
     for name in PACKAGES:
         yield f"\n## `cutline.{name}`\n"
-        yield from (f"::: cutline.{name}.{public}\n" for public in import_module(f"cutline.{name}").__all__)
+        for public in import_module(f"cutline.{name}").__all__:
+            options = {"members": MEMBERS[public]} if public in MEMBERS else {}
+            yield f"::: cutline.{name}.{public}\n    options: {options}\n"
+
+
+def _toml(value: Any) -> str:
+    is_unset = value in (None, "", []) or isinstance(value, dict)
+    return "" if is_unset else f"`{tomlkit.item(value).as_string()}`"
 
 
 def _text(plain: str) -> str:
