@@ -41,9 +41,8 @@ test-darktable: .venv/installed-test
 	$(BIN)/pytest tests/benchmark/catalogue/test_darktable.py
 
 # Captioning through a real OpenAI-compatible server, which the test starts on loopback.
-test-endpoint: .venv/installed-test
-	$(INSTALL) 'transformers[serving]'
-	CUTLINE_TEST_SERVER=1 $(BIN)/pytest tests/benchmark/captioning/test_vision_language.py
+test-endpoint: .venv/installed-test .venv-harnesses/installed
+	HARNESSES=.venv-harnesses $(BIN)/pytest tests/benchmark/captioning/test_vision_language.py
 
 test-harnesses: .venv/installed-test .venv-harnesses/installed
 	HARNESSES=.venv-harnesses $(BIN)/pytest tests/dataset/exporting/real_harnesses.py
