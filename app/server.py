@@ -123,7 +123,7 @@ class _Views:
         with self._model_lock, Archive(self._workspace) as archive:
             index = self._newest_model()
             try:
-                if words and index.terms.columns(words) and self._indexed != (index, archive.cutoff()):
+                if words and self._indexed != (index, archive.cutoff()):
                     self._indexed = index.update(), archive.cutoff()
                 for hit in index.query(words, PAGE_PHOTOS) if words else ():
                     found += first_sighting(archive, hit.path.name)
@@ -178,5 +178,5 @@ class _Views:
     def _newest_model(self) -> SearchIndex:
         state = sorted(str(file_stamp(path)) for path in self._workspace.trained.glob(f"*{SUFFIX}"))
         if not self._index or self._index[0] != state:
-            self._index = state, SearchIndex(self._workspace)
+            self._index = state, SearchIndex(self._workspace, encoder="none")
         return self._index[1]

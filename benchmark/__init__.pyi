@@ -10,6 +10,9 @@ from .tagging.catalogue import KeywordWriter as KeywordWriter
 from .tagging.catalogue import apply_keywords as apply_keywords
 from .tagging.catalogue import undo_keywords as undo_keywords
 from .tagging.saved import load_model as load_model
+from .tagging.searching import Hit as Hit
+from .tagging.searching import Hits as Hits
 from .tagging.searching import SearchIndex as SearchIndex
+from .tagging.searching import find_duplicates as find_duplicates
 from .tagging.searching import search as search
 from .tagging.training import train as train

@@ -2,15 +2,23 @@
 
 import dataclasses
 import json
+import sys
+import textwrap
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..common.code import users_modules
+from ..common.errors import CutlineError
 from .cluster import Scheduler
-from .output import say
-from .tagging import Trained, Trust, archived
+from .output import plain, say
+from .tagging import Trust
+
+if TYPE_CHECKING:
+    from ..benchmark.tagging.searching import Hit
+
+CAPTION_CHARACTERS = 160
 
 app = typer.Typer()
 
@@ -18,27 +26,88 @@ app = typer.Typer()
 @app.command()
 def search(
     context: typer.Context,
-    words: Annotated[list[str], typer.Argument(metavar="WORDS...")],
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]...", help="Any words, or a whole sentence.")
+    ] = None,
     folder: Annotated[
         Path | None, typer.Option(metavar="PATH", help="Search this folder, not the archive.")
     ] = None,
-    model: Trained = None,
+    like: Annotated[Path | None, typer.Option(metavar="PHOTO", help="Find photos that look like it.")] = None,
+    excluded: Annotated[
+        list[str] | None,
+        typer.Option("--not", metavar="WORDS", help="Exclude this, as 'car not cuba' does. May be repeated."),
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="From this year, month or day on, such as 2017-03.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="Up to the end of this one.")] = None,
+    credit: Annotated[str | None, typer.Option(metavar="WORDS", help="The credit must hold these.")] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="WORDS", help="The source, or the subfolder, must hold these.")
+    ] = None,
+    duplicates: Annotated[
+        bool, typer.Option("--duplicates", help="List the groups of near-duplicates, with no query.")
+    ] = False,
     top: Annotated[int, typer.Option(min=1, help="Photos to show.")] = 10,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list, with whole captions.")] = False,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A trained model, or its file, whose scores join in.")
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="A CLIP-like model or folder, or 'none' for the trained model alone. [default: SigLIP 2]",
+        ),
+    ] = None,
     trust: Trust = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Rank photos by how well they show some words."""
+    """Find photos by a sentence, or by a photo that they look like.
+
+    It needs no import or training. The first search indexes the photos, and later ones only those that are
+    new. Captions are searched too, and teach it the names and words that they use.
+    """
     from ..benchmark.tagging import searching
-    from ..benchmark.tagging.saved import open_model
     from ..common.cluster import use_cluster
 
-    with users_modules(context.obj), use_cluster(scheduler, context.obj):
-        saved = open_model(context.obj, model, trust=trust)
-        hits = searching.search(context.obj, " ".join(words), folder=folder, model=saved, top=top)
+    text = " ".join([*(words or ()), *('-"{}"'.format(each.replace('"', " ")) for each in excluded or ())])
+    options = {"like": like, "since": since, "until": until, "credit": credit, "source": source}
+    if duplicates == bool(text.strip() or any(options.values())):
+        raise CutlineError("give words, --like or a filter, or else --duplicates alone")
+    context.with_resource(use_cluster(scheduler, context.obj))
+    if duplicates:
+        return _print_groups(searching.find_duplicates(context.obj, folder=folder), as_json, folder)
+    with users_modules(context.obj):
+        hits = searching.search(
+            context.obj, text, folder=folder, model=model, encoder=encoder, trust=trust, top=top, **options
+        )
+    for note in hits.notes:
+        print(plain(note), file=sys.stderr)
     if as_json:
-        print(json.dumps([dataclasses.asdict(hit) for hit in hits], default=str, indent=1))
-    else:
-        say("rank   score  photo")  # not a boxed table, which would cut a long path in pieces
-        for rank, hit in enumerate(hits, 1):
-            say(f"{rank:4}  {hit.score:.4f}  {hit.path if folder else archived(context.obj, hit.path)}")
+        return _print_json(hits)
+    say("rank   score  photo")  # not a boxed table, which would cut a long path in pieces
+    for rank, hit in enumerate(hits, 1):
+        say(f"{rank:4}  {hit.score:.4f}  {_place(hit, folder)}")
+        if said := hit.caption or "; ".join(hit.keywords):
+            say(f"{'':14}{textwrap.shorten(said, CAPTION_CHARACTERS, placeholder='...')}")
+
+
+def _print_groups(groups: list[list["Hit"]], as_json: bool, folder: Path | None) -> None:
+    if as_json:
+        return _print_json(groups)
+    say(f"Groups of near-duplicates: {len(groups):,}")
+    for group in groups:
+        say("".join(f"\n{_place(hit, folder)}" for hit in group))
+
+
+def _print_json(hits: object) -> None:
+    def plain_data(value: "Hit | Path") -> object:
+        return str(value) if isinstance(value, Path) else dataclasses.asdict(value)
+
+    print(json.dumps(hits, default=plain_data, indent=1))
+
+
+def _place(hit: "Hit", folder: Path | None) -> str:
+    """A file in the archive is named by its hash, so the name that a person knows follows."""
+    return str(hit.path) if folder else f"{hit.path}  {hit.name}"

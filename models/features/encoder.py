@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 from . import runtime
+from .siglip_text import SiglipText
 
 DINOV2 = "facebook/dinov2-base"
 SIGLIP = "google/siglip2-base-patch16-224"
@@ -61,6 +62,22 @@ class Encoder:
             raise EncoderError(f"{self.name} cannot read words; name a CLIP-like or SigLIP-like model")
         samples = ["snow", "A ferry enters the harbour of Lisbon at dawn, seen from the old town."]
         return self._network("text", self._tokens, lambda: samples)(self._tokens(texts))
+
+    def embed_query(self, text: str) -> tuple[np.ndarray, bool]:
+        """One text's vector, with the least start-up, and whether it was short enough to be read whole."""
+        with self._lock:
+            if "query" not in self._parts:
+                self._parts["query"] = None
+                with suppress(OSError, ValueError):
+                    self._parts["query"] = SiglipText(self.folder)
+        if tower := self._parts["query"]:
+            return tower(text)
+        (vector,), limit = (
+            self.embed_text([text]),
+            self._part("AutoConfig").text_config.max_position_embeddings,
+        )
+        with self._lock:
+            return vector, len(self._part("AutoTokenizer")(text.lower())["input_ids"]) <= limit
 
     @property
     def reads_text(self) -> bool:
