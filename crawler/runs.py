@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from datetime import date
 from typing import Any
 
-from ..common.dates import read_date
 from ..common.errors import CutlineError, Rejected
 from ..common.locks import exclusive
 from ..common.progress import task
@@ -14,6 +13,7 @@ from ..dataset.archive import Archive
 from ..dataset.archive.crawling import runs
 from ..dataset.archive.crawling.repeats import reopen_doubted
 from ..dataset.archive.crawling.retries import adopted_listings
+from ..dataset.archive.store import Removed
 from .engine import on_own_loop, run_spider
 from .middlewares.addresses import hostname
 from .optouts.records import record_permissions
@@ -21,7 +21,7 @@ from .queue.listings import UNDATED_LISTINGS, Place, queue_listing
 from .queue.requeueing import also_affected, keep_settings, requeue_affected
 from .report import CrawlReport, SourceReport
 from .session import CrawlSession, Plan
-from .settings import CrawlSettings
+from .settings import CrawlSettings, moment_of
 from .sources.configuration import load_permissions, load_sources, source_at
 from .sources.shards import Shard, registered_name
 from .spider import PhotoSpider
@@ -96,7 +96,7 @@ def crawl(
         sources=frozenset(() if reread else own),
         named=frozenset(source.url for source in named),
         selectors={url: source.selectors for url, source in known.items()},
-        since=_moment(since),
+        since=None if since is None else moment_of(since),
         max_articles=max_articles,
         retry=reasons,
         reread=reread,
@@ -113,17 +113,6 @@ def crawl(
         if registered_name(f"http://{host}") in theirs:
             session.reports[source].strays.append(host)
     return CrawlReport(reports, [source.url for source in others], stats)
-
-
-def _moment(since: date | str | None) -> datetime | None:
-    if isinstance(since, str):
-        if (parsed := read_date(since)) is None:
-            raise CutlineError(f"'{since}' is not one whole date; write it as YYYY-MM-DD")
-        since = parsed
-    if since is None:
-        return None
-    moment = since if isinstance(since, datetime) else datetime.combine(since, datetime.min.time())
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def run_session(
@@ -163,7 +152,7 @@ def _admit(archive: Archive, plan: Plan, report: SourceReport) -> bool:
     """Queue the source itself, and say whether it takes part in the run."""
     try:
         if archive.is_removed("source", report.source):
-            raise Rejected("removed", "it was taken down with 'cutline remove'")
+            raise Removed
         if report.source in plan.sources:
             with archive.transaction():
                 queue_listing(archive, report.source, report.source, Place())

@@ -1,10 +1,13 @@
-"""The `[crawl]` section of `cutline.toml`."""
+"""The `[crawl]` section of `cutline.toml`, and the days that a user gives."""
 
+from datetime import UTC, date, datetime
 from importlib.metadata import version
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from ..common.dates import read_date
+from ..common.errors import CutlineError
 from .sources.shards import Shard
 
 ROBOT_NAME = "Cutline"
@@ -92,3 +95,11 @@ class CrawlSettings(BaseModel):
     def user_agent(self) -> str:
         contact = f"; +{self.contact}" if self.contact else ""
         return f"{ROBOT_NAME}/{version('cutline')} (news photo research crawler{contact})"
+
+
+def moment_of(day: date | str) -> datetime:
+    """The time that a user means by a day, which begins in UTC, or by a time."""
+    if (parsed := read_date(day) if isinstance(day, str) else day) is None:
+        raise CutlineError(f"'{day}' is not one whole date; write it as YYYY-MM-DD")
+    moment = parsed if isinstance(parsed, datetime) else datetime.combine(parsed, datetime.min.time())
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

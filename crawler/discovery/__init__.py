@@ -8,7 +8,7 @@ from ...common.errors import Rejected
 from ..extraction import parse_html
 from .feeds import read_feed
 from .links import Discovery, Kind, Link, Window
-from .pages import read_page
+from .pages import read_html
 from .sitemaps import read_robots, read_sitemap, read_text_sitemap
 from .streams import MAX_LISTING_BYTES, decoded
 
@@ -76,7 +76,7 @@ def discover(
     if _URL_LIST.match(head):
         return Discovery("sitemap", read_text_sitemap(chain([head], pieces), window), window)
     if root or _TAG.match(head):
-        return read_page(parse_html(body, encoding=encoding), url, window)
+        return read_html(parse_html(body, encoding=encoding), url, window)
     if _ROBOTS.search(head):
         return Discovery("index", read_robots(chain([head], pieces), url, window), window)
     if not head.strip():

@@ -38,7 +38,7 @@ _TIMES = f"(//time)[position() < 200][not(ancestor::header[not(.//h1)] | {_CHROM
 
 
 @time_limit()
-def read_page(tree: Element, url: str, window: Window) -> Discovery:
+def read_html(tree: Element, url: str, window: Window) -> Discovery:
     """Decide what the page is, and list where a section leads."""
     base = resolved(tree.xpath("string(//base/@href)"), url) or url
     stories = _stories(tree, url, base)

@@ -2,8 +2,8 @@
 
 from scrapy.http import Request, Response
 
-from ...common.errors import Rejected
 from ...dataset.archive.bans import is_banned_url
+from ...dataset.archive.store import Removed
 from ..session import SessionComponent
 
 
@@ -15,7 +15,7 @@ class TakeDownMiddleware(SessionComponent):
             self.session.archive.check_not_removed(pending.sighting, pending.sha256)
         is_checked = pending and "redirect_urls" not in request.meta
         if not is_checked and is_banned_url(self.session.archive, request.url):
-            raise Rejected("removed", "it was taken down with 'cutline remove'")
+            raise Removed
 
 
 class StoredPhotoMiddleware(SessionComponent):

@@ -14,7 +14,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 
-from ...common.dates import read_date
 from ...common.errors import CutlineError, Rejected
 from ...common.locks import exclusive
 from ...common.workspace import Workspace, WorkspaceLike
@@ -23,14 +22,14 @@ from ...dataset.archive.crawling.warcs import FINISHED, keep_warc_offset, photos
 from ...dataset.publishers import publisher_of
 from ...dataset.urls import web_url
 from ..report import CrawlReport, SourceReport
-from ..settings import CrawlSettings
+from ..settings import CrawlSettings, moment_of
 from .importing import begin_import, fetch_photos
 from .mirror import Missing, open_remote
 from .pages import Filters, record_pages
 
 COMMON_CRAWL = "https://data.commoncrawl.org"
 FIRST_DAY = date(2016, 8, 1)
-MAX_LISTING_BYTES = 8_000_000
+MAX_PATHS_BYTES = 8_000_000
 
 _PATH = re.compile(
     rb"^crawl-data/CC-NEWS/\d{4}/\d\d/CC-NEWS-(\d{8})\d{6}-\d+\.warc\.gz(?=\s|\Z)", re.MULTILINE
@@ -88,7 +87,7 @@ def import_cc_news(
     >>> import_cc_news("workspace", "2026-03-01", "2026-03-31", max_photos=56_000).photos  # doctest: +SKIP
     56000
     """
-    workspace, first, last = Workspace(workspace), _day(since), _day(until)
+    workspace, first, last = Workspace(workspace), moment_of(since).date(), moment_of(until).date()
     if first > last:
         raise CutlineError(f"the first day, {first}, is after the last, {last}")
     if max_photos is not None and max_photos < 1:
@@ -172,18 +171,12 @@ def _listing(mirror: str, settings: CrawlSettings, month: date) -> bytes:
     url = f"{mirror}/crawl-data/CC-NEWS/{month:%Y/%m}/warc.paths.gz"
     try:
         with open_remote(url, settings) as packed, gzip.open(packed) as file:
-            return file.read(MAX_LISTING_BYTES)
+            return file.read(MAX_PATHS_BYTES)
     except Missing:
         log.warning("There is no %s, so that month is left out.", url)
         return b""
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise CutlineError(f"{url} is not a whole gzip file: {error}") from error
-
-
-def _day(day: date | str) -> date:
-    if (parsed := read_date(day) if isinstance(day, str) else day) is None:
-        raise CutlineError(f"'{day}' is not one whole date; write it as YYYY-MM-DD")
-    return parsed.date() if isinstance(parsed, datetime) else parsed
 
 
 def _listed(values: Iterable[str]) -> list[str]:

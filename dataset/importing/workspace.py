@@ -10,6 +10,7 @@ from ...common.errors import Rejected
 from ...common.workspace import Workspace
 from ..archive import Archive, Sighting, photo_path
 from ..archive.sighting import sighting_of
+from ..archive.store import Removed
 from ..archive.upkeep.merge import Snapshot
 from ..images import PhotoInfo
 from ..publishers import publisher_names
@@ -43,7 +44,7 @@ def _items(archive: Archive, other: Workspace, theirs: Snapshot) -> Iterator[Imp
 def _read(other: Workspace, row: Row, removed: set[str]) -> tuple[Sighting, bytes]:
     publishers = publisher_names(row["page_url"], row["image_url"], row["publisher"])
     if removed & {row["sha256"], row["source"], row["image_url"], *publishers}:
-        raise Rejected("removed", "it was taken down with 'cutline remove'")
+        raise Removed
     data = read_file(photo_path(other, row["sha256"]))
     if hashlib.sha256(data).hexdigest() != row["sha256"]:
         raise Rejected("damaged-photo", "the file does not match its hash")

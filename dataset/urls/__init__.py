@@ -3,6 +3,7 @@
 import hashlib
 import re
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import urlsplit, urlunsplit
 
 from w3lib.url import safe_url_string
@@ -20,6 +21,7 @@ _TRACKING = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)  # a crawl asks about each URL several times
 def web_url(url: str) -> str:
     """`url` as it is sent: escaped, without credentials or fragment. `Rejected` unless it is http(s)."""
     if len(url) > MAX_URL_CHARACTERS:

@@ -1,6 +1,6 @@
 """The sites that photos came from: when each is to be asked again, and what the archive holds of it."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -47,6 +47,16 @@ def note_earlier_sites(archive: Archive) -> None:
             "INSERT INTO sites (site, source) SELECT DISTINCT substr(url, 1, instr(url, '//') + 1) || host,"
             " source FROM urls WHERE kind = 'article' AND state = 'done'"
         )
+
+
+def adopt_sites(archive: Archive, rows: Iterable[Sequence[str]]) -> None:
+    """Take another archive's rows of site, source and `heard_at`, in case it stops asking those sites."""
+    note_earlier_sites(archive)
+    archive.db.executemany(
+        "INSERT INTO sites (site, source, heard_at) VALUES (?1, ?2, ?3)"
+        " ON CONFLICT (site, source) DO UPDATE SET heard_at = max(heard_at, ?3)",
+        rows,
+    )
 
 
 def sites_of(archive: Archive, source: str | None = None) -> set[str]:

@@ -12,6 +12,7 @@ from ....common.formats import ARCHIVE, check_format
 from ....common.workspace import Workspace
 from ...publishers import publisher_names
 from ..articles import CompressedPage, article_of, decompress_page, store_article, store_body
+from ..crawling.sites import adopt_sites
 from ..placeholders import MIN_URLS_IF_PLAIN, withhold_if_placeholder
 from ..signals import PERMISSION, record_signals, signals_in
 from ..store import IN_LIST, Archive
@@ -25,6 +26,7 @@ _IS_RESTORED = (
 )
 _FORMAT_2_COPIES = {
     "tombstones": "SELECT * FROM other.tombstones",
+    "sites": "SELECT site, source, heard_at FROM other.sites",
     "articles": "SELECT * FROM other.articles WHERE row > :cutoff",
     "signals": "SELECT max(row), publisher, origin, said, seen_at FROM other.signals"
     " GROUP BY publisher, origin",
@@ -165,7 +167,7 @@ class Snapshot:
                         _add_article(archive, row)
 
     def finish(self, archive: Archive, source: str, taken: int, *, has_all_pages: bool) -> None:
-        """Carry corrections and signals, and record that `taken` rows are merged in all.
+        """Carry corrections, signals and sites, and record that `taken` rows are merged in all.
 
         The rows that were rejected under `source` are still due.
         """
@@ -186,6 +188,7 @@ class Snapshot:
                 signals = signals_in(said)
                 if not any(each.name == PERMISSION for each in signals):  # that was given to the other's user
                     record_signals(archive, publisher, signals, origin=origin, seen_at=seen_at)
+            adopt_sites(archive, self._all("sites"))
             # Each machine may have seen an "image unavailable" picture too seldom to know it.
             for (sha256,) in self._db.execute(crawled):
                 if archive.run(seen, sha256).fetchone()[0] >= MIN_URLS_IF_PLAIN:

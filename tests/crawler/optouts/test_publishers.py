@@ -14,7 +14,7 @@ from cutline.crawler.sources.check import check_sources, review_publishers
 from cutline.crawler.sources.configuration import load_sources
 from cutline.crawler.sources.status import status
 from cutline.crawler.warc.importing import import_warc
-from cutline.dataset import build
+from cutline.dataset import build, import_path
 from cutline.dataset.archive import Archive, Sighting
 from cutline.dataset.archive.articles import stored_urls
 from cutline.dataset.archive.queue import enqueue_photo
@@ -155,6 +155,15 @@ def test_an_opt_out_is_noticed_with_nothing_new_and_outlasts_a_firewall(tmp_path
         site["/robots.txt"] = answer
         run(tmp_path, other.url("/feed"))
         assert left_out(tmp_path) == [2]
+
+
+def test_a_merged_workspace_can_ask_the_sites_itself(tmp_path, site, other):
+    run(tmp_path / "machine", publish(site, other, [1, 2]))
+    import_path(tmp_path, tmp_path / "machine")
+    configure(tmp_path, delay=0)
+    other[TDMREP] = tdmrep("/2")
+    review_publishers(tmp_path, allow=["127.0.0.1"])
+    assert left_out(tmp_path) == [2]
 
 
 def test_a_quiet_site_is_asked_for_a_page_after_a_week(tmp_path, site, other):
