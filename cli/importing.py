@@ -26,7 +26,12 @@ Allow = Annotated[
 @app.command("import")
 def import_(
     context: typer.Context,
-    path: Annotated[Path, typer.Argument(metavar="PATH", show_default=False)],
+    path: Annotated[
+        Path,
+        typer.Argument(
+            metavar="PATH", show_default=False, help="A manifest, folder, WARC file or workspace, or cc-news."
+        ),
+    ],
     images: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="Where a manifest's paths start. [default: its own folder]"),

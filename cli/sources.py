@@ -108,7 +108,8 @@ def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
 def check(
     context: typer.Context,
     urls: Annotated[
-        list[str] | None, typer.Argument(metavar="[URL]...", help="[default: the configured sources]")
+        list[str] | None,
+        typer.Argument(metavar="[URL]...", help="The sources to try. [default: the configured ones]"),
     ] = None,
     articles: Annotated[int, typer.Option(min=1, help="Articles to try from each source.")] = 5,
     delay: Annotated[float | None, typer.Option(min=0, help="Seconds between requests to one host.")] = None,

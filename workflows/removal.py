@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
+from ..benchmark.tasks.captioning.erasing import forget_captions
 from ..common.errors import CutlineError
 from ..common.workspace import Workspace, WorkspaceLike
 from ..crawler.http_cache import clear_http_cache
@@ -27,10 +28,12 @@ def remove(workspace: WorkspaceLike, *targets: str, **options: Any) -> Removal:
 
 
 def take_down(workspace: WorkspaceLike, removal: Removal) -> None:
-    """Carry out a plan, in the archive and in the crawler's cache."""
+    """Carry out a plan, in the archive, in the crawler's cache and in what captioning wrote."""
     workspace = Workspace(workspace)
     apply_removal(workspace, removal)
     clear_http_cache(workspace, workspace.settings("crawl", CrawlSettings))
+    with Archive(workspace) as archive:  # all of them, so that this finishes a removal that was interrupted
+        forget_captions(workspace, bans.banned_hashes(archive) | removal.shared)
 
 
 def plan_removal(workspace: WorkspaceLike, targets: Iterable[str], **options: Any) -> Removal:

@@ -39,6 +39,11 @@ def ban_stamp(archive: Archive) -> str:
     return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
 
 
+def banned_hashes(archive: Archive) -> set[str]:
+    """The hash of every photo that was taken down."""
+    return archive.values("SELECT value FROM removed WHERE kind = 'sha256'")
+
+
 def is_banned_url(archive: Archive, url: str) -> bool:
     """Whether a URL is on the site of a publisher that was taken down."""
     return archive.is_removed("publisher", publisher_of(url))

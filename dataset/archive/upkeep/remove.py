@@ -16,7 +16,7 @@ from ....common.workspace import WorkspaceLike
 from ...images import likeness
 from ...publishers import publisher_names
 from ..articles import delete_pages
-from ..bans import forget_showing, removed_as
+from ..bans import banned_hashes, forget_showing, removed_as
 from ..queue import PendingPhoto
 from ..sighting import caption_hash, now_text
 from ..store import ID_DIGITS, IN_LIST, Archive
@@ -208,7 +208,7 @@ def _delete_queued(archive: Archive, removal: Removal, going: Going) -> None:
 
 def _delete_copies(archive: Archive) -> None:
     """Delete every removed photo's file, its copies, which bear its id, and what may quote it."""
-    workspace, hashes = archive.workspace, archive.values("SELECT value FROM removed WHERE kind = 'sha256'")
+    workspace, hashes = archive.workspace, banned_hashes(archive)
     for sha256 in hashes:
         archive.path(sha256).unlink(missing_ok=True)
     for pattern in _CACHED_FOLDERS:

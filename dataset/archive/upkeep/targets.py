@@ -12,6 +12,7 @@ from ....common.text import as_text
 from ...images import likeness, look_alike
 from ...publishers import covering_names, publisher_of
 from ...urls import page_url, web_url
+from ..bans import banned_hashes
 from ..store import IN_LIST, Archive
 
 Configured = Collection[tuple[str, str]]  # the name and URL of sources that the archive may not know yet
@@ -55,9 +56,9 @@ def find_photos(archive: Archive, target: str) -> set[str]:
         urls = _spellings(target)
         seen_there = f"image_url {IN_LIST} OR page_url {IN_LIST}"
         found = archive.values(f"SELECT sha256 FROM sightings WHERE {seen_there}", urls, urls)
-        found |= archive.values(f"SELECT sha256 FROM tombstones WHERE {seen_there}", urls, urls) & _banned(
-            archive
-        )
+        found |= archive.values(
+            f"SELECT sha256 FROM tombstones WHERE {seen_there}", urls, urls
+        ) & banned_hashes(archive)
         if not (found or any(archive.is_removed("url", url) for url in urls)):
             raise CutlineError(f"no source, photo or page in the archive has the URL {target}")
     elif os.path.isfile(target):  # noqa: PTH113 - unlike Path, it takes a name that is too long for a file
@@ -86,7 +87,7 @@ def find_bans(archive: Archive, target: str, configured: Configured) -> set[str]
         names.add(_host(target))
     found = archive.values(f"SELECT value FROM removed WHERE value {IN_LIST}", names)
     with suppress(CutlineError):
-        found = found or find_photos(archive, target) & _banned(archive)
+        found = found or find_photos(archive, target) & banned_hashes(archive)
     if not found:
         raise CutlineError(f"there is no ban on '{target}'; 'cutline remove --list' shows them")
     return found
@@ -103,10 +104,6 @@ def _spellings(target: str) -> list[str]:
     with suppress(Rejected):
         return [target, web_url(target), page_url(target), target.removesuffix("/")]
     return [target]
-
-
-def _banned(archive: Archive) -> set[str]:
-    return archive.values("SELECT value FROM removed WHERE kind = 'sha256'")
 
 
 def _starting_with(archive: Archive, prefix: str) -> set[str]:

@@ -1,5 +1,6 @@
 import hashlib
 
+import pandas as pd
 import pytest
 
 from cutline.common.cache import read_cached, write_cached
@@ -75,6 +76,9 @@ def test_nothing_of_it_stays_on_disk(workspace):
     for name in ("cache/site/index.html", "cache/search-archive-1/words", "site/assets/photos.1f.js"):
         (workspace / name).parent.mkdir(parents=True)
         (workspace / name).write_text("Ferry 0")
+    written = workspace / "results/march/mine.captioning.photos.parquet"
+    written.parent.mkdir(parents=True)
+    pd.DataFrame({"id": [each[:20] for each in HASHES], "caption": "A boat."}).to_parquet(written)
     vectors = [(HASHES[0], b"Ferry 0"), (HASHES[1], b"Ferry 1")]
     list(write_cached(workspace / "cache/vectors.sqlite", [vectors]))
     with Archive(workspace) as archive:  # an open connection keeps the journal file
@@ -86,6 +90,7 @@ def test_nothing_of_it_stays_on_disk(workspace):
     assert not any(b"Ferry 0" in each or each == photo_bytes(0) for each in contents)
     assert contents.count(photo_bytes(1)) == 3
     assert list(read_cached(workspace / "cache/vectors.sqlite", HASHES)) == vectors[1:]
+    assert list(pd.read_parquet(written)["caption"]) == ["", "A boat.", "A boat."]
 
 
 def test_a_source_leaves_what_another_also_has(workspace):
