@@ -57,12 +57,14 @@ def earlier_appearances(
 
 
 def _archived_by(tallies: Tallies, rows: pd.DataFrame) -> "pd.Series":
-    """When each row was archived: no later than any row after it, since a clock may have been ahead."""
+    """When each row was archived. One that a clock stamped ahead dates from the last right day before it."""
     first_rows = pd.Series(tallies.first_rows_by_day()).sort_values()
-    days = np.array([*first_rows.index, date.max], "datetime64[D]")
-    earliest_after = np.minimum.accumulate(days[::-1])[::-1]
-    bounds = earliest_after[np.searchsorted(first_rows.to_numpy(), rows["row"].to_numpy(), "right")]
-    times = np.minimum(rows["first_seen"].dt.tz_convert(None).to_numpy(), bounds)
+    days = np.array([FIRST_PHOTOGRAPH.date(), *first_rows.index, date.max], "datetime64[D]")
+    earliest_from = np.minimum.accumulate(days[::-1])[::-1]
+    last_right = np.maximum.accumulate(np.where(days == earliest_from, days, days[0]))
+    places = np.searchsorted(first_rows.to_numpy(), rows["row"].to_numpy(), "right")
+    stamps = rows["first_seen"].dt.tz_convert(None).to_numpy()
+    times = np.where(stamps <= earliest_from[places + 1], stamps, last_right[places])
     return pd.Series(times, rows.index).dt.tz_localize("UTC")
 
 
