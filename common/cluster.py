@@ -33,6 +33,7 @@ CONNECT_SECONDS = 10
 WORKERLESS_SECONDS = 600  # a cluster that scales on demand gets this long to start a worker
 POLL_SECONDS = 5
 TASKS_A_THREAD = 3  # in flight: enough to hide the round trip, and a bound on the results that wait
+_CODE_AND_DATA = (".py", ".toml", ".npz")
 _LIBRARIES = (
     "beautifulsoup4",
     "ftfy",
@@ -41,6 +42,8 @@ _LIBRARIES = (
     "pillow",
     "py3langid",
     "pystemmer",
+    "scikit-image",
+    "scikit-learn",
     "scipy",
     "spacy",
 )
@@ -189,7 +192,7 @@ def _loaded(path: str, digest: str) -> Callable[[Any], Any]:
 def _software() -> dict[str, str]:
     """The versions that decide what workers compute. Cutline's is a hash, since a checkout has no number."""
     packages = (found.parent for found in Path(__file__).parents[1].glob("*/__init__.py"))
-    files = (path for package in packages for path in package.rglob("*") if path.suffix in (".py", ".toml"))
+    files = (path for package in packages for path in package.rglob("*") if path.suffix in _CODE_AND_DATA)
     code = hashlib.sha256("".join(sorted(map(file_sha256, files))).encode()).hexdigest()[:8]
     return {"Cutline": f"{version('cutline')}+{code}"} | {name: version(name) for name in _LIBRARIES}
 

@@ -1,5 +1,6 @@
 """Text as it comes out of users' files, and as it goes into LaTeX."""
 
+import logging
 import math
 import unicodedata
 from pathlib import Path
@@ -17,6 +18,9 @@ _LATEX = str.maketrans(
     | {sign: f"{{{sign}}}" for sign in "[]*"}  # which the `\\` that ends the row before would take as its own
     | {"–": "--", "†": r"\dag{}", "‡": r"\ddag{}"}
 )
+
+# Its warning of bytes that fit no encoding names no file, and would stand above the reader's own error.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def encoding_of(path: Path) -> str:
