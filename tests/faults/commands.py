@@ -1,40 +1,71 @@
 """Each command that writes, with the state from which it starts."""
 
+import gzip
 import shutil
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from itertools import count
+from unittest.mock import patch
 
 from cutline.dataset import load
-from tests.faults.desk import PHOTOS, configure, publish, write_desk
-from tests.faults.processes import Ended, run
+from tests.crawler.site import Reply
+from tests.crawler.warcs import record
+from tests.faults.desk import PHOTOS, caption, configure, publish, write_desk
+from tests.faults.processes import ROUNDS, Ended, run
 from tests.faults.state import contents
 
-# Noon, and early in a month, so that no release's name or month depends on when the tests run.
-START = datetime(datetime.now(UTC).year + 1, 1, 10, 12, tzinfo=UTC)
+# Noon, and early in a month, so that no release's name or month depends on when the tests run. It is later
+# than the times that the system stamps on files.
+START = datetime(2037, 1, 10, 12, tzinfo=UTC)
+
+MONTH = "crawl-data/CC-NEWS/2024/03"
+CC_FILES = [f"{MONTH}/CC-NEWS-2024030{day}013000-00042.warc.gz" for day in (6, 7)]
 
 SUBMIT = "submit scores.csv --name guest --vocabulary named-entity"
+SUBMIT_RUN = "submit run.txt --name guest --task retrieval"
+SUBMIT_CAPTIONS = "submit captions.csv --name guest --task captioning"
+CC_NEWS = "import cc-news --since 2024-03-06 --until 2024-03-07 --mirror {site} --allow 127.0.0.1"
 COMMANDS = {
     "init": ("nothing", "init --contact desk@example.org"),
     "sources-add": ("configured", "sources add https://news.example/feed"),
     "crawl": ("configured", "crawl"),
+    "crawl-reread": ("misread", "crawl --reread"),
+    "crawl-retry": ("dropped", "crawl --retry http-404"),
+    "import-cc-news": ("configured", CC_NEWS),
     "import-manifest": ("nothing", "import desk/photos.csv"),
     "import-folder": ("configured", "import desk"),
     "import-workspace": ("beside-another", "import other"),
     "build": ("crawled", "build"),
     "bench": ("built", "bench --model crm"),
+    "bench-retrieval": ("built", "bench --task retrieval --model crm"),
+    "bench-captioning": ("built", "bench --task captioning"),
     "submit": ("finished", SUBMIT),
+    "drift": ("longer", "drift --model crm --periods 2 --vocabulary named-entity"),
     "report": ("finished", "report"),
     "daily": ("configured", "daily"),
     "daily-thinning": ("aged", "daily"),
     "export": ("built", "export out"),
+    "export-mteb": ("built", "export out --format mteb"),
     "hydrate": ("beside-another", "hydrate shared --allow 127.0.0.1"),
     "remove": ("finished", "remove desk/3.jpg desk/8.jpg"),
-    "train": ("finished", "train tagger --vocabulary entire-caption"),
-    "annotate": ("finished", "annotate desk --format xmp"),
-    "search": ("finished", "search ferry --folder desk"),
+    "remove-publisher": ("finished", "remove --publisher 127.0.0.1"),
+    "train": ("finished", "train tagger --model crm --vocabulary entire-caption"),
+    "annotate": ("finished", "annotate desk --format xmp --top 5"),
+    "annotate-apply": ("tagged", "annotate --apply reviewed.csv"),
+    "annotate-undo": ("tagged", "annotate desk --undo"),
+    "search": ("finished", "search ferry --folder desk --encoder none"),
 }
+if ROUNDS > 1:  # these write by the same code as one above, or are slow
+    COMMANDS |= {
+        "build-vocabulary-from": ("built", "build second --vocabulary-from first"),
+        "submit-retrieval": ("entered", SUBMIT_RUN),
+        "submit-captioning": ("entered", SUBMIT_CAPTIONS),
+        "export-clip-benchmark": ("built", "export out --format clip-benchmark"),
+        "export-lmms-eval": ("built", "export out --format lmms-eval"),
+        "annotate-embed": ("finished", "annotate desk --format xmp --top 5 --embed"),
+    }
+PRINTING = ("annotate", "drift", "search")  # what these print is a result too
 
 
 @dataclass(frozen=True)
@@ -44,13 +75,35 @@ class Undisturbed:
     ended: Ended
 
 
+def mirror(site):
+    """Serve the desk's articles as Common Crawl does, in a file for each of two days."""
+    site[f"/{MONTH}/warc.paths.gz"] = gzip.compress("\n".join(CC_FILES).encode())
+    for first, path in enumerate(CC_FILES):
+        pages = (f"/news/{number}" for number in range(first, PHOTOS, 2))
+        site[f"/{path}"] = b"".join(gzip.compress(record(site.url(p), site.routes[p])) for p in pages)
+
+
+def write_entries(folder, release, *, well):
+    """A submission to each task, which is right or wrong."""
+    test = release.photos.query("split == 'test'")
+    ids, sign = test["id"].tolist(), 1 if well else -1
+    scores = (f"{photo},Maria Keller,{sign * rank}\n" for rank, photo in enumerate(ids))
+    (folder / "scores.csv").write_text("id,term,score\n" + "".join(scores))
+    pairs = (f"{query} Q0 {photo} 0 {sign * (query == photo)} guest\n" for query in ids for photo in ids)
+    (folder / "run.txt").write_text("".join(pairs))
+    test[["id"]].assign(caption=test["caption"] if well else caption(0)).to_csv(
+        folder / "captions.csv", index=False
+    )
+
+
 class Stages:
     """Folders that hold `desk/` and `workspace/` at each stage of the flow. Each is made on demand."""
 
     def __init__(self, root, site):
         self.root, self.site = root, site
         self.feed = publish(site, range(PHOTOS))
-        self._turns = count()
+        self._began = time.monotonic()
+        mirror(site)
         self.folder = cache(self._folder)
         self.undisturbed = cache(self._undisturbed)
 
@@ -58,16 +111,17 @@ class Stages:
         return shutil.copytree(self.folder(stage), folder)
 
     def run(self, folder, line, *, day=0, **options):
-        now = START + timedelta(days=day, seconds=2 * next(self._turns))
-        return run(folder, *line.split(), now=now, **options)
+        now = START + timedelta(days=day, seconds=time.monotonic() - self._began)
+        ended = run(folder, *line.format(site=self.site.url()).split(), now=now, **options)
+        return replace(ended, out=ended.out.replace(str(folder), ""))
 
     def start(self, command, folder):
         """Make `folder` ready for one of COMMANDS."""
         return self.copy(COMMANDS[command][0], folder)
 
-    def attempt(self, command, folder, **options):
+    def attempt(self, command, folder, *more, **options):
         stage, line = COMMANDS[command]
-        return self.run(folder, line, day=40 * (stage == "aged"), check=False, **options)
+        return self.run(folder, " ".join([line, *more]), day=40 * (stage == "aged"), check=False, **options)
 
     def _undisturbed(self, command):
         folder = self.start(command, self.root / f"undisturbed-{command}")
@@ -90,6 +144,26 @@ class Stages:
     def _crawled(self, folder):
         self.run(self.copy("configured", folder), "crawl")
 
+    def _misread(self, folder):
+        """It was crawled with a selector that took each headline for a caption."""
+        settings = self.copy("configured", folder) / "workspace/cutline.toml"
+        right = settings.read_text()
+        wrong = f"{{url = '{self.feed}', selectors = {{caption = 'h1'}}}}"
+        settings.write_text(right.replace(f"'{self.feed}'", wrong))
+        self.run(folder, "crawl")
+        settings.write_text(right)
+
+    def _dropped(self, folder):
+        """Some articles and photos were not found when it was crawled."""
+        gone = ["/news/1", "/news/2", "/news/3", "/photos/4.jpg", "/photos/5.jpg"]
+        with patch.dict(self.site.routes, dict.fromkeys(gone, Reply(status=404))):
+            self.run(self.copy("configured", folder), "crawl")
+
+    def _longer(self, folder):
+        configure(self.copy("nothing", folder), publish(self.site, range(4 * PHOTOS), "/longer"))
+        for line in ("crawl", "build first"):
+            self.run(folder, line)
+
     def _built(self, folder):
         self.run(self.copy("crawled", folder), "build first")
 
@@ -100,17 +174,23 @@ class Stages:
 
     def _finished(self, folder):
         """Its site, submission and model are out of date, so that the commands have something to replace."""
-        ids = load(self.folder("built") / "workspace").photos.query("split == 'test'")["id"]
+        self._enter("built", folder, SUBMIT, "report", "bench --model crm", "train tagger --model crm")
 
-        def write_scores(sign):
-            rows = (f"{photo},Maria Keller,{sign * rank}\n" for rank, photo in enumerate(ids))
-            (folder / "scores.csv").write_text("id,term,score\n" + "".join(rows))
+    def _entered(self, folder):
+        """It has an export, and a submission to every task, out of date likewise."""
+        self._enter("finished", folder, SUBMIT_RUN, SUBMIT_CAPTIONS, "export shared")
 
-        self.copy("built", folder)
-        write_scores(1)
-        for line in (SUBMIT, "report", "bench --model crm", "train tagger"):
+    def _enter(self, stage, folder, *lines):
+        release = load(self.copy(stage, folder) / "workspace")
+        write_entries(folder, release, well=True)
+        for line in lines:
             self.run(folder, line)
-        write_scores(-1)
+        write_entries(folder, release, well=False)
+
+    def _tagged(self, folder):
+        self.run(self.copy("finished", folder), COMMANDS["annotate"][1])
+        rows = (f"desk/{number}.jpg,harbour\n" for number in range(PHOTOS))
+        (folder / "reviewed.csv").write_text("path,word\n" + "".join(rows))
 
     def _aged(self, folder):
         """Three days of `daily`, of which the second's release will be thinned."""

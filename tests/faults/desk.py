@@ -60,7 +60,7 @@ def configure(folder, *sources, models=("frequency",)):
     """Write the workspace's cutline.toml: no delay, and little to score."""
     (folder / "workspace").mkdir(exist_ok=True)
     (folder / "workspace" / "cutline.toml").write_text(
-        f"sources = {list(sources)}\n[crawl]\ndelay = 0\ncontact = 'desk@example.org'\n"
+        f"sources = {list(sources)}\n[crawl]\ndelay = 0\ntimeout = 300\ncontact = 'desk@example.org'\n"
         f"[bench]\nmodels = {list(models)}\nvocabularies = ['named-entity']\n"
         "[daily]\nthin = true\n"
     )

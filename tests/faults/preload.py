@@ -20,8 +20,8 @@ with tempfile.TemporaryDirectory() as scratch:
     build(scratch)
     bench(scratch, ["crm"], ["named-entity"])
     report(scratch)
-    train(scratch)
-    search(scratch, "ferry")
+    train(scratch, model="crm")
+    search(scratch, "ferry", encoder="none")
     with Site() as site:
         crawl(scratch, [publish(site, [0])], delay=0)
 

@@ -11,7 +11,11 @@ from pathlib import Path
 from cutline.common.files import PARTIAL, file_sha256
 
 _ROWS = {
-    "sightings": "sha256, source, image_url, page_url, file_name, caption, credit, keywords, published",
+    "sightings": "sha256, source, image_url, page_url, file_name, caption, credit, keywords, published,"
+    " superseded_at IS NULL",
+    "articles": "url, source, headline, page",
+    "pages": "sha256",
+    "tombstones": "ban, sha256, image_url, page_url",
     "files": "*",
     "removed": "kind, value",
     "rejections": "source, item, reason",

@@ -44,7 +44,9 @@ def test_a_stored_workspace_opens_whole(tmp_path):
 
     assert "12 photos and 1 release: all is well" in run(tmp_path, "verify").out
     assert "crm" in run(tmp_path, "report").out
-    tagged = run(tmp_path, "annotate", *paths, "--model", "tagger", "--format", "jsonl").out.splitlines()
+    tagged = run(
+        tmp_path, "annotate", *paths, "--model", "tagger", "--format", "jsonl", "--top", 5
+    ).out.splitlines()
     assert [json.loads(line)["words"][0]["term"] for line in tagged] == ["Maria Keller", "David Okafor"]
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.faults.commands import COMMANDS
+from tests.faults.commands import COMMANDS, PRINTING
 from tests.faults.processes import ROUNDS, FillDisk, LimitFileSize
 from tests.faults.state import assert_between, contents, differences, litter
 
@@ -40,7 +40,7 @@ def strike(stages, command, folder, fault, cause, relieve):
                 assert ended.status == 0, ended
             assert not differences(contents(folder), calm.after)
             assert not litter(folder)
-            if command in ("search", "annotate"):
+            if command in PRINTING:
                 assert ended.out == calm.ended.out
         finally:
             relieve()
@@ -67,6 +67,27 @@ def test_verify_does_not_take_a_full_disk_for_damage(stages, mounted):
         ended = stages.run(folder, "verify", check=False)
         assert "all is well" in ended.out or ("disk is full" in ended.error and "backup" not in ended.out)
     finally:
+        shutil.rmtree(folder)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "compare crm guest --vocabulary named-entity",
+        "score shared captions.csv --task captioning --split test",
+    ],
+)
+def test_a_command_that_only_reads_changes_nothing_and_needs_no_room(stages, mounted, tmp_path, line):
+    disk, refusal = mounted
+    folder = stages.copy("entered", (tmp_path if refusal else disk) / "read")
+    try:
+        before, calm = contents(folder), stages.run(folder, line)
+        if not refusal:
+            FillDisk(disk / "ballast")()
+        assert stages.run(folder, line).out == calm.out
+        assert not differences(contents(folder), before)
+    finally:
+        (disk / "ballast").unlink(missing_ok=True)
         shutil.rmtree(folder)
 
 

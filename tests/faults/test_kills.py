@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from tests.faults.commands import COMMANDS
+from tests.faults.commands import COMMANDS, PRINTING
 from tests.faults.processes import ROUNDS, Kill, read_to_end
 from tests.faults.state import assert_between, contents, differences, litter
 
@@ -18,28 +18,29 @@ KILLS = 2 * ROUNDS
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_run_after_a_kill_ends_as_an_undisturbed_one(stages, tmp_path, command):
     calm, chance = stages.undisturbed(command), random.Random(command)
-    folder, landed = tmp_path / "killed", 0
+    folder, verb, landed = tmp_path / "killed", command.partition("-")[0], 0
     # A result's record is withdrawn for the moment in which its tables are replaced.
     records = [name for name in calm.before if "/results/" in name and name.endswith(".json")]
     for number in range(KILLS):
-        # One kill in each equal part of the writing. Every second one comes a little late, inside a write.
+        # One kill in each equal part of the writing. In a long run, every second one comes a little late,
+        # inside a write; where that lands cannot be repeated.
         at = 1 + int(calm.ended.writes * (number + chance.random()) / KILLS)
-        kill = Kill(chance.uniform(0, 0.001) * (number % 2))
+        kill = Kill(chance.uniform(0, 0.001) * (number % 2) * (ROUNDS > 1))
         print(f"{kill} at write {at} of {calm.ended.writes}")
         killed = stages.attempt(command, stages.start(command, folder), fault=kill, at=at)
         assert killed.status in (0, -signal.SIGKILL), killed
         landed += killed.status != 0
         left = contents(folder)
-        assert_between(calm.before, left, calm.after, may_lack=records * (command == "submit"))
+        assert_between(calm.before, left, calm.after, may_lack=records * (verb == "submit"))
 
         again = stages.attempt(command, folder)
-        if command in ("init", "export") and left == calm.after:
+        if verb in ("init", "export") and left == calm.after:
             assert "exists" in again.error
         else:
             assert again.status == 0, again
         assert not differences(contents(folder), calm.after)
         assert not litter(folder)
-        if command in ("search", "annotate"):
+        if command in PRINTING:
             assert again.out == calm.ended.out
         shutil.rmtree(folder)
     print(f"{landed} of {KILLS} kills landed")

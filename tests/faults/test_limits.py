@@ -5,19 +5,22 @@ import io
 import json
 import re
 import struct
+import tarfile
 import zipfile
 import zlib
 from functools import cache
 
 import openpyxl
+import pandas as pd
 import pytest
 from PIL import Image
 
 from cutline.dataset import Archive
 from tests.crawler.site import Reply, article, feed
 from tests.crawler.warcs import record
+from tests.faults.commands import CC_FILES, CC_NEWS, MONTH
 from tests.faults.desk import PHOTOS, caption, configure, photo, publish
-from tests.faults.processes import Caps, run
+from tests.faults.processes import ROUNDS, Caps, run
 
 CAPS = Caps(megabytes=400, cpu_seconds=60)
 BOMB_MEBIBYTES = 600
@@ -151,7 +154,9 @@ def test_listings(site, tmp_path):
     assert f"Failed: {site.url('/endless.xml')}: too-large" in ended.out
 
 
-def test_warc_records(site, tmp_path):
+@pytest.mark.parametrize("origin", ["file", "cc-news"])
+def test_warc_records(site, tmp_path, origin):
+    configure(tmp_path)
     publish(site, range(2))
     first, last = (record(site.url(f"/news/{n}"), site.routes[f"/news/{n}"]) for n in range(2))
     size = BOMB_MEBIBYTES * MEBIBYTE
@@ -164,8 +169,17 @@ def test_warc_records(site, tmp_path):
         gzip.compress(last),
     ]
     (tmp_path / "news.warc.gz").write_bytes(b"".join(members))
-    ended = capped(tmp_path, "import", "news.warc.gz", "--allow", "127.0.0.1", "--delay", "0")
+    site[f"/{MONTH}/warc.paths.gz"] = gzip.compress(CC_FILES[0].encode())
+    site[f"/{CC_FILES[0]}"] = b"".join(members)
+    line = "import news.warc.gz --allow 127.0.0.1" if origin == "file" else CC_NEWS.format(site=site.url())
+    ended = capped(tmp_path, *line.split())
     assert captions(tmp_path) == [caption(1), caption(0)] and "too-large" in ended.out
+
+
+@pytest.mark.parametrize("answer", [gzip_bomb, endless])
+def test_a_mirrors_list_of_files(site, tmp_path, answer):
+    site[f"/{MONTH}/warc.paths.gz"] = answer()
+    assert site.origin in capped(tmp_path, *CC_NEWS.format(site=site.url()).split()).error
 
 
 def with_xmp(number, xmp):
@@ -185,10 +199,11 @@ def test_files_in_a_folder(stages, tmp_path):
     for path, text in sidecars.items():
         path.write_text(text)
 
-    tagged = capped(folder, "annotate", "desk", "--format", "xmp")
+    tagged = capped(folder, "annotate", "desk", "--format", "xmp", "--top", 5)
     assert f"{PHOTOS} tagged, 3 not" in tagged.err and "too-many-pixels" in tagged.err
+    assert "2 not" in capped(folder, "annotate", "desk", "--undo").out
     assert all(path.read_text() == text for path, text in sidecars.items())
-    assert "too-many-pixels" in capped(folder, "search", "ferry", "--folder", "desk").err
+    assert "too-many-pixels" in capped(folder, "search", "ferry", "--folder", "desk", "--encoder", "none").err
 
     with (desk / "vast.jpg").open("wb") as file:
         file.truncate(3 << 30)  # sparse, so it takes no room
@@ -254,6 +269,47 @@ def test_tables_that_are_refused_whole(stages, tmp_path, name):
     (folder / name).write_bytes(make())
     assert re.search(cause, capped(folder, "import", name).error)
     assert name in capped(folder, "submit", name, "--name", "guest", "--vocabulary", "named-entity").error
+
+
+READERS = (
+    "submit {} --task retrieval",
+    "submit {} --task captioning",
+    "score shared {} --vocabulary named-entity",
+    "annotate --apply {}",
+    "build --vocabulary-from {}",
+)
+VAST = {"vast.csv": b"id,caption\n", "vast.jsonl": b'{"id": "', "vast.txt": b""}  # then 3 GiB in one line
+
+
+@pytest.mark.parametrize("name", [*REFUSED, *VAST] if ROUNDS > 1 else ["laughs.xlsx", "vast.txt"])
+def test_every_other_reader_of_a_table_or_list_refuses_them(stages, tmp_path, name):
+    folder = stages.copy("entered", tmp_path / "folder")
+    with (folder / name).open("wb") as file:
+        if name in VAST:
+            file.write(VAST[name])
+            file.truncate(3 << 30)
+        else:
+            file.write(REFUSED[name][0]())
+    for line in READERS:
+        assert name in capped(folder, *line.format(name).split()).error, line
+
+
+def test_a_huge_caption_in_a_submission(stages, tmp_path):
+    folder = stages.copy("entered", tmp_path / "folder")
+    table = pd.read_csv(folder / "captions.csv", dtype=str).assign(caption="Maria Keller sails. " * 100_000)
+    table.to_parquet(folder / "huge.parquet")
+    assert capped(folder, "submit", "huge.parquet", "--task", "captioning").status == 0
+
+
+@pytest.mark.parametrize("size", [DEEP, 3 << 30])
+def test_a_deep_or_vast_record_in_a_strangers_export(tmp_path, size):
+    (tmp_path / "shared/dev").mkdir(parents=True)
+    member = tarfile.TarInfo("0.json")
+    member.size = size
+    with (tmp_path / "shared/dev/0.tar").open("wb") as file:
+        file.write(member.tobuf() + b"[" * DEEP)
+        file.truncate(size + MEBIBYTE)
+    assert "damaged" in capped(tmp_path, "score", "shared", "scores.csv").error
 
 
 def test_nested_settings_manifests_and_models(stages, tmp_path):

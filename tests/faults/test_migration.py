@@ -1,5 +1,6 @@
 """An archive in format 1 comes to format 2 whole, whatever strikes on the way."""
 
+import random
 import re
 import shutil
 import signal
@@ -12,6 +13,7 @@ import pytest
 
 from cutline.dataset import Archive, import_path
 from cutline.dataset.archive.sighting import sighting_of
+from speed.migration import write_format_1
 from tests.faults.processes import ROUNDS, Kill, LimitFileSize, run
 from tests.faults.state import tree
 from tests.faults.test_formats import STORED
@@ -59,7 +61,7 @@ def test_it_keeps_every_row_and_ends_as_a_new_archive_begins(old, tmp_path):
             assert not archive.add(archive.stored(row["sha256"]), sighting_of(row))
 
 
-@pytest.mark.parametrize("fault", [Kill(), Kill(0.001), LimitFileSize()])
+@pytest.mark.parametrize("fault", [Kill(), LimitFileSize()])
 def test_a_fault_leaves_one_format_or_the_other(old, tmp_path, fault):
     _, old_schema, rows, columns = read(old)
     calm = shutil.copytree(old, tmp_path / "calm")
@@ -77,6 +79,22 @@ def test_a_fault_leaves_one_format_or_the_other(old, tmp_path, fault):
         Archive(folder / "workspace").close()
         assert read(folder, columns)[:3] == (2, new_schema, rows)
     assert 1 in found
+
+
+def test_so_does_a_kill_at_a_random_moment_in_an_archive_that_outgrows_sqlites_cache(tmp_path):
+    write_format_1((old := tmp_path / "old") / "workspace", photos=12_000)
+    _, old_schema, rows, columns = read(old)
+    calm = run(shutil.copytree(old, tmp_path / "calm"), "remove", "--list")
+    new_schema, chance = read(tmp_path / "calm")[1], random.Random(0)
+    for _ in range(2 * ROUNDS):
+        folder, kill = shutil.copytree(old, tmp_path / "killed"), Kill(chance.uniform(0, calm.cpu_seconds))
+        assert run(folder, "remove", "--list", fault=kill, check=False).status in (0, -signal.SIGKILL)
+        left = read(folder, columns)
+        print(f"{kill} left format {left[0]}")
+        assert left[:3] in ((1, old_schema, rows), (2, new_schema, rows))
+        Archive(folder / "workspace").close()
+        assert read(folder, columns)[:3] == (2, new_schema, rows)
+        shutil.rmtree(folder)
 
 
 def test_merging_it_only_reads_it(old, tmp_path):

@@ -7,6 +7,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from cutline.common.cache import cached
@@ -20,16 +21,16 @@ from tests.faults.state import contents, differences
 USES = (
     "build --from first",
     "bench --model crm --force",
-    "annotate desk --format csv",
-    "search ferry --folder desk",
-    "search harbour",
+    "annotate desk --format csv --top 5",
+    "search ferry --folder desk --encoder none",
+    "search harbour --encoder none",
 )
 
 
 def use(stages, folder):
     """What the commands print, and all that they leave."""
     printed = [stages.run(folder, line).out for line in USES]
-    return [text.replace(str(folder), "") for text in printed[2:]], contents(folder)
+    return printed[2:], contents(folder)
 
 
 def assert_as_before(stages, folder, used):
@@ -137,7 +138,7 @@ def test_a_deleted_photo_is_named_by_each_command_and_can_be_restored(stages, tm
     assert result["coverage"]["missing"] == 1
     assert "(partial)" in stages.run(folder, "report --photos").out
     assert "missing-file" in stages.run(folder, "export out").out
-    found = stages.run(folder, "search ferry --top 99")
+    found = stages.run(folder, "search ferry --top 99 --encoder none")
     assert found.out.count("/photos/") == PHOTOS - 1 and lost not in found.out
     assert "1 missing-file" in stages.run(folder, "build without").out
 
@@ -183,7 +184,8 @@ def test_a_release_built_during_a_crawl_is_that_of_its_cutoff(site, tmp_path):
     release = load(tmp_path / "workspace")
     with Archive(tmp_path / "workspace") as archive:
         assert len(release.photos) < len(archive.photos()) == 60
-        assert set(release.photos["sha256"]) == set(archive.photos(release.manifest.cutoff)["sha256"])
+        capped = pd.read_parquet(release.file("excluded.parquet"))["sha256"]  # depends on the cut-off
+        assert {*release.photos["sha256"], *capped} == set(archive.photos(release.manifest.cutoff)["sha256"])
     assert "fingerprint matches" in run(tmp_path, "build", "again", "--from", "during").out
 
 
