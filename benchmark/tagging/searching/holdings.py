@@ -68,7 +68,7 @@ class FolderPhotos:
                     "date": day,
                 }
             hit = Hit(path, name=name, source=name.rpartition("/")[0], sha256=sha256 or "", **said)
-            found.append(Description(hit, _codes(hit) | {name_code(name)}))
+            found.append(Description(hit, word_codes_of(hit) | {name_code(name)}))
         return found
 
     def are_current(self, hits: Sequence[Hit], keys: Sequence[int]) -> list[bool]:
@@ -124,7 +124,7 @@ class ArchivePhotos:
         return [
             Description(
                 min(hits, key=lambda hit: not hit.caption, default=Hit(self.path(name), sha256=name)),
-                set().union(*map(_codes, hits)),
+                set().union(*map(word_codes_of, hits)),
             )
             for name, hits in said.items()
         ]
@@ -142,7 +142,7 @@ def holdings_of(workspace: Workspace, folder: str | os.PathLike[str] | None) -> 
     return FolderPhotos(workspace, Path(folder).expanduser()) if folder else ArchivePhotos(workspace)
 
 
-def _codes(hit: Hit) -> set[int]:
+def word_codes_of(hit: Hit) -> set[int]:
     said = (code for text in (hit.caption, *hit.keywords) for code in phrase_codes(text))
     return {*said, *phrase_codes(hit.credit, "credit"), *phrase_codes(hit.source, "source")}
 

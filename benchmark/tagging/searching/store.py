@@ -42,7 +42,7 @@ class Store:
     def __init__(self, workspace: Workspace, holdings: Holdings, vectoriser: Vectoriser) -> None:
         self._workspace, self._holdings, self._vectoriser = workspace, holdings, vectoriser
         scope = code_of(f"{vectoriser.version}\n{holdings.place}")
-        self._home = workspace.cache / f"search-{holdings.kind}-{VERSION}-{scope:016x}"
+        self.home = workspace.cache / f"search-{holdings.kind}-{VERSION}-{scope:016x}"
         self.table, self._files = Table(holdings), list[Path]()
         self.skipped: dict[Path, str] = {}
 
@@ -50,10 +50,10 @@ class Store:
         self, listing: Listing, wanted: Callable[[str], bool] | None = None, progress: Progress | None = None
     ) -> bool:
         """Forget what is not listed, and add what is new, if it is `wanted`. Returns whether any was."""
-        self._home.mkdir(parents=True, exist_ok=True)
+        self.home.mkdir(parents=True, exist_ok=True)
         listed = np.fromiter(listing, np.uint64, len(listing))
-        with exclusive(self._home / "lock", "Waiting for another search to finish indexing.", wait=True):
-            self._home.touch()  # or it would be pruned as unused
+        with exclusive(self.home / "lock", "Waiting for another search to finish indexing.", wait=True):
+            self.home.touch()  # or it would be pruned as unused
             self._tidy(listed)
             new = listed[look_up(self.table.keys, listed) < 0].tolist()
             new = [key for key in new if not wanted or wanted(listing[key])]
@@ -93,13 +93,13 @@ class Store:
         if good := [row for row, path in enumerate(paths) if path not in errors]:
             vectors = self._vectoriser.finish(inputs)
             photos = self._holdings.describe([names[row] for row in good])
-            write_shard(self._home, new_shard([keys[row] for row in good], photos, vectors))
+            write_shard(self.home, new_shard([keys[row] for row in good], photos, vectors))
         return errors
 
     def _tidy(self, listed: np.ndarray) -> None:
         """Open the shards. Write again those that are a quarter unused, and merge the small ones if many."""
         while True:
-            shards = open_shards(self._home)
+            shards = open_shards(self.home)
             table = Table(self._holdings, list(shards.values()), listed)
             masks = dict(zip(shards, table.masks(), strict=True))
             small = [path for path, shard in shards.items() if shard.size < FULL_BYTES]
@@ -109,6 +109,6 @@ class Store:
                     self.table, self._files = table, list(shards)
                 return
             if any(masks[path].any() for path in due):
-                write_shard(self._home, merged([(shards[path], masks[path]) for path in due]))
+                write_shard(self.home, merged([(shards[path], masks[path]) for path in due]))
             for path in due:
                 delete_shard(path)
