@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 import sys
 import textwrap
 from pathlib import Path
@@ -23,7 +24,8 @@ CAPTION_CHARACTERS = 160
 app = typer.Typer()
 
 
-@app.command()
+# So that `car -cuba` and `man -hat` need no quotes.
+@app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 def search(
     context: typer.Context,
     words: Annotated[
@@ -71,7 +73,11 @@ def search(
     from ..benchmark.tagging import searching
     from ..common.cluster import use_cluster
 
-    text = " ".join([*(words or ()), *('-"{}"'.format(each.replace('"', " ")) for each in excluded or ())])
+    if "-h" in (words := words or []):
+        return say(context.get_help())
+    if option := next((word for word in words if re.fullmatch(r"--\w.*|-[A-Za-z]", word)), None):
+        raise typer.BadParameter(f"there is no option {option}", param_hint="TEXT")
+    text = " ".join([*words, *('-"{}"'.format(each.replace('"', " ")) for each in excluded or ())])
     options = {"like": like, "since": since, "until": until, "credit": credit, "source": source}
     if duplicates == bool(text.strip() or any(options.values())):
         raise CutlineError("give words, --like or a filter, or else --duplicates alone")

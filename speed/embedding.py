@@ -1,11 +1,15 @@
 """Embedding photos.
 
 From file to vector on all cores, with the weights loaded. One peer is the stock transformers processor and
-model in batches of 8, timed on 32 photos at most and scaled. The other is the same model in OpenVINO, tuned
+model in batches of 8, timed on 16 photos at most and scaled. The other is the same model in OpenVINO, tuned
 for throughput, with a queue of requests. The cosine is the lowest with the stock path's vectors.
+
+`SearchIndex.update` also hashes and checks each file, reads its caption and writes the index. Large photos
+are the given ones, enlarged to 24 megapixels.
 """
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -18,6 +22,7 @@ from PIL import Image
 from torch.nn.functional import normalize
 from transformers import AutoImageProcessor, AutoModel
 
+from cutline.benchmark import SearchIndex
 from cutline.benchmark.fitting.inputs import EMBEDDINGS, load_inputs
 from cutline.common.workspace import Workspace
 from cutline.models.features.encoder import DINOV2, SIGLIP
@@ -25,7 +30,7 @@ from cutline.models.features.towers import Tower
 from speed.harness import Given, Row, Target
 from speed.timing import timed
 
-STOCK_BATCH, STOCK_PHOTOS = 8, 32
+STOCK_BATCH, STOCK_PHOTOS, LARGE_PHOTOS = 8, 16, 32
 
 
 def pixels(processor: Any, paths: list[Path]) -> torch.Tensor:
@@ -59,6 +64,24 @@ def ours(name: str, paths: list[Path]) -> np.ndarray:
         return load_inputs(EMBEDDINGS + name, Workspace(folder), list(map(str, paths)), paths)
 
 
+def indexing(given: Given, processor: Any, model: Tower, paths: list[Path]) -> Iterator[Row]:
+    (small := given.scratch / "small").mkdir()
+    (large := given.scratch / "large").mkdir()
+    for number, path in enumerate(paths):
+        shutil.copy(path, small / f"{number}{path.suffix}")
+    for number, path in enumerate(paths[:LARGE_PHOTOS]):
+        Image.open(path).convert("RGB").resize((6000, 4000)).save(large / f"{number}.jpg", quality=92)
+    for folder, kind in ((small, "photos"), (large, "large photos")):
+        files = sorted(folder.iterdir())
+        plain = timed(partial(stock, processor, model, files[:STOCK_BATCH], [])).scaled(
+            len(files) / STOCK_BATCH
+        )
+        cost = timed(SearchIndex(given.scratch / f"workspace-{folder.name}", folder=folder).update)
+        yield Row(
+            "`SearchIndex.update`", f"{len(files)} {kind}", cost, "transformers", plain, Target(faster=2)
+        )
+
+
 def rows(given: Given) -> Iterator[Row]:
     paths = given.photo_paths()[: given.pick(STOCK_BATCH, 96)]
     sample, size = paths[:STOCK_PHOTOS], f"{len(paths)} photos"
@@ -70,10 +93,12 @@ def rows(given: Given) -> Iterator[Row]:
         peer = partial(queued, processor, openvino_queue(model, pixels(processor, paths[:1])))
         peer(paths[:4])
         best = timed(partial(peer, paths))
-        del model, peer
+        del peer
         cosine = (ours(name, sample) * expected).sum(axis=1).min()
         cost = timed(partial(ours, name, paths))
         note = f"{len(paths) / cost.wall:.1f} a second, cosine {cosine:.4f}"
         target = Target(faster=given.pick(None, 2), also={"cosine 0.999": cosine >= 0.999})
         yield Row(f"`{name}`", size, cost, "transformers", plain, target, note)
         yield Row(f"`{name}`", size, cost, "OpenVINO", best)
+        if name == SIGLIP and given.large:
+            yield from indexing(given, processor, model, paths)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,13 +26,19 @@ from .shards import content_code
 from .store import Progress, Store, Vectoriser
 
 NO_ENCODER = "none"
-MOST_EXAMPLES = 5000  # of the archive's photos that the search of a folder embeds, to learn from them
+MOST_ARCHIVED = 5000  # of the archive's photos that the search of a folder embeds, to learn from them
 SKIPPED_SHOWN = 10
 _INSTALL = "run pip install '.[neural]' in Cutline's folder"
 
 PathLike = str | os.PathLike[str]
 
 log = logging.getLogger(__name__)
+
+
+class _Stores(NamedTuple):
+    photos: Store
+    archive: Store | None  # beside a folder
+    scores: Store | None  # of a trained model that joins the encoder
 
 
 def search(
@@ -123,23 +129,23 @@ class SearchIndex:
         self.folder = Path(folder).expanduser() if folder else None
         self._photos, self._archive = holdings_of(self.workspace, folder), ArchivePhotos(self.workspace)
         self.model = model if isinstance(model, SavedModel) else None
-        if not self.model and (model or any(self.workspace.trained.glob(f"*{SUFFIX}"))):
-            self.model = open_model(self.workspace, model, trust=trust)  # pyright: ignore[reportArgumentType]
+        if not isinstance(model, SavedModel) and (model or any(self.workspace.trained.glob(f"*{SUFFIX}"))):
+            self.model = open_model(self.workspace, model, trust=trust)
         self._is_model_named, self._encoder_name = bool(model), encoder
         if not self.model and (encoder == NO_ENCODER or not has_torch()):
             first = "leave out --encoder none" if has_torch() else _INSTALL
             raise CutlineError(f"search needs an encoder or a trained model: {first}, or run 'cutline train'")
-        self._stores: list[Store] = []  # of the photos, of the archive beside a folder, and of a model
+        self._stores: _Stores | None = None
         self._ranker: Ranker | None = None
         self._is_started, self._updating = False, threading.Lock()
 
     def __len__(self) -> int:
-        return len(self._stores[0].table) if self._stores else 0
+        return len(self._stores.photos.table) if self._stores else 0
 
     @property
     def skipped(self) -> dict[Path, str]:
         """The files that the last update could not read, and why."""
-        return self._stores[0].skipped if self._stores else {}
+        return self._stores.photos.skipped if self._stores else {}
 
     def update(self, progress: Progress | None = None) -> "SearchIndex":
         """Index the photos that are new or changed, and forget those that are gone.
@@ -223,17 +229,13 @@ class SearchIndex:
         ranker = self._current_ranker()
         if not ranker:
             return Hits(notes=query.notes)
-        scores, passes = ranker.rank(query, filters, vector)
+        library, (scores, passes) = ranker.library, ranker.rank(query, filters, vector)
         if example:
-            passes[self._rows_of(ranker.library, example)] = False
-        order = scores if query.wanted or query.excluded or example else ranker.library.days
+            passes[self._rows_of(library, example)] = False
+        order = scores if query.wanted or query.excluded or example else library.days
         rows = np.flatnonzero(passes)
-        rows, total = ranker.library.first_current(
-            rows[np.argsort(-order[rows], kind="stable")], offset + top
-        )
-        return Hits(
-            (ranker.library.hit(row, float(scores[row])) for row in rows[offset:]), total, query.notes
-        )
+        rows, total = library.first_current(rows[np.argsort(-order[rows], kind="stable")], offset + top)
+        return Hits(library.hits(rows[offset:], scores[rows[offset:]].tolist()), total, query.notes)
 
     def photo(self, key: str) -> Hit | None:
         """One indexed photo, or None if it is not there any more.
@@ -254,7 +256,7 @@ class SearchIndex:
         if not (ranker := self._current_ranker()):
             return None
         rows, _ = ranker.library.first_current(ranker.library.photos.rows_of(key), 1)
-        return ranker.library.hit(rows[0]) if rows else None
+        return ranker.library.hits(rows, [0.0])[0] if rows else None
 
     @cached_property
     def _embeddings(self) -> str | None:
@@ -276,50 +278,41 @@ class SearchIndex:
     def _update_once(self, progress: Progress | None) -> bool:
         """Returns whether any photo was added."""
         listing = self._photos.listing()
+        if not (listing or self._stores):
+            return False  # and no encoder is fetched for nothing
         archived = self._archive.listing() if self.folder else listing
-        self._stores = self._stores or self._new_stores(archived)
-        photos, examples, scores = self._roles()
+        photos, examples, scores = self._stores = self._stores or self._new_stores(archived)
         is_changed = photos.update(listing, progress=progress)
         if examples:
-            newest = set(islice(archived.values(), MOST_EXAMPLES if self._embeddings else 0))
+            newest = set(islice(archived.values(), MOST_ARCHIVED if self._embeddings else 0))
             in_folder = set(photos.table.contents.tolist() if archived else ())
             examples.update(archived, lambda one: one in newest or content_code(one) in in_folder, progress)
         if scores:
             scores.update(listing, progress=progress)
         return is_changed
 
-    def _new_stores(self, archived: Listing) -> list[Store]:
+    def _new_stores(self, archived: Listing) -> _Stores:
         kind, saved = self._embeddings, self.model
         by_model = saved and Vectoriser(saved.digest, saved.inputs, lambda inputs: saved.predict(inputs)[1])
         main = Vectoriser(input_version(kind), kind) if kind else by_model
         assert main
-        stores = [Store(self.workspace, self._photos, main)]
-        if self.folder:
-            stores.append(Store(self.workspace, self._archive, main))
-        if kind and by_model and (self._is_model_named or not _mostly_in(saved.training_photos, archived)):
-            stores.append(Store(self.workspace, self._photos, by_model))
-        return stores
-
-    def _roles(self) -> tuple[Store, Store | None, Store | None]:
-        photos, *others = self._stores
-        examples = others.pop(0) if self.folder else None
-        return photos, examples, others[0] if others else None
+        joins = kind and saved and (self._is_model_named or not _mostly_in(saved.training_photos, archived))
+        return _Stores(
+            Store(self.workspace, self._photos, main),
+            Store(self.workspace, self._archive, main) if self.folder else None,
+            Store(self.workspace, self._photos, by_model) if joins and by_model else None,
+        )
 
     def _current_ranker(self) -> Ranker | None:
         """A ranker of the photos that are indexed now. It is kept while they stay the same."""
-        if not len(self):
+        if not (self._stores and (photos := self._stores.photos.table)):
             return None
-        photos, examples, scores = (store and store.table for store in self._roles())
-        assert photos is not None
+        archive, scores = (store.table if store else None for store in self._stores[1:])
         ranker, kind = self._ranker, self._embeddings
-        scores = scores if kind else photos
-        if not ranker or (ranker.library.photos, ranker.library.archive, ranker.scores) != (
-            photos,
-            examples,
-            scores,
-        ):
+        tables = photos, archive, scores if kind else photos
+        if not ranker or (ranker.library.photos, ranker.library.archive, ranker.scores) != tables:
             encoder = encoders_of(kind)[0] if kind else None
-            self._ranker = ranker = Ranker(Library(photos, examples), encoder, self.model, scores)
+            self._ranker = ranker = Ranker(Library(photos, archive), encoder, self.model, tables[2])
         return ranker
 
     def _vector_of(self, photo: Path) -> np.ndarray:
@@ -334,7 +327,7 @@ class SearchIndex:
     def _rows_of(self, library: Library, photo: Path) -> list[int]:
         """The rows that are this very file, and not just a copy of it."""
         rows = library.photos.rows_of(file_hashes(self.workspace, [photo])[0] or "").tolist()
-        return [row for row in rows if library.hit(row).path.resolve() == photo.resolve()]
+        return [row for row in rows if library.photos.hit(row).path.resolve() == photo.resolve()]
 
 
 def _mostly_in(hashes: Sequence[str], archived: Listing) -> bool:

@@ -52,13 +52,16 @@ class Library:
         parts = zip(self._examples, (numbers[numbers < own], numbers[numbers >= own] - own), strict=False)
         return np.vstack([table.vectors(rows[some]) for (table, rows), some in parts])
 
-    def hit(self, row: int, score: float = 0.0) -> Hit:
+    def hits(self, rows: list[int], scores: list[float]) -> list[Hit]:
         """What an imported photo's file does not say is filled in from the archive."""
-        hit, twin = self.photos.hit(row, score), self._twins[row]
-        if not self.archive or twin < 0 or not self.archive.are_current([twin])[0]:
-            return hit
-        said = self.archive.hit(twin)
-        return replace(hit, **{name: getattr(hit, name) or getattr(said, name) for name in _BORROWED})
+        hits, twins = list(map(self.photos.hit, rows, scores)), self._twins[rows]
+        if self.archive and len(imported := np.flatnonzero(twins >= 0)):
+            for place in imported[self.archive.are_current(twins[imported].tolist())]:
+                own, said = hits[place], self.archive.hit(int(twins[place]))
+                hits[place] = replace(
+                    own, **{name: getattr(own, name) or getattr(said, name) for name in _BORROWED}
+                )
+        return hits
 
     def first_current(self, rows: np.ndarray, count: int) -> tuple[list[int], int]:
         """The first of `rows` that are still there, and how many of all may be."""

@@ -70,7 +70,7 @@ class Table:
         if not re.fullmatch("[0-9a-f]{64}", key):
             return np.flatnonzero(self.has(name_code(key)))
         rows = np.flatnonzero(self.contents == content_code(key))
-        return rows[[self.hit(row).sha256 == key for row in rows]] if len(rows) else rows
+        return rows[[self.hit(row).sha256 == key for row in rows.tolist()]] if len(rows) else rows
 
     def hit(self, row: int, score: float = 0.0) -> Hit:
         place = self._places[row]

@@ -159,14 +159,15 @@ def test_an_imported_folder_shows_the_captions_of_its_manifest(trained, newsroom
 
 
 def test_the_command_shows_names_and_captions(trained):
-    query = "search", "cats", "--not", "brick", "--encoder", "none", "--top", 2
+    query = "search", "cats", "-brick", "--not", "gravel", "--encoder", "none", "--top", 2
     hits = json.loads(cutline(trained, *query, "--json").stdout)
     assert all("cat" in hit["caption"] and "brick" not in hit["caption"] for hit in hits)
     done = cutline(trained, *query)
     _, photo, caption, *_ = done.stdout.splitlines()
     assert photo.endswith(f"{hits[0]['path']}  {hits[0]['name']}") and hits[0]["caption"][:40] in caption
-    assert "but not 'brick'" in done.stderr
+    assert "but not 'brick' or 'gravel'" in done.stderr
     assert "--duplicates alone" in cutline(trained, "search", check=False).stderr
+    assert "no option --foldr" in cutline(trained, "search", "cat", "--foldr", "x", check=False).stderr
 
 
 def test_near_duplicates_are_listed_with_no_model(tmp_path):
