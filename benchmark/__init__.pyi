@@ -9,6 +9,7 @@ from .tagging.annotating import annotate as annotate
 from .tagging.catalogue import KeywordWriter as KeywordWriter
 from .tagging.catalogue import apply_keywords as apply_keywords
 from .tagging.catalogue import undo_keywords as undo_keywords
+from .tagging.keywords.subjects import subjects_model as subjects_model
 from .tagging.saved import load_model as load_model
 from .tagging.searching import Hit as Hit
 from .tagging.searching import Hits as Hits

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import logging
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
@@ -12,7 +13,7 @@ import typer
 
 from ..common.code import users_modules
 from ..common.errors import CutlineError
-from .bench import EncoderName, ReleaseName
+from .bench import EncoderName
 from .cluster import Scheduler
 from .output import plain, say
 
@@ -21,12 +22,25 @@ if TYPE_CHECKING:
     from ..benchmark.tagging.catalogue import WriteReport
 
 app = typer.Typer()
+log = logging.getLogger(__name__)
 
 Trained = Annotated[
     str | None, typer.Option(metavar="NAME", help="A trained model, or its file. [default: the newest]")
 ]
 Trust = Annotated[
     str | None, typer.Option(metavar="MODULE:CLASS", help="Import this class if the model needs it.")
+]
+ShortSidecars = Annotated[
+    bool, typer.Option("--short-sidecars", help="Name them photo.xmp, as Adobe does, not photo.jpg.xmp.")
+]
+Embed = Annotated[
+    bool, typer.Option("--embed", help="Write inside JPEGs, as Lightroom needs. This alters them.")
+]
+Output = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Write sidecars here, not beside the photos.")
+]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of captions that are not Unicode or Windows-1252.")
 ]
 
 
@@ -36,18 +50,30 @@ def train(
     name: Annotated[
         str | None, typer.Argument(metavar="[NAME]", help="A name, or a path that ends in .cutline.")
     ] = None,
-    model: Annotated[str, typer.Option(metavar="NAME", help="Any model that 'bench' takes.")] = "crm",
-    vocabulary: Annotated[
-        str | None, typer.Option(metavar="NAME", help="[default: keywords, else first-sentence]")
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Any model that 'bench' takes. [default: neural if installed, else crm]"
+        ),
     ] = None,
-    release: ReleaseName = None,
+    vocabulary: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Learn only this vocabulary. [default: words and names together]"),
+    ] = None,
+    release: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Learn from this release. [default: the newest, or the archive if that has changed since]",
+        ),
+    ] = None,
     encoder: EncoderName = None,
     all_photos: Annotated[
-        bool, typer.Option("--all-photos", help="Learn from the gap and test splits too.")
+        bool, typer.Option("--all-photos", help="Learn from a release's gap and test splits too.")
     ] = False,
     scheduler: Scheduler = None,
 ) -> None:
-    """Fit a model and save it, for 'annotate' and 'search'."""
+    """Learn your words and names from captioned photos, for 'annotate' and 'search'."""
     from ..benchmark.tagging import training
     from ..common.cluster import use_cluster
 
@@ -61,7 +87,8 @@ def train(
             encoder=encoder,
             all_photos=all_photos,
         )
-    learned = f"{len(saved.terms):,} words of {saved.vocabulary} from {len(saved.training_photos):,} photos"
+    origin = f"the release {saved.release}" if saved.release else "the archive"
+    learned = f"{len(saved.terms):,} words from {len(saved.training_photos):,} photos of {origin}"
     say(f"{saved.name} learned {learned}, and is saved as {saved.path}")
 
 
@@ -72,23 +99,30 @@ def annotate(
         list[Path] | None, typer.Argument(metavar="PATH...", help="Photos, or folders of them.")
     ] = None,
     model: Trained = None,
-    top: Annotated[int, typer.Option(min=1, help="Words a photo.")] = 5,
+    subjects: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Choose from the subjects in this list. It needs no trained model."
+        ),
+    ] = None,
+    top: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="Give each photo this many words, however unsure. [default: up to 5 that are likely]"
+        ),
+    ] = None,
+    min_score: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="The probability that a word needs. [default: 0.5, without --top]"),
+    ] = None,
     form: Annotated[
         Literal["table", "csv", "jsonl", "xmp"],
         typer.Option("--format", help="'xmp' adds keywords to sidecar files."),
     ] = "table",
-    short_sidecars: Annotated[
-        bool, typer.Option("--short-sidecars", help="Name them photo.xmp, as Adobe does, not photo.jpg.xmp.")
-    ] = False,
-    embed: Annotated[
-        bool, typer.Option("--embed", help="Write inside JPEGs, as Lightroom needs. This alters them.")
-    ] = False,
-    output: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Write sidecars here, not beside the photos.")
-    ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Of captions that are not Unicode or Windows-1252.")
-    ] = None,
+    short_sidecars: ShortSidecars = False,
+    embed: Embed = False,
+    output: Output = None,
+    encoding: Encoding = None,
     apply: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the keywords in a table that you reviewed.")
     ] = None,
@@ -99,9 +133,8 @@ def annotate(
     trust: Trust = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Tag photos with a trained model. Only --embed alters a photo."""
+    """Tag photos with a trained model, or from a list of subjects. Only --embed alters a photo."""
     from ..benchmark.tagging import annotating, catalogue
-    from ..benchmark.tagging.saved import load_model
     from ..common.cluster import use_cluster
 
     where = {"short": short_sidecars, "embed": embed, "output": output, "encoding": encoding}
@@ -120,8 +153,11 @@ def annotate(
     writer = catalogue.KeywordWriter(context.obj, paths, **where)
     context.with_resource(use_cluster(scheduler, context.obj))
     with users_modules(context.obj):
-        saved = load_model(context.obj, model, trust=trust)
-    annotations = _quietly(annotating.annotate(context.obj, paths, model=saved, top=top, explain=explain))
+        saved = annotating.chosen_model(context.obj, model, subjects, trust)
+    log.info("Tagging with %s.", saved.label)
+    annotations = _quietly(
+        annotating.annotate(context.obj, paths, model=saved, top=top, min_score=min_score, explain=explain)
+    )
     if form == "xmp":
         annotations = catalogue.write_keywords(writer, annotations)
     done = annotating.log_failures(annotations)
@@ -132,13 +168,13 @@ def annotate(
         _print_csv(done, explain)
     else:
         for annotation in (one for one in done if not one.error):
-            say(f"{annotation.path}  {'  '.join(map(_word, annotation.words))}")
+            say(f"{annotation.path}  {'  '.join(map(_word, annotation.words))}".rstrip())
             for photo in annotation.nearest:
-                name = archived(context.obj, photo.path) if photo.path else photo.sha256
+                name = _archived(context.obj, photo.path) if photo.path else photo.sha256
                 say(f"    like {name} ({photo.weight:.3g})")
 
 
-def archived(workspace: Path, path: Path) -> str:
+def _archived(workspace: Path, path: Path) -> str:
     """A photo in the archive, whose own name is only a hash."""
     from ..dataset.archive import Archive
 

@@ -16,9 +16,11 @@ from ...dataset.archive import photo_path
 from ...dataset.folders import photos_in
 from ..fitting.external_models import as_scores, copy_if_external, one_line_errors
 from ..fitting.inputs import readable_inputs
+from .keywords.calibration import LIKELY
 from .saved import SavedModel, load_model
 
 BATCH_PHOTOS = 2000
+MOST_WORDS = 5
 NEIGHBOURS = 3
 NEGLIGIBLE = 1e-3  # of a photo's best score
 
@@ -30,7 +32,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Word:
     term: str
-    score: float
+    score: float  # the probability that it is right, unless the model has no calibration
     region: int | None = None  # the region of `segment` that earned it
     box: tuple[float, ...] | None = None  # that region's left, top, right and bottom, as shares of the photo
 
@@ -55,15 +57,30 @@ class Annotation:
         return [word.term for word in self.words if not 0 <= word.score <= NEGLIGIBLE * self.words[0].score]
 
 
+@dataclass(frozen=True)
+class _Choice:
+    """Which of a photo's words to give."""
+
+    top: int
+    min_score: float | None
+
+    def columns(self, scores: np.ndarray, is_fit: np.ndarray) -> np.ndarray:
+        """Best first. Words that are unfit, such as unsure names, only ever fill a list that must be full."""
+        best = np.lexsort((-scores, ~is_fit))[: self.top]
+        return best if self.min_score is None else best[is_fit[best] & (scores[best] >= self.min_score)]
+
+
 def annotate(
     workspace: WorkspaceLike,
     paths: PathLike | Iterable[PathLike],
     *,
     model: PathLike | SavedModel | None = None,
-    top: int = 5,
+    subjects: PathLike | Iterable[str] | None = None,
+    top: int | None = None,
+    min_score: float | None = None,
     explain: bool = False,
 ) -> Iterator[Annotation]:
-    """Give photos their likeliest words. The photos are only read.
+    """Give photos the words that are likelier right than wrong, which may be none. The photos are only read.
 
     Parameters
     ----------
@@ -72,8 +89,13 @@ def annotate(
         Photos, or folders of them.
     model : str, Path or SavedModel, optional
         A trained model's name or file. The default is the newest.
-    top : int, default=5
-        Words a photo.
+    subjects : str, Path or iterable of str, optional
+        In place of a model: your own subjects, or a file that lists them.
+    top : int, optional
+        The most words a photo; 5 by default. Without `min_score`, a photo gets this many, however unsure.
+    min_score : float, optional
+        The least probability that a word needs; 0.5 by default. A person's name must also have been right
+        nine times in ten on held-out stories.
     explain : bool, default=False
         Also give the nearest training photos, or the region that earned each word.
 
@@ -93,26 +115,59 @@ def annotate(
     files = list(
         dict.fromkeys(photo_files(space, [paths] if isinstance(paths, str | os.PathLike) else paths))
     )
-    saved = model if isinstance(model, SavedModel) else load_model(space, model)
-    if top < 1:
+    if top is not None and top < 1:
         raise CutlineError("ask for at least one word a photo")
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise CutlineError(f"the least score is a probability, from 0 to 1, not {min_score}")
+    saved = chosen_model(space, model, subjects)
     if explain and not (saved.spec.has_nearest or saved.spec.has_regions):
         raise CutlineError(f"the model {saved.name} cannot explain its words")
-    return _annotations(space, files, saved, top, explain)
+    if not saved.calibration and min_score is not None:
+        raise CutlineError(
+            f"{saved.path} gives no probabilities to compare with a least score; train it again"
+        )
+    if not saved.calibration and top is None:
+        log.warning(
+            "%s is not calibrated, so every photo gets words, right or not; train it again.", saved.path
+        )
+    elif top is None and min_score is None:
+        min_score = LIKELY
+    return _annotations(space, files, saved, _Choice(top or MOST_WORDS, min_score), explain)
+
+
+def chosen_model(
+    workspace: WorkspaceLike,
+    model: PathLike | SavedModel | None,
+    subjects: PathLike | Iterable[str] | None,
+    trust: str | None = None,
+) -> SavedModel:
+    """The model that `annotate` uses, given these arguments."""
+    if subjects is None:
+        return model if isinstance(model, SavedModel) else load_model(workspace, model, trust=trust)
+    if model:
+        raise CutlineError("give a list of subjects or a model, not both")
+    from .keywords.subjects import subjects_model
+
+    return subjects_model(workspace, subjects)
 
 
 def log_failures(annotations: Iterable[Annotation]) -> Iterator[Annotation]:
     """Pass each annotation on, and log each file that failed. If all fail, the last failure is an error."""
-    good, failed, last = 0, 0, ""
+    good, failed, wordless, last = 0, 0, 0, ""
     for annotation in annotations:
         if annotation.error:
             if last:
                 log.warning("%s", last)
             failed, last = failed + 1, f"{annotation.path} is not tagged: {annotation.error}"
         good += not annotation.error
+        wordless += not (annotation.error or annotation.words)
         yield annotation
     if not good:
         raise CutlineError(last)
+    if wordless:
+        log.info(
+            "Photos with no word that is sure enough: %d of %d. Try --min-score or --top.", wordless, good
+        )
     if failed:
         log.warning("%s\nPhotos: %d tagged, %d not.", last, good, failed)
 
@@ -129,32 +184,41 @@ def photo_files(workspace: Workspace, paths: Iterable[PathLike]) -> Iterator[Pat
 
 
 def _annotations(
-    workspace: Workspace, files: Sequence[Path], saved: SavedModel, top: int, explain: bool
+    workspace: Workspace, files: Sequence[Path], saved: SavedModel, choice: _Choice, explain: bool
 ) -> Iterator[Annotation]:
     with task("Tagging", len(files)) as advance:
         for start in range(0, len(files), BATCH_PHOTOS):
             batch = files[start : start + BATCH_PHOTOS]
             inputs, errors = readable_inputs(saved.inputs, workspace, batch)
             good = [path for path in batch if path not in errors]
-            tagged = _annotate(workspace, good, inputs, saved, top, explain) if good else ()
+            tagged = _annotate(workspace, good, inputs, saved, choice, explain) if good else ()
             found = {annotation.path: annotation for annotation in tagged}
             yield from (found.get(path) or Annotation(path, error=errors[path]) for path in batch)
             advance(len(batch))
 
 
 def _annotate(
-    workspace: Workspace, paths: Sequence[Path], inputs: Any, saved: SavedModel, top: int, explain: bool
+    workspace: Workspace,
+    paths: Sequence[Path],
+    inputs: Any,
+    saved: SavedModel,
+    choice: _Choice,
+    explain: bool,
 ) -> Iterator[Annotation]:
     estimator: Any = saved.estimator
     with one_line_errors(f"{saved.name} failed: "):
         scores = as_scores(
             estimator.predict_scores(copy_if_external(estimator, inputs)), (len(paths), len(saved.terms))
         )
+        is_fit = np.ones(scores.shape, bool)
+        if calibration := saved.calibration:
+            scores = calibration.probabilities(scores, inputs)
+            is_fit = scores >= calibration.bars
         nearest = estimator.nearest(inputs, NEIGHBOURS) if explain and saved.spec.has_nearest else None
         if nearest and np.max(nearest[0]) >= len(saved.training_photos):
             raise ValueError("it names a training photo that it does not have")
     for row, path in enumerate(paths):
-        best = np.argsort(-scores[row], kind="stable")[:top]
+        best = choice.columns(scores[row], is_fit[row])
         words = [Word(saved.terms[term], float(scores[row, term])) for term in best]
         if explain and saved.spec.has_regions:
             places = _places(path, estimator.best_regions(inputs[row : row + 1])[0, best])

@@ -25,6 +25,7 @@ from ...common.files import write_atomically
 from ...common.formats import SAVED_MODEL, check_format
 from ...common.workspace import Workspace, WorkspaceLike
 from ..fitting.inputs import input_version
+from .keywords.calibration import Calibration, SubjectCalibration
 
 if TYPE_CHECKING:
     from ...models.base import Model
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 SUFFIX = ".cutline"
 MAX_BYTES = 16 << 30
 
+_NO_MODEL = "run 'cutline train', or tag from a list of your own with 'annotate --subjects FILE'"
 _BAD_FILE = (EOFError, MemoryError, zipfile.BadZipFile, zlib.error)
 _BAD_CONTENT = (ValueError, LookupError, TypeError, AttributeError, ImportError, RecursionError)
 
@@ -53,6 +55,12 @@ class SavedModel:
     fingerprint: str
     parameters: dict[str, Any]
     training_photos: Sequence[str]  # their SHA-256, in the order of the estimator's rows
+    calibration: Calibration | SubjectCalibration | None = None  # format 1 has none
+
+    @property
+    def label(self) -> str:
+        """Which model this is, for the user."""
+        return f"{self.name} ({len(self.terms):,} words, from {self.path.name})"
 
     @cached_property
     def estimator(self) -> "Model":
@@ -84,8 +92,11 @@ class SavedModel:
     def save(self) -> None:
         from .state import flatten, stored_name
 
+        if isinstance(self.calibration, SubjectCalibration):
+            raise CutlineError("a list of subjects has learned nothing that could be saved")
         cls, arrays = type(self.estimator), {"training_photos": np.array(self.training_photos, "S64")}
-        names = [field.name for field in fields(self) if field.name not in ("path", "get_estimator", *arrays)]
+        apart = ("path", "get_estimator", "calibration", *arrays)
+        names = [field.name for field in fields(self) if field.name not in apart]
         try:
             state = flatten(self.estimator, arrays, cls)
         except TypeError as error:
@@ -100,6 +111,7 @@ class SavedModel:
             "about": {name: getattr(self, name) for name in names},
             "state": state,
         }
+        arrays |= self.calibration.arrays() if self.calibration else {}
         arrays["header"] = np.frombuffer(json.dumps(header, default=str).encode(), np.uint8)
         buffer = io.BytesIO()
         np.savez(buffer, allow_pickle=False, **arrays)
@@ -148,13 +160,14 @@ def open_model(
     saved = sorted(Workspace(workspace).trained.glob(f"*{SUFFIX}"), key=lambda path: path.stat().st_mtime_ns)
     path = model_path(workspace, model) if model else saved[-1] if saved else None
     if not (path and path.is_file()):
-        others = f"there are {', '.join(path.stem for path in saved)}" if saved else "run 'cutline train'"
+        others = f"there are {', '.join(path.stem for path in saved)}" if saved else _NO_MODEL
         raise CutlineError(f"there is no trained model{f' {model}' if model else ''}; {others}")
     with _opened(path) as (digest, header, arrays):
         found = SavedModel(
             path,
             get_estimator=partial(_estimator, path, digest, trust),
             training_photos=arrays["training_photos"].astype(str).tolist(),
+            calibration=Calibration.read(arrays, len(header["about"]["terms"])),
             **header["about"],
         )
         texts = [found.inputs, *found.terms, *found.keys, *found.stop_words]

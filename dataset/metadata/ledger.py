@@ -42,6 +42,12 @@ class Ledger:
         self.declined = without([*self.declined, *self.suggested, *self.accepted, *declined], accepted)
         self.suggested, self.accepted = [], without(accepted, ())
 
+    def mark(self, accepted: Sequence[str], declined: Sequence[str]) -> None:
+        """Accept some words and decline others. The rest stay as they are."""
+        self.declined = without([*self.declined, *declined], accepted)
+        self.accepted = without([*self.accepted, *accepted], self.declined)
+        self.suggest(self.suggested)
+
 
 def without(words: Iterable[str], others: Iterable[str]) -> list[str]:
     """Each word once, unless it is among `others`. Case does not matter."""

@@ -1,6 +1,7 @@
 """The README's way to tag and search, on an archive with no dates and a few stray keywords."""
 
 import csv
+import json
 import threading
 from urllib.request import HTTPCookieProcessor, build_opener
 
@@ -22,12 +23,14 @@ def test_an_undated_archive_can_be_tagged_searched_and_served(tmp_path, newsroom
         csv.writer(file).writerows([("image", "caption", "keywords"), *photos])
     cutline(tmp_path, "import", tmp_path / "box.csv")
     cutline(tmp_path, "build", "--split", "random")
-    cutline(tmp_path, "train", "--all-photos")
+    cutline(tmp_path, "train", "--all-photos", "--model", "crm")
     model = load_model(tmp_path)
     assert model.vocabulary == "first-sentence"
     assert len(model.training_photos) == len(load(tmp_path).photos)
 
-    found = cutline(tmp_path, "search", "cat", "--top", 1).stdout.split()[-1]
+    found = json.loads(cutline(tmp_path, "search", "cat", "--top", 1, "--json", "--encoder", "none").stdout)[
+        0
+    ]["name"]
     assert "cat" in next(caption for path, caption, _ in photos if path.name == found)
     assert found in cutline(tmp_path, "annotate", newsroom_folder / found, "--explain").stdout.splitlines()[1]
 

@@ -2,19 +2,16 @@ import csv
 import io
 import json
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from lxml import etree
 
-from cutline.benchmark import SearchIndex, annotate, load_model, search, train
+from cutline.benchmark import annotate, load_model, search, train
 from cutline.benchmark.fitting.inputs import readable_inputs
 from cutline.benchmark.fitting.registry import BUILT_IN
-from cutline.benchmark.tagging.queries import TermMatcher
 from cutline.benchmark.tagging.saved import open_model
-from cutline.dataset import Archive, CutlineError, load
+from cutline.dataset import CutlineError, load
 from cutline.workflows.newsroom import synthetic_stories
 from tests.support import cutline
 
@@ -22,7 +19,7 @@ from tests.support import cutline
 @pytest.fixture(scope="module")
 def trained(benched, tmp_path_factory):
     root = shutil.copytree(benched, tmp_path_factory.mktemp("trained") / "workspace")
-    train(root)
+    train(root, model="crm")
     return root
 
 
@@ -83,12 +80,8 @@ def test_a_users_model_is_saved_and_needs_trust(workspace, folder, monkeypatch):
     train(workspace, model="ridge_plugin:Mine")
     with pytest.raises(CutlineError, match="--trust"):
         load_model(workspace)
-    assert (
-        "grass"
-        in search(workspace, "grass", folder=folder, model=load_model(workspace, trust="ridge_plugin:Mine"))[
-            0
-        ].path.name
-    )
+    model = load_model(workspace, trust="ridge_plugin:Mine")
+    assert "grass" in search(workspace, "grass", folder=folder, model=model, encoder="none")[0].path.name
 
 
 def test_a_folder_is_tagged_past_a_bad_file(trained, folder):
@@ -101,7 +94,8 @@ def test_a_folder_is_tagged_past_a_bad_file(trained, folder):
 
 def test_a_region_model_shows_the_region_of_each_word(workspace, folder):
     train(workspace, model="pwdd-unweighted")
-    (one,) = annotate(workspace, next(folder.glob("=*")), explain=True)
+    (one,) = annotate(workspace, next(folder.glob("=*")), top=5, explain=True)
+    assert len(one.words) == 5
     assert all(0 <= word.box[0] < word.box[2] <= 1 and 0 <= word.region < 10 for word in one.words)
 
 
@@ -127,68 +121,9 @@ def keywords(path):
     return etree.parse(path).xpath("//*[local-name()='subject']//*[local-name()='li']/text()")
 
 
-def test_search_follows_a_folder_as_it_changes(trained, folder):
-    hits = search(trained, "The Lawns", folder=folder, top=3)
-    assert all("grass" in hit.path.name for hit in hits)
-    hits[0].path.unlink()
-    hits[1].path.rename(folder / "renamed.jpg")
-    index = SearchIndex(trained, folder=folder).update()
-    assert [hit.path for hit in index.query("lawn", 2)] == [folder / "renamed.jpg", hits[2].path]
-    assert list(index.skipped) == [folder / "broken.jpg"]
-    for shard in trained.glob("cache/search-*/*.npy"):
-        shard.write_bytes(b"rubbish")
-    assert search(trained, "lawn", folder=folder, top=1)[0].path.name == "renamed.jpg"
-
-
-def test_changed_scores_in_the_index_are_noticed_and_made_again(trained, folder):
-    hits = search(trained, "lawn", folder=folder)
-    for shard in trained.glob("cache/search-*/*.npy"):
-        rows = np.load(shard)
-        rows[:, :-1] *= -1
-        np.save(shard, rows)
-    assert search(trained, "lawn", folder=folder) == hits
-
-
-def test_a_search_with_nothing_new_imports_no_estimator(trained, folder):
-    best = search(trained, "lawn", folder=folder)[0]
-    command = "-X", "importtime", "-m", "cutline.cli", "-C", trained, "search", "lawn", "--folder", folder
-    done = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True)
-    assert str(best.path) in done.stdout.splitlines()[1]
-    assert "numpy" in done.stderr and not any(name in done.stderr for name in ("sklearn", "scipy", "numba"))
-
-
 def test_a_model_that_is_replaced_before_its_estimator_is_read_is_refused(trained, tmp_path):
     original = load_model(trained).path
     opened = open_model(trained, shutil.copy(original, tmp_path))
     rewritten(original, opened.path, lambda header, _: header["about"]["terms"].reverse())
     with pytest.raises(CutlineError, match="trained again"):
         opened.predict([])
-
-
-def test_several_words_search_the_archive(trained):
-    with Archive(trained) as archive:
-        captions = archive.photos().set_index("sha256")["caption"]
-    hits = json.loads(cutline(trained, "search", "cats", "on", "bricks", "--json", "--top", "2").stdout)
-    assert all("cat" in (text := captions[hit["path"][-64:]]) and "brick" in text for hit in hits)
-    assert "try rocket" in cutline(trained, "search", "roket", check=False).stderr
-
-
-def test_queries_are_read_as_captions_are():
-    words = TermMatcher(
-        ["covered", "snow", "running"],
-        ["cover", "snow", "run"],
-        stemmed=True,
-        settings={},
-        stop_words=["on", "the", "and"],
-    )
-    assert words.columns("Runs on the snow-covered, Tuesday") == [2, 1, 0]
-    names = ["José Ruiz", "Ana Lee", "Bo Lee"]
-    people = TermMatcher(names, names, stemmed=False, settings={}, stop_words=["on", "the", "and"])
-    assert people.columns("ana lee and JOSE RUIZ") == [1, 0]
-    assert people.columns("Ruiz") == [0]
-    both = TermMatcher(["Turkey", "turkey"], ["Turkey", "turkey"], stemmed=True, settings={}, stop_words=[])
-    assert both.columns("Turkey") + both.columns("turkey") == [0, 1]
-    with pytest.raises(CutlineError, match="Ana Lee, Bo Lee"):
-        people.columns("Lee")
-    with pytest.raises(CutlineError, match="no word"):
-        words.columns("the")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ....common.files import write_atomically
-from ....dataset import jpeg
+from ....dataset.images import jpeg
 from ....dataset.importing.intake import read_file
 from ....dataset.metadata.sidecars import read_sidecar
 

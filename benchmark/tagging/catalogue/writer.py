@@ -5,7 +5,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ....common.errors import CutlineError, Rejected
@@ -120,6 +120,14 @@ class KeywordWriter:
         """Put the words that the user has accepted in place of all of Cutline's. No model changes them."""
         self._write(photo, lambda ledger: ledger.review(accepted, declined))
 
+    def mark(self, photo: Path, accepted: Sequence[str] = (), declined: Sequence[str] = ()) -> None:
+        """Accept some words and decline others, and leave the rest of Cutline's as they are."""
+        self._write(photo, lambda ledger: ledger.mark(accepted, declined))
+
+    def ledger(self, photo: Path) -> Ledger:
+        """The words that the photo has `suggested`, `accepted` and `declined`. Nothing is written."""
+        return self._read(photo)[1]
+
     def undo(self, photo: Path) -> None:
         """Take out all of Cutline's words, and delete a sidecar that says nothing else of its own."""
         if not os.path.lexists(photo):
@@ -142,7 +150,7 @@ class KeywordWriter:
                         changes[place.path] = place, self._restored(place, packet, ledger)
         self._commit(changes.values())
 
-    def _write(self, photo: Path, change: Callable[[Ledger], None]) -> None:
+    def _read(self, photo: Path) -> tuple[list[_Target], Ledger]:
         files = {photo: read_blocks(photo, self._encoding)}
         for twin in self._listings.raw_twins(photo):
             if blocks := self._blocks_or_none(twin):
@@ -153,12 +161,18 @@ class KeywordWriter:
         ledgers = ledgers or [blocks.ledger for blocks in files.values()]
         declined = without((word for ledger in ledgers for word in ledger.declined), ())
         accepted = without((word for ledger in ledgers for word in ledger.accepted), declined)
-        changes = []
-        for target in targets.values():
+        suggested = without((word for ledger in ledgers for word in ledger.suggested), accepted + declined)
+        return list(targets.values()), Ledger(suggested, accepted, declined)
+
+    def _write(self, photo: Path, change: Callable[[Ledger], None]) -> None:
+        (targets, words), changes = self._read(photo), []
+        change(words)
+        for target in targets:
             with _left_alone(target.place.path):
                 is_first = target.ledger == Ledger()
-                target.ledger.declined, target.ledger.accepted = list(declined), list(accepted)
-                change(target.ledger)
+                target.ledger = replace(
+                    target.ledger, suggested=words.suggested, accepted=words.accepted, declined=words.declined
+                )
                 changes.append((target.place, self._tagged(target, photo, is_first)))
         self._commit(changes)
 

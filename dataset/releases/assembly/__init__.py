@@ -36,9 +36,7 @@ def assemble(
     tallies: Tallies, settings: BuildSettings, fixed: Mapping[str, FixedTerms], today: date
 ) -> Assembly:
     """Choose, split and label the photos among the archive's rows, as of the day `today`."""
-    if not len(tallies):
-        raise TooLittleData("the archive holds no photos yet; run 'cutline crawl' or 'cutline import'")
-    selection, starts = Selection(tallies.samples()), []
+    selection, starts = _everything(tallies), []
     try:
         select.choose_sources(selection, settings.sources)
         kind = select.kind_of_split(selection.rows, settings)
@@ -54,6 +52,22 @@ def assemble(
         hint = ". To tag photos, dates are not needed: use 'build --split random'" if lacks_dates else ""
         raise TooLittleData(f"{error}{account}{hint}") from None
     return Assembly(content, selection, kind, starts, copies, vocabularies)
+
+
+def assemble_unsplit(tallies: Tallies, settings: BuildSettings, fixed: Mapping[str, FixedTerms]) -> Content:
+    """Choose and label the photos as `assemble` does, but put them all in train, whatever their dates."""
+    selection = _everything(tallies)
+    select.choose_sources(selection, settings.sources)
+    select.read_permitted(tallies, selection, settings)
+    _, analyses, _ = _first_appearances(tallies, selection, settings)
+    selection.rows = selection.rows.assign(split="train")
+    return label(selection, analyses, settings, fixed)[0]
+
+
+def _everything(tallies: Tallies) -> Selection:
+    if not len(tallies):
+        raise TooLittleData("the archive holds no photos yet; run 'cutline crawl' or 'cutline import'")
+    return Selection(tallies.samples())
 
 
 def _by_time(

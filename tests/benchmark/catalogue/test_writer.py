@@ -248,3 +248,16 @@ def test_a_photo_is_never_overwritten_in_place(desk, writer):
     with pytest.raises(Rejected, match="hard links"):
         writer(embed=True).suggest(photo, ["gull"])
     assert photo.read_bytes() == jpeg()
+
+
+def test_single_words_are_accepted_and_declined_and_a_run_with_no_words_leaves_only_those(desk, writer):
+    photo = put(desk, {"a.jpg": jpeg(), "b.jpg": jpeg()})
+    for each in (photo, desk / "b.jpg"):
+        writer().suggest(each, ["gull", "ship", "pier"])
+    writer().mark(photo, accepted=["pier", "fog"], declined=["ship"])
+    words = writer().ledger(photo)
+    assert (words.suggested, words.accepted, words.declined) == (["gull"], ["pier", "fog"], ["ship"])
+    for each in (photo, desk / "b.jpg"):
+        writer().suggest(each, [])
+    assert listed(desk / "a.jpg.xmp") == ["pier", "fog"]
+    assert not (desk / "b.jpg.xmp").exists()
