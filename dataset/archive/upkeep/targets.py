@@ -56,9 +56,8 @@ def find_photos(archive: Archive, target: str) -> set[str]:
         urls = _spellings(target)
         seen_there = f"image_url {IN_LIST} OR page_url {IN_LIST}"
         found = archive.values(f"SELECT sha256 FROM sightings WHERE {seen_there}", urls, urls)
-        found |= archive.values(
-            f"SELECT sha256 FROM tombstones WHERE {seen_there}", urls, urls
-        ) & banned_hashes(archive)
+        gone = archive.values(f"SELECT sha256 FROM tombstones WHERE {seen_there}", urls, urls)
+        found |= gone & banned_hashes(archive)
         if not (found or any(archive.is_removed("url", url) for url in urls)):
             raise CutlineError(f"no source, photo or page in the archive has the URL {target}")
     elif os.path.isfile(target):  # noqa: PTH113 - unlike Path, it takes a name that is too long for a file
