@@ -1,5 +1,6 @@
 """Telling a wall in unknown words from an article, by comparing it with the other pages of its host."""
 
+import re
 from collections import defaultdict
 
 from ...dataset.archive import Archive
@@ -23,12 +24,14 @@ class StandIns:
         if item.failure or not job.id or job.kind != "article" or page.next_url or listed.part:
             return False
         look = f"{page.appearance} {job.host}"
-        alike = repeats.note_look(self._archive, job, page_url(item.url), look)
+        url, canonical = page_url(item.url), _name(page.canonical_url or item.url)
+        others = repeats.note_look(self._archive, job, url, look, canonical)
+        alike = [row for row, *other in others if not _is_alias(job.url, canonical, *other)]
         if page.may_stand_in:
             shown = [photo.image_url for photo in page.photos if photo not in listed.photos]
             if repeats.is_repeated(self._archive, job, look, shown, run=self._run):
                 return True
-        if alike:  # one article may have several addresses, so only a later look can tell
+        if alike:  # they may still be one article, so only a later look can tell
             repeats.doubt(self._archive, [*alike, job.id])
             self._doubtful[job.host].get(look, []).clear()
         elif page.is_doubtful and len(looks := self._doubtful[job.host]) < USUAL:
@@ -38,3 +41,15 @@ class StandIns:
             else:
                 repeats.trust(self._archive, [row for rows in looks.values() for row in rows])
         return False
+
+
+def _is_alias(url: str, canonical: str, other_url: str, other_canonical: str) -> bool:
+    """Whether two listed addresses plainly name one article. A wall is not listed under its own address."""
+    names = {_name(url), _name(other_url)}
+    return len(names) == 1 or (canonical == other_canonical and canonical in names)
+
+
+def _name(url: str) -> str:
+    """What names a story in its address, whichever section it is filed under."""
+    address, _, query = url.partition("?")
+    return re.sub(r"(?:/index\.\w+|/amp)?/?$", "", address).rpartition("/")[2] + query

@@ -164,6 +164,14 @@ def test_a_plain_article_is_kept_and_read_again_only_where_it_is_unusual(tmp_pat
     assert seen == readings and current(tmp_path) == [caption(n) for n in range(count)]
 
 
+@pytest.mark.parametrize("alias", ["/news/1/index.html", "/coast/1", "/print?id=1", "/short"])
+def test_an_article_at_two_addresses_is_not_taken_for_a_wall(tmp_path, site, alias):
+    site["/feed"] = feed(site.story(1, head='<link rel="canonical" href="/news/1">'), site.url(alias))
+    site[alias] = redirect("/news/1") if alias == "/short" else site.routes["/news/1"]
+    assert run(tmp_path, site.url("/feed")).photos
+    assert run(tmp_path, site.url("/feed")).articles == 0
+
+
 @pytest.mark.parametrize(
     ("encoding", "pack"),
     [

@@ -24,16 +24,20 @@ _LOOKS = "coalesce(json_extract(payload, '$.looks'), 0)"
 _DAY = 80_000  # seconds; a daily run may start a little early
 
 
-def note_look(archive: Archive, job: Job, url: str, look: str) -> list[int]:
-    """Note the `look` of the page that a job found at a `page_url`. Gives up to two other rows with it."""
+def note_look(archive: Archive, job: Job, url: str, look: str, canonical: str) -> list[tuple[int, str, str]]:
+    """Note the `look` and the `canonical` address of the page that a job found at a `page_url`.
+
+    Gives the id, URL and canonical address of up to two other rows with that look.
+    """
     before = json.loads(job.payload)
     has_moved = before.get("look", look) != look and before.get("seen_at", url) != url
     if before.get("looks") and has_moved and not _was_listed(archive, before["seen_at"]):
         query = "SELECT image_url FROM sightings WHERE page_url = ?"
         _take_back(archive, {before["seen_at"]}, archive.values(query, before["seen_at"]))
-    note = "json_set(json_remove(payload, '$.due'), '$.look', ?, '$.seen_at', ?)"
-    archive.run(f"UPDATE urls SET payload = {note} WHERE id = ?", look, url, job.id)
-    return list(archive.values(f"SELECT id FROM urls WHERE {_WITH_LOOK} AND id != ? LIMIT 2", look, job.id))
+    note = "json_set(json_remove(payload, '$.due'), '$.look', ?, '$.seen_at', ?, '$.canonical', ?)"
+    archive.run(f"UPDATE urls SET payload = {note} WHERE id = ?", look, url, canonical, job.id)
+    query = f"SELECT id, url, coalesce(json_extract(payload, '$.canonical'), '') FROM urls WHERE {_WITH_LOOK}"
+    return archive.run(f"{query} AND id != ? LIMIT 2", look, job.id).fetchall()
 
 
 def _was_listed(archive: Archive, url: str) -> bool:
