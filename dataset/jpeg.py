@@ -1,3 +1,0 @@
-"""Moved to `images/jpeg.py`."""
-
-from .images.jpeg import *  # noqa: F403
