@@ -5,7 +5,14 @@ import shutil
 from datetime import UTC, datetime, timedelta
 
 from ..benchmark.fitting.registry import BUILT_IN, choose
-from ..benchmark.results.records import TABLES, read_result, read_results, table_path, thinned_results
+from ..benchmark.results.records import (
+    TABLES,
+    drop_rankings,
+    read_result,
+    read_results,
+    table_path,
+    thinned_results,
+)
 from ..benchmark.settings import BenchSettings
 from ..common.errors import CutlineError, is_disk_trouble
 from ..common.files import delete_folder, write_atomically
@@ -16,6 +23,7 @@ from ..dataset.releases.retention import Claim, DailySettings, claim, claims, ke
 from ..dataset.releases.writing import locked
 
 MOST_A_RUN = 3  # each is built once more first, so a backlog is spread over days
+NEWEST_WITH_RANKINGS = 7  # releases
 
 log = logging.getLogger(__name__)
 
@@ -28,11 +36,16 @@ def claim_for_daily(release: Release) -> None:
 
 
 def thin(workspace: Workspace) -> list[str]:
-    """Thin the claimed releases that are old enough, and give their names. It is safe to interrupt."""
+    """Thin the claimed releases that are old enough, and give their names. It is safe to interrupt.
+
+    Even where thinning is off, all but the newest lose the rankings of our own models, which change no score.
+    """
     settings, claimed = workspace.settings("daily", DailySettings), claims(workspace)
+    names = release_names(workspace)
+    for name in claimed.keys() & names[:-NEWEST_WITH_RANKINGS]:
+        drop_rankings(workspace, name, BUILT_IN.keys() & claimed[name].models)
     if not settings.thin:
         return []
-    names = release_names(workspace)
     with locked(workspace):
         for name in claimed:
             if not (workspace.releases / name).exists():  # deleted by an interrupted run, or by the user

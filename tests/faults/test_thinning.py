@@ -73,6 +73,15 @@ def test_so_does_one_with_a_file_of_the_users_and_all_unless_it_is_switched_on(f
     assert thinned(off) == thinned(folder) == []
 
 
+def test_only_the_newest_releases_keep_rankings_even_without_thinning(folder, monkeypatch):
+    settings = folder / "workspace/cutline.toml"
+    settings.write_text(settings.read_text().replace("thin = true", ""))
+    monkeypatch.setattr("cutline.workflows.thinning.NEWEST_WITH_RANKINGS", 2)
+    before = history(load(folder / "workspace"))
+    assert thinned(folder) == [] and history(load(folder / "workspace")) == before
+    assert {path.parent.name for path in folder.rglob("*.places.parquet")} == {SECOND, THIRD}
+
+
 GUEST = """
 import numpy as np
 
