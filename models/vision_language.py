@@ -68,5 +68,8 @@ class VisionLanguageModel:
         if not getattr(processor := self.checkpoint.load("AutoProcessor"), "chat_template", None):
             raise EncoderError(f"{self.checkpoint.name} is not a chat model that is shown photos")
         network = self.checkpoint.load("AutoModelForImageTextToText")
-        # Most processors have no fast arithmetic for the 16-bit numbers that weights are stored in.
-        return processor, network.to("cuda") if torch.cuda.is_available() else network.float()
+        if torch.cuda.is_available():
+            return processor, network.to("cuda")
+        # Weights stay in the 16 bits that they are stored in only where the processor is quick with those.
+        is_quick = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
+        return processor, network if is_quick and network.dtype == torch.bfloat16 else network.float()
