@@ -4,8 +4,8 @@ import json
 import os
 import socket
 import subprocess
-import sys
 import time
+from pathlib import Path
 
 import pytest
 from skimage import data
@@ -38,11 +38,11 @@ def folder(tmp_path_factory):
 
 @pytest.fixture
 def served(folder, tmp_path):
-    if not os.environ.get("CUTLINE_TEST_SERVER"):
+    if not (tools := os.environ.get("HARNESSES")):
         pytest.skip("'make test-endpoint' installs the server and runs this")
     with socket.create_server(("127.0.0.1", 0)) as free:
         host, port = free.getsockname()
-    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", folder]
+    command = [Path(tools, "bin/python").absolute(), "-m", "transformers.cli.transformers", "serve", folder]
     options = ["--host", host, "--port", str(port), "--device", "cpu", "--dtype", "float32"]
     offline = os.environ | {"HF_HUB_OFFLINE": "1"}
     with subprocess.Popen([*command, *options], env=offline) as server:
