@@ -23,6 +23,7 @@ from ..digests import digest
 
 EMBEDDINGS = "embeddings:"
 ENCODER_BATCH = 16
+DECODED_SIDE = 1024  # a larger JPEG is decoded at a fraction of its size, which no encoder can tell
 PROMPT = "a photo of {}."
 
 
@@ -177,18 +178,35 @@ def term_embeddings(
     return vectors.reshape(len(prompts), len(terms), -1) if prompts else vectors
 
 
-def text_embeddings(kind: str, workspace: Workspace, texts: Sequence[str]) -> np.ndarray:
-    """(texts, width), in the space of the embeddings of the last encoder."""
+def text_embeddings(
+    kind: str, workspace: Workspace, texts: Sequence[str], *, exact: bool = False
+) -> np.ndarray:
+    """(texts, width), in the space of the embeddings of the last encoder. `exact` is as `Encoder`'s."""
     if not encoders_of(kind):
         raise CutlineError("a model that asks for term_embeddings must have embeddings as its inputs")
     keys = [digest(text, digits=32) for text in texts]  # not the texts, which would outlast a take-down
-    return _embedded(workspace, encoders_of(kind)[-1], "texts", keys, dict(zip(keys, texts, strict=True)))
+    by_length = sorted(zip(keys, texts, strict=True), key=lambda pair: len(pair[1]))  # a batch is padded
+    return _embedded(workspace, encoders_of(kind)[-1], "texts", keys, dict(by_length), exact)
+
+
+def photo_embeddings(
+    kind: str, workspace: Workspace, hashes: Sequence[str], paths: Sequence[Path], *, exact: bool = False
+) -> np.ndarray:
+    """(photos, width) by the last encoder alone, which is the one that `text_embeddings` match."""
+    files = dict(zip(hashes, map(Path.absolute, paths), strict=True))
+    return _embedded(workspace, encoders_of(kind)[-1], "photos", hashes, files, exact)
 
 
 def _embedded(
-    workspace: Workspace, encoder: encoders.Encoder, what: str, keys: Sequence[str], items: dict[str, Any]
+    workspace: Workspace,
+    encoder: encoders.Encoder,
+    what: str,
+    keys: Sequence[str],
+    items: dict[str, Any],
+    exact: bool = False,
 ) -> np.ndarray:
-    path, work = workspace.cache / f"{what}-{_version(encoder)}.sqlite", _Embedding(encoder, what)
+    path = workspace.cache / f"{what}-{_version(encoder)}{'-exact' if exact else ''}.sqlite"
+    work = _Embedding(encoder, what, exact)
     options = {"batch_size": ENCODER_BATCH, "prefer": "threads", "setup": encoders.one_thread_each}
     return _stacked(
         keys, cached(path, work, items, description=f"Embedding {what} ({encoder.name})", **options)
@@ -198,16 +216,18 @@ def _embedded(
 class _Embedding:
     """Work for the cache. It pickles as its encoder's name and revision, which a worker loads once."""
 
-    def __init__(self, encoder: encoders.Encoder | tuple[str, str], what: str) -> None:
-        self.encoder, self.what = _encoder(*encoder) if isinstance(encoder, tuple) else encoder, what
+    def __init__(self, encoder: encoders.Encoder | tuple[str, str], what: str, exact: bool) -> None:
+        self.encoder = _encoder(*encoder) if isinstance(encoder, tuple) else encoder
+        self.what, self.exact = what, exact
 
     def __call__(self, batch: Sequence[Any]) -> list[bytes]:
         if self.what == "texts":
-            return [vector.tobytes() for vector in self.encoder.embed_text(batch)]
-        return [vector.tobytes() for vector in self.encoder.embed(list(map(open_photo, batch)))]
+            return [vector.tobytes() for vector in self.encoder.embed_text(batch, exact=self.exact)]
+        photos = [open_photo(path, min_side=None if self.exact else DECODED_SIDE) for path in batch]
+        return [vector.tobytes() for vector in self.encoder.embed(photos, exact=self.exact)]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Embedding, ((self.encoder.name, self.encoder.revision), self.what)
+        return _Embedding, ((self.encoder.name, self.encoder.revision), self.what, self.exact)
 
 
 def _stacked(keys: Sequence[str], found: Iterator[tuple[str, bytes]]) -> np.ndarray:

@@ -49,19 +49,22 @@ class Encoder:
         self._lock = threading.RLock()
         self._parts: dict[str, Any] = {}
 
-    def embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        """uint8 RGB photos -> float32 (photos, width). A photo's vector does not depend on the others."""
+    def embed(self, images: Sequence[np.ndarray], *, exact: bool = False) -> np.ndarray:
+        """uint8 RGB photos -> float32 (photos, width). A photo's vector does not depend on the others.
+
+        `exact` multiplies in 32 bits, also on a processor that is quicker in 16.
+        """
         from skimage import data
 
         network = self._network("photos", self._pixels, lambda: [data.astronaut(), data.chelsea()])
-        return network(self._pixels(images))
+        return network(self._pixels(images), exact)
 
-    def embed_text(self, texts: Sequence[str]) -> np.ndarray:
+    def embed_text(self, texts: Sequence[str], *, exact: bool = False) -> np.ndarray:
         """Prompts or captions -> float32 (texts, width), in the space of `embed`. Long ones are cut short."""
         if not self.reads_text:
             raise EncoderError(f"{self.name} cannot read words; name a CLIP-like or SigLIP-like model")
         samples = ["snow", "A ferry enters the harbour of Lisbon at dawn, seen from the old town."]
-        return self._network("text", self._tokens, lambda: samples)(self._tokens(texts))
+        return self._network("text", self._tokens, lambda: samples)(self._tokens(texts), exact)
 
     def embed_query(self, text: str) -> tuple[np.ndarray, bool]:
         """One text's vector, with the least start-up, and whether it was short enough to be read whole."""

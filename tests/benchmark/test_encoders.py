@@ -14,6 +14,7 @@ from cutline.benchmark.fitting.cutoffs import KNOWN_ENCODERS, Cutoff, encoder_cu
 from cutline.dataset import build, import_path, load, open_photo
 from cutline.models.features import encoder, runtime
 from cutline.models.features.encoder import SIGLIP, Encoder, EncoderError
+from cutline.models.features.towers import Tower
 from cutline.workflows.newsroom import synthetic_stories
 
 DINOV2 = "facebook/dinov2-small"
@@ -62,7 +63,9 @@ def test_zero_shot_is_tuned_on_dev_and_names_what_a_photo_shows(tmp_path, monkey
     import_path(tmp_path, tmp_path / "manifest.csv")
     build(tmp_path)
     embedded, embed = [], Encoder.embed
-    monkeypatch.setattr(Encoder, "embed", lambda self, images: embedded.extend(images) or embed(self, images))
+    monkeypatch.setattr(
+        Encoder, "embed", lambda self, images, **_: embedded.extend(images) or embed(self, images)
+    )
     (result,) = bench(tmp_path, ["zero-shot"]).results
     assert (result.metrics["map"], result.encoder, len(embedded)) == (1, SIGLIP, 6)
     assert set(result.parameters) == {"centre", "prompt"}
@@ -84,6 +87,27 @@ def test_vectors_are_those_of_transformers_in_full_precision_and_lower_case(phot
         true = AutoModel.from_pretrained(SIGLIP)(**given)
     assert (siglip.embed(images) * true.image_embeds.numpy()).sum(axis=1).min() > 0.999
     assert siglip.embed_text(["A photo of Angela Merkel."])[0] @ true.text_embeds[0].numpy() > 0.999
+    assert siglip.embed(images[:1], exact=True)[0] @ true.image_embeds[0].numpy() > 0.99999
+
+
+def test_texts_of_any_length_run_in_one_converted_network(tmp_path):
+    import torch
+    from transformers import CLIPConfig, CLIPModel
+
+    torch.manual_seed(0)
+    small = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    text = small | {"vocab_size": 50, "bos_token_id": 48, "eos_token_id": 49}
+    model = CLIPModel(CLIPConfig(text_config=text, vision_config=small)).eval()
+
+    def tokens(words, padding=0):
+        ids = np.array([[48, *range(3, 3 + words), *[49] * (1 + padding)]])
+        return {"input_ids": ids, "attention_mask": (np.arange(ids.size) < words + 2)[None].astype(int)}
+
+    network = runtime.fastest(lambda: Tower(model, tokens(1)).eval(), [tokens(1), tokens(9)], tmp_path)
+    assert (tmp_path / "network.xml").exists()
+    with torch.inference_mode():
+        true = model.get_text_features(torch.from_numpy(tokens(20)["input_ids"])).pooler_output
+    assert network(tokens(20, padding=7), exact=True)[0] @ (true[0] / true.norm()).numpy() > 0.99999
 
 
 def test_a_network_that_16_bits_spoil_gets_32_and_a_damaged_copy_is_made_again(tmp_path):

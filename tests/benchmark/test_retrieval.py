@@ -1,6 +1,7 @@
 import itertools
 import json
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ from cutline.benchmark import bench, compare, submit
 from cutline.benchmark.metrics.retrieval import judge, ranked
 from cutline.benchmark.results.history import history
 from cutline.benchmark.results.leaderboard import leaderboards
+from cutline.benchmark.tasks.retrieval import matching
 from cutline.benchmark.tasks.retrieval.captions import masked
+from cutline.benchmark.tasks.retrieval.near_ties import MARGIN
 from cutline.dataset import CutlineError, build, draw_pool, import_path, load
 from cutline.models.features.encoder import SIGLIP, Encoder, EncoderError
 from cutline.workflows.newsroom import synthetic_stories
@@ -51,6 +54,35 @@ def test_a_tie_scores_the_mean_over_all_its_orders():
     untied = (scores + np.array([*order, 0, 0]) / 10 for order in itertools.permutations(range(4)))
     expected = sum(trec_eval(each, same) for each in untied) / 24
     pd.testing.assert_frame_equal(judge(ranked(scores, same), same), expected)
+
+
+def test_rounding_changes_no_recall_and_few_vectors_are_made_again(monkeypatch):
+    random, size = np.random.default_rng(0), 400
+    same = np.minimum(np.arange(size), size - 5)
+    texts, noise, *errors = random.normal(size=(4, size, 64)) / 16
+    true = {"photo": 0.35 * texts[same] + noise, "text": texts}
+    rounded = {what: true[what] + 4 * MARGIN * error for what, error in zip(true, errors, strict=True)}
+    again = []
+
+    def embeddings(what):
+        def embed(kind, workspace, keys, *_, exact=False):
+            again.extend(keys if exact else ())
+            return (true if exact else rounded)[what][np.array(keys, int)]
+
+        return embed
+
+    def recalls(scores):
+        return pd.concat(judge(ranked(each, same), same).filter(like="recall") for each in (scores, scores.T))
+
+    monkeypatch.setattr(matching, "reads_text", lambda _: True)
+    for what in true:
+        monkeypatch.setattr(matching, f"{what}_embeddings", embeddings(what))
+    matcher = matching.Matcher(SimpleNamespace(workspace=None), SimpleNamespace(input_kind=""))
+    pool = pd.DataFrame({"sha256": np.arange(size).astype(str), "path": ""})
+    (scores,) = matcher._by_cosine(pool, [SimpleNamespace(texts=same.astype(str).tolist())])
+    exactly, roughly = (recalls(vectors["photo"] @ vectors["text"][same].T) for vectors in (true, rounded))
+    assert recalls(scores).equals(exactly) and not roughly.equals(exactly)
+    assert len(again) < size
 
 
 def test_a_pool_has_its_size_and_whole_stories_and_overlaps_the_next_releases():
@@ -148,7 +180,11 @@ def test_an_encoder_matches_by_cosine_and_embeds_only_the_pool(tmp_path, monkeyp
     import_path(tmp_path, tmp_path / "manifest.csv")
     build(tmp_path)
     embedded, embed = [], Encoder.embed
-    monkeypatch.setattr(Encoder, "embed", lambda self, images: embedded.extend(images) or embed(self, images))
+    monkeypatch.setattr(
+        Encoder,
+        "embed",
+        lambda self, images, exact: embedded.extend(images) or embed(self, images, exact=exact),
+    )
     (result,) = bench(tmp_path, task="retrieval", encoder=encoder.name).results
     assert (result.model, result.encoder, result.parameters, len(embedded)) == ("zero-shot", SIGLIP, {}, 3)
     for name in ("photo_mrr", "caption_mrr", "masked_photo_mrr"):

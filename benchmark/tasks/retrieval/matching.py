@@ -10,15 +10,15 @@ import pandas as pd
 from scipy import sparse
 
 from ....common.errors import CutlineError
-from ....models.base.embedding import unit
 from ....models.zero_shot import ZeroShot
 from ...fitting.external_models import as_scores, copy_if_external, seed_globally
-from ...fitting.inputs import reads_text, text_embeddings
+from ...fitting.inputs import photo_embeddings, reads_text, text_embeddings
 from ...fitting.spec import ModelSpec
 from ...fitting.tuning import Trial, fitted_models, predict, shared_step
 from ..annotation.experiment import Experiment
 from ..photos import TRAIN_AND_DEV
 from .captions import query_likelihood
+from .near_ties import near_ties
 
 WORDS = "entire-caption"
 
@@ -54,18 +54,32 @@ class Matcher:
         seed: int,
     ) -> Matches:
         """Fit on these rows of TRAIN_AND_DEV, and score the pool's photos."""
-        kind = self.spec.input_kind
-        if self.is_encoder and not reads_text(kind):
-            raise CutlineError(f"the encoder {self.spec.encoder} reads no text")
-        inputs = self.data.inputs_of(pool, kind)
         if self.is_encoder:
-            texts = [unit(text_embeddings(kind, self.data.workspace, some.texts)) for some in captions]
-            photos = unit(inputs[:, -texts[0].shape[1] :])  # of several encoders, the last reads the text
-            return iter([(trials[0], [photos @ vectors.T for vectors in texts])])
+            return iter([(trials[0], self._by_cosine(pool, captions))])
+        inputs = self.data.inputs_of(pool, self.spec.input_kind)
         reads_captions = "captions" in inspect.signature(self.spec.cls.predict_scores).parameters
         return (self._by_captions if reads_captions else self._by_words)(
             trials, train, inputs, captions, seed
         )
+
+    def _by_cosine(self, pool: pd.DataFrame, captions: Sequence[Captions]) -> list[np.ndarray]:
+        kind, workspace = self.spec.input_kind, self.data.workspace
+        if not reads_text(kind):
+            raise CutlineError(f"the encoder {self.spec.encoder} reads no text")
+        hashes, paths = pool["sha256"].to_numpy(), pool["path"].to_numpy()
+        rows, texts = pd.factorize(np.array([text for some in captions for text in some.texts], object))
+        rows = rows.reshape(len(captions), -1)
+        photos = photo_embeddings(kind, workspace, [*hashes], [*paths])
+        vectors = text_embeddings(kind, workspace, [*texts])
+        doubtful, their_captions = near_ties(photos @ vectors[rows[0]].T, rows[0])
+        if doubtful.any():
+            again = rows[0][their_captions]
+            photos[doubtful] = photo_embeddings(
+                kind, workspace, [*hashes[doubtful]], [*paths[doubtful]], exact=True
+            )
+            vectors[again] = text_embeddings(kind, workspace, [*texts[again]], exact=True)
+        scores = photos @ vectors.T
+        return [scores[:, columns] for columns in rows]
 
     def _by_captions(
         self,

@@ -52,7 +52,7 @@ class Retrieving(Task[ModelSpec]):
         return choose(names or (["zero-shot"] if encoder else []), len(self.data.release.photos), encoder)
 
     def recipe(self, model: ModelSpec) -> str:
-        return digest(model.cache_key, code_digest(retrieval.__name__, captions.__name__))
+        return digest(model.cache_key, code_digest(retrieval.__name__, Matcher.__module__))
 
     def run(self, model: ModelSpec, tracks: Sequence[Track], seeds: range, cost: Cost) -> Iterator[Scored]:
         (track,), matcher = tracks, Matcher(self.data, model)
