@@ -108,7 +108,7 @@ def test_a_broken_model_is_one_line_and_stops_no_other(tiny):
     with pytest.raises(CutlineError, match="ZeroDivisionError"):
         list(annotate(tiny, tiny / "photos", model=late))
     with pytest.raises(CutlineError, match="ZeroDivisionError"):
-        search(tiny, "sky", model=late)
+        search(tiny, "sky", model=late, encoder="none")
 
 
 def test_output_holds_only_results_and_whole_paths(tiny):
@@ -118,7 +118,7 @@ def test_output_holds_only_results_and_whole_paths(tiny):
     assert len(json.loads(done.stdout)["words"]) == 3
     (folder := tiny / ("f" * 220)).mkdir()
     (folder / "0.jpg").write_bytes(photo_bytes(0))
-    assert str(folder / "0.jpg") in cutline(tiny, "search", "sky", "--folder", folder, *trust).stdout
+    assert str(folder / "0.jpg") in cutline(tiny, "search", "sky", "--folder", folder, "--encoder", "none", *trust).stdout
 
 
 def test_a_sidecar_that_cannot_be_written_does_not_stop_a_folder(tiny):
