@@ -101,17 +101,10 @@ def prune(folder: Path, unused_days: int = KEEP_DAYS) -> None:
             shutil.rmtree(path, ignore_errors=True)
 
 
-def erase(path: Path, groups: Iterable[str] | None = None) -> None:
-    """Overwrite every entry, or those whose key is one of `groups`, a colon and any text.
-
-    The file stays, since another command may have it open.
-    """
-    chosen = None if groups is None else json.dumps(list(groups))
-    where = ":chosen IS NULL OR substr(key, 1, instr(key, ':') - 1) IN (SELECT value FROM json_each(:chosen))"
+def erase(path: Path) -> None:
+    """Overwrite every entry. The file stays, since another command may have it open."""
     with _discard_if_corrupt(path), closing(_connect(path)) as cache:
-        for table in ("entries", "uses"):
-            cache.execute(f"DELETE FROM {table} WHERE {where}", {"chosen": chosen})
-        cache.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        cache.executescript("DELETE FROM entries; DELETE FROM uses; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def forget(folder: Path, hashes: Collection[str]) -> None:

@@ -4,13 +4,12 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from ....common.cache import erase
+from ....common.cache import forget
 from ....common.files import write_atomically
 from ....common.workspace import Workspace
 from ....dataset.archive import ID_DIGITS
 from ...results.records import slug, table_bytes
 from .captioners import BASELINES
-from .prompted import CACHE
 
 
 def forget_captions(workspace: Workspace, sha256s: Collection[str]) -> None:
@@ -20,8 +19,7 @@ def forget_captions(workspace: Workspace, sha256s: Collection[str]) -> None:
     """
     if not sha256s:
         return
-    if (workspace.cache / CACHE).exists():
-        erase(workspace.cache / CACHE, groups=sha256s)
+    forget(workspace.cache, sha256s)
     ids, baselines = {sha256[:ID_DIGITS] for sha256 in sha256s}, set(map(slug, BASELINES))
     for folder in (workspace.results, workspace.thinned):
         for path in sorted(folder.rglob("*.captioning*.photos.parquet")):
