@@ -78,7 +78,11 @@ def test_tagging_and_search_equal_a_local_run(workspace, tmp_path, dask, address
     folder.mkdir()
     for seed in range(3):
         (folder / f"{seed}.jpg").write_bytes(photo_bytes(seed))
-    lines = (("train",), ("annotate", folder), ("search", "cat", "--folder", folder, "--encoder", "none"))
+    lines = (
+        ("train", "--model", "crm"),
+        ("annotate", folder, "--top", "5"),
+        ("search", "cat", "--folder", folder, "--encoder", "none"),
+    )
     spread = []
     for line in lines:
         before = tasks_run(dask[0])

@@ -114,11 +114,14 @@ def test_a_broken_model_is_one_line_and_stops_no_other(tiny):
 def test_output_holds_only_results_and_whole_paths(tiny):
     train(tiny, model="guests:Sparse")
     trust = ("--trust", "guests:Sparse")
-    done = cutline(tiny, "annotate", tiny / "photos/0.jpg", "--format", "jsonl", *trust)
+    done = cutline(tiny, "annotate", tiny / "photos/0.jpg", "--format", "jsonl", "--top", 3, *trust)
     assert len(json.loads(done.stdout)["words"]) == 3
     (folder := tiny / ("f" * 220)).mkdir()
     (folder / "0.jpg").write_bytes(photo_bytes(0))
-    assert str(folder / "0.jpg") in cutline(tiny, "search", "sky", "--folder", folder, "--encoder", "none", *trust).stdout
+    assert (
+        str(folder / "0.jpg")
+        in cutline(tiny, "search", "sky", "--folder", folder, "--encoder", "none", *trust).stdout
+    )
 
 
 def test_a_sidecar_that_cannot_be_written_does_not_stop_a_folder(tiny):
@@ -127,7 +130,7 @@ def test_a_sidecar_that_cannot_be_written_does_not_stop_a_folder(tiny):
     for number, name in enumerate(("a" * 250, "locked", "z")):
         (folder / f"{name}.jpg").write_bytes(photo_bytes(number))
     (folder / "locked.jpg.xmp").touch(0o444)
-    done = cutline(tiny, "annotate", folder, "--format", "xmp", "--trust", "guests:Linear")
+    done = cutline(tiny, "annotate", folder, "--format", "xmp", "--top", 3, "--trust", "guests:Linear")
     assert "too long" in done.stderr and "read-only" in done.stderr
     assert (folder / "locked.jpg.xmp").read_text() == ""
     assert "sky" in (folder / "z.jpg.xmp").read_text()
