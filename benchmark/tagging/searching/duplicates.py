@@ -43,10 +43,10 @@ def find_duplicates(
     for name, sha256 in zip(names, holdings.hashes(names), strict=True):
         if sha256:
             same_bytes.setdefault(sha256, []).append(name)
-        else:
-            log.warning("%s is left out: it cannot be read", holdings.path(name))
     files = {sha256: holdings.path(named[0]) for sha256, named in same_bytes.items()}
     groups = [[name for one in group for name in same_bytes[one]] for group in find_copies(workspace, files)]
+    for name in sorted(set(names).difference(*groups)):
+        log.warning("%s is left out: it cannot be read as a photo", holdings.path(name))
     repeated = [group for group in groups if len(group) > 1]
     hits = iter(photo.hit for photo in holdings.describe([name for group in repeated for name in group]))
     found = [sorted((next(hits) for _ in group), key=_largest_first) for group in repeated]

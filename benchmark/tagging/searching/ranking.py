@@ -69,7 +69,7 @@ class Ranker:
         """The lift from each photo's own caption. It is large only if that has most of the rare words."""
         whole, matches = caption_match(self.library.has, text, self.library.captioned)
         if whole:
-            notes.append(f"Photos whose caption or keywords have these words: {whole:,}.")
+            notes.append(f"Photos whose caption or keywords have all the wanted words: {whole:,}.")
         # Of n photos, chance puts the best k about sqrt(2 ln(n / k)) standard deviations above the average.
         return matches * (CAPTION_MARGIN + np.sqrt(2 * np.log(len(matches) / max(whole, 1))))
 

@@ -179,6 +179,8 @@ def test_near_duplicates_are_listed_with_no_model(tmp_path):
     Image.fromarray(data.chelsea()).save(folder / "cat.jpg")
     Image.fromarray(data.coffee()).save(folder / "coffee.jpg")
     shutil.copy(folder / "cat.jpg", folder / "cat copy.jpg")
-    groups = json.loads(cutline(tmp_path, "search", "--duplicates", "--folder", folder, "--json").stdout)
-    names = [[hit["name"] for hit in group] for group in groups]
+    (folder / "broken.jpg").write_text("no photo")
+    done = cutline(tmp_path, "search", "--duplicates", "--folder", folder, "--json")
+    assert "broken.jpg is left out" in done.stderr
+    names = [[hit["name"] for hit in group] for group in json.loads(done.stdout)]
     assert names == [["cat copy.jpg", "cat.jpg"], ["whole.jpg", "crop.jpg"]]
