@@ -89,7 +89,7 @@ def test_no_folder_is_a_heap():
 
 def test_the_declared_packages_are_the_imported_ones():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    extras = (each for name, each in project["optional-dependencies"].items() if name != "test")
+    extras = (each for name, each in project["optional-dependencies"].items() if name not in ("test", "docs"))
     lines = (line for group in (project["dependencies"], *extras) for line in group)
     declared = {canonicalize_name(Requirement(line).name) for line in lines}
     tops = {used.partition(".")[0] for each in IMPORTS.values() for used in each}
