@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 
 from speed.harness.given import SIZES, Given, column, demo_manifest
-from speed.harness.page import figures_path, write_section
+from speed.harness.page import figures_path, write_page
 from speed.harness.rows import MISSED
 from speed.harness.topics import FOLDER, Topic, find_topics, run_topic
 
@@ -43,19 +43,20 @@ def measure(topics: list[Topic], options: argparse.Namespace) -> list[str]:
     data = f"inputs {data}" + ("" if options.photos else " (the demo's synthetic photos)")
     kept = options.work / hashlib.sha256(photos.read_bytes() + captions.read_bytes()).hexdigest()[:12]
     kept.mkdir(parents=True, exist_ok=True)
-    failed, missed = [], []
+    failed, missed, began = [], [], time.monotonic()
     for topic, size in product(topics, [options.size] if options.size else SIZES):
         print(f"{topic.name}, {size}", flush=True)
         figures, start = figures_path(options.work, topic, size), time.monotonic()
         with tempfile.TemporaryDirectory(prefix="scratch-", dir=options.work) as scratch:
             given = Given(size, photos, captions, options.pages, kept, Path(scratch), options.peers)
             if run_topic(topic, given, data, figures):
-                missed += [row for row in json.loads(figures.read_text())["rows"] if MISSED in row[-1]]
+                missed += [row for row in json.loads(figures.read_text())["rows"] if MISSED in row["target"]]
             else:
                 failed.append(f"{topic.name} ({size})")
         print(f"  {time.monotonic() - start:.0f} s in all", flush=True)
-    for work, input, *_, target in missed:
-        print(f"Below its target: {work}, {input}: {target}")
+    print(f"The run took {(time.monotonic() - began) / 60:.0f} minutes.")
+    for row in missed:
+        print(f"Below its target: {row['work']}, {row['input']}: {row['target']}")
     return failed
 
 
@@ -68,9 +69,7 @@ def main(argv: list[str] | None = None, folder: Path = FOLDER) -> None:
     topics = [known[name] for name in names]
     try:
         if options.write:
-            for topic in topics:
-                written = write_section(options.write, topic, options.work)
-                print(f"{topic.name}: {'written' if written else 'left as it was: run both sizes first'}")
+            write_page(options.write, topics, options.work)
         elif failed := measure(topics, options):
             sys.exit(f"Failed: {', '.join(failed)}")
     except (OSError, ValueError) as error:

@@ -1,9 +1,8 @@
 """Caption analysis.
 
-The captions are synthetic: the given ones, repeated with a serial number that makes each new. Stock spaCy is
-the same model's `nlp.pipe` in one process for each core. Each time is of a fresh process and includes loading
-the model. For the large input, stock spaCy reads 4,000 captions, and only its time after loading is scaled
-up.
+The given captions are repeated, each made distinct. The peer is `nlp.pipe` of the same spaCy model on every
+core, with only its name recogniser. On the large input it reads 4,000 captions, and is scaled. Both times
+include loading the model.
 """
 
 import json
@@ -20,7 +19,6 @@ from speed.harness.given import column
 from speed.timing import timed_command
 
 STOCK_CAPTIONS = 4_000
-STOCK = {"stock": "stock `nlp.pipe`", "ner": "the same with only its recogniser"}
 
 
 def rows(given: Given) -> Iterator[Row]:
@@ -33,10 +31,9 @@ def rows(given: Given) -> Iterator[Row]:
 
     command = sys.executable, "-m", "speed.captions", path
     ours = timed_command(*command, count, "cutline")
-    for way, name in STOCK.items():
-        theirs = timed_command(*command, sample, way)
-        theirs = replace(theirs, wall=theirs.wall + float(theirs.output) * (count / sample - 1))
-        yield Row("`analyze`", f"{count:,} captions", ours, name, theirs, given.pick(None, Target(faster=2)))
+    theirs = timed_command(*command, sample, "spacy")
+    theirs = replace(theirs, wall=theirs.wall + float(theirs.output) * (count / sample - 1))
+    yield Row("`analyze`", f"{count:,} captions", ours, "spaCy", theirs, given.pick(None, Target(faster=2)))
 
 
 def _run(captions: list[str], way: str) -> None:
@@ -50,7 +47,7 @@ def _run(captions: list[str], way: str) -> None:
     import joblib
     import spacy
 
-    nlp = spacy.load(find_model(CaptionSettings()).folder, enable=["ner"] if way == "ner" else [])
+    nlp = spacy.load(find_model(CaptionSettings()).folder, enable=["ner"])
     start = time.perf_counter()
     for doc in nlp.pipe(captions, n_process=joblib.cpu_count()):
         _ = doc.ents

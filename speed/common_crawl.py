@@ -1,11 +1,8 @@
 """Common Crawl.
 
-One WARC file is streamed from a loopback server. It holds the given pages under the addresses in their
-`gold.jsonl`, each made distinct and repeated; without those, synthetic articles, and then there is no peer,
-because Fundus reads only the publishers that it knows. No photo is fetched. Cutline extracts the photos, the
-date and the headline, stores each page and queues its photos; the start of its workers is counted. Fundus
-runs its parser for each publisher, which also extracts the text, and stores nothing; its processes share out
-the file's URLs. Neither's imports are counted in the time.
+One WARC file of the given pages is streamed from loopback, and no photo is fetched. Cutline extracts and
+stores each page. Fundus runs its parser for each publisher and stores nothing. It needs the pages' real
+addresses, from a `gold.jsonl` beside them, and is scaled from the pages that it can read.
 """
 
 import gzip
@@ -42,20 +39,19 @@ def rows(given: Given) -> Iterator[Row]:
     path = given.scratch / "news.warc.gz"
     _write(path, islice(cycle(real or [synthetic]), count))
     cores = given.pick(1, len(os.sched_getaffinity(0)))
-    size = f"{count:,} pages, {path.stat().st_size / 1e6:,.0f} MB, on {cores} core{'s' * (cores > 1)}"
+    size = f"{count:,} pages on {cores} core{'s' * (cores > 1)}"
     with _served(path) as url, one_core() if cores == 1 else nullcontext():
         read_page(*(real or [synthetic])[0][:2], [], None, None)  # for what it imports on first use
         report = SourceReport("speed")
         ours = timed(partial(_read, url, given.scratch / "workspace", report))
         note = f"{report.articles / ours.wall:,.0f} pages a second"
         if not real:
-            yield Row("reading a WARC file", size, ours, note=note)
+            yield Row("`import cc-news`, one file", size, ours, note=note)
             return
         run = replace(given, peers=given.peers.parents[1] / "fundus/bin/python").timed_peer(PEER, url, cores)
     articles, seconds = run.output.split()
     theirs = Timing(float(seconds), run.cpu, run.peak_mb).scaled(report.articles / int(articles))
-    beside = f"Fundus, scaled from the {int(articles):,} that it reads"
-    yield Row("reading a WARC file", size, ours, beside, theirs, Target(faster=2), note)
+    yield Row("`import cc-news`, one file", size, ours, "Fundus", theirs, Target(faster=2), note)
 
 
 def _read(url: str, workspace: Path, report: SourceReport) -> None:

@@ -1,12 +1,7 @@
 """Near-duplicates.
 
-Grouping is timed on the given photos, from their bytes, beside a 64-bit perceptual hash with every pair
-compared. The hash is cheaper and misses most crops: see [Near-duplicates](duplicates.md).
-
-For the search, up to 250 of the given photos and three synthetic altered copies of each are hidden among the
-signatures of the synthetic archive that is built at ten times the paper's size. The originals are the oldest
-photos and the copies the newest, which is the hardest order. A copy is found if the search pairs it with its
-original, and their pixels then agree.
+Grouping reads the given photos. The perceptual hash is cheaper, but misses most crops. For the search, 250
+photos and three synthetic copies of each are hidden among synthetic signatures.
 """
 
 import io
@@ -62,8 +57,8 @@ def _search(given: Given, originals: list[bytes], photos: int) -> Row:
     shares = dict(zip(COPIES, np.reshape(joined, (len(COPIES), -1)).mean(axis=1).tolist(), strict=True))
     aims = {f"{least:.0%} of {kind}": shares[kind] >= least for kind, (_, least) in COPIES.items()}
     said = ", ".join(f"{share:.1%} of {kind}" for kind, share in shares.items())
-    note = f"{len(found[0]):,} pairs to compare; finds {said}"
-    return Row("search for candidates", f"{photos:,} photos", timing, target=Target(also=aims), note=note)
+    size, target = f"{photos:,} photos", Target(also=aims)
+    return Row("searching an archive for copies", size, timing, target=target, note=f"finds {said}")
 
 
 def _signatures(workspace: Workspace) -> np.ndarray:

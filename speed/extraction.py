@@ -1,10 +1,7 @@
 """Extraction.
 
-The pages are the given ones, or else synthetic articles of 300 kB, held in memory. Times are for one page on
-one core. Cutline and the bare parse get the quickest of three passes; the peers, whose import is not counted,
-get one pass after one page to warm up. trafilatura runs in its fast mode, with images and metadata, and
-newspaper4k without fetching images. A page in a language for which newspaper4k lacks a tokenizer counts only
-until it fails.
+Times are for one of the given pages on one core, from memory. trafilatura runs in its fast mode, with images
+and metadata. newspaper4k fetches no image.
 """
 
 import gzip
@@ -16,7 +13,7 @@ import lxml.html
 from cutline.crawler import extract
 from speed.harness import Given, Row, Target
 from speed.newswire import caption, page_template
-from speed.timing import Timing, timed, timed_cutline
+from speed.timing import Timing, timed
 
 URL = "https://news.example/2024/story"
 PEER = Path(__file__).parent / "peers" / "extractors.py"
@@ -31,7 +28,7 @@ def rows(given: Given) -> Iterator[Row]:
     def each(read: Callable[[bytes], object]) -> Timing:
         return timed(lambda: [read(page) is None for page in pages], 3).scaled(1 / len(pages))
 
-    size = f"one of {len(pages)} pages, {sum(map(len, pages)) / len(pages) / 1000:.0f} kB on average"
+    size = f"one of {len(pages)} pages"
     ours, bare = each(lambda page: extract(page, URL)), each(lxml.html.document_fromstring)
     target = Target(also={"within 4x": ours.wall <= 4 * bare.wall})
     yield Row("`extract`", size, ours, "a bare lxml parse", bare, given.pick(None, target))
@@ -39,9 +36,6 @@ def rows(given: Given) -> Iterator[Row]:
         run = given.timed_peer(PEER, library, folder)
         theirs = Timing(float(run.output), run.cpu, run.peak_mb).scaled(1 / len(pages))
         yield Row("`extract`", size, ours, name, theirs, Target(faster=2))
-    page = given.pick(min, max)(folder.iterdir(), key=lambda path: path.stat().st_size)
-    command = timed_cutline(given.scratch, "extract", page, repeats=2)
-    yield Row("`cutline extract`", f"one page of {page.stat().st_size / 1000:,.0f} kB", command)
 
 
 def _pages(given: Given) -> list[bytes]:

@@ -1,16 +1,10 @@
-"""Opening photos, and their features.
+"""Features.
 
-Times are for one photo on one core. The photos are resized to 192 by 128 pixels, as Corel5k's are, or to
-3,000 by 2,000, and saved as JPEG. The large ones are opened as the models open them, at a reduced size.
-
-The baseline for the grid is scikit-image's `gabor`, `rgb2lab` and `canny` at 160 pixels. That for regions is
-its `slic` (100 segments) and `cut_normalized` at 192 pixels. Pillow shrinks the photo for both, and they are
-timed on fewer photos.
+Times are for one photo on one core. The peer for the grid is scikit-image's `gabor`, `rgb2lab` and `canny`,
+and for regions its `slic` and `cut_normalized`, on a photo of the size that Cutline works at.
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,7 +14,7 @@ from skimage.graph import cut_normalized, rag_mean_color
 from skimage.segmentation import slic
 
 from cutline.dataset import open_photo
-from cutline.models import grid_features, segment, segment_features
+from cutline.models import grid_features, segment
 from cutline.models.features.grid import MIN_SIDE
 from speed.harness import Given, Row, Target
 from speed.timing import Timing, timed_each
@@ -50,11 +44,6 @@ def skimage_segment(image: np.ndarray) -> np.ndarray:
     return cut_normalized(pieces, rag_mean_color(image, pieces, mode="similarity"), rng=0)
 
 
-def pillow_open(path: Path) -> np.ndarray:
-    with Image.open(path) as image:
-        return np.asarray(image.convert("RGB"))
-
-
 def each(work: Callable[[Any], object], items: list[Any], repeats: int = 2) -> Timing:
     return timed_each(lambda some: [work(item) is None for item in some], items, repeats)
 
@@ -65,13 +54,8 @@ def rows(given: Given) -> Iterator[Row]:
         paths.append(given.scratch / f"{len(paths)}.jpg")
         ImageOps.fit(Image.fromarray(open_photo(source)), size).save(paths[-1], quality=90)
     pixels = "{:,} by {:,} pixels".format(*size)
-    reduced, plain = partial(open_photo, min_side=MIN_SIDE), each(pillow_open, paths)
-    yield Row("`open_photo`", pixels, each(open_photo, paths), "Pillow", plain)
-    yield Row(f"`open_photo`, `min_side={MIN_SIDE}`", pixels, each(reduced, paths), "Pillow", plain)
-
-    photos = list(map(reduced, paths))
+    photos = [open_photo(path, min_side=MIN_SIDE) for path in paths]
     grid, regions = each(skimage_grid, photos[:5], 1), each(skimage_segment, photos[:10], 1)
     ours = each(grid_features, photos)
     yield Row("`grid_features`", pixels, ours, "scikit-image", grid, Target(faster=40))
     yield Row("`segment`", pixels, each(segment, photos), "scikit-image", regions, Target(faster=8))
-    yield Row("`segment_features`", pixels, each(segment_features, photos))

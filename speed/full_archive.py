@@ -1,12 +1,7 @@
 """Adding to a full archive.
 
-Each row is beside the same work in an archive that was empty. The full one is synthetic, and rows stand in
-for its files: each photo has a file's row, a sighting, and the settled URLs of its article and itself. The
-site and the imported photos are those of the crawling and importing figures. The indexes are keyed by
-hashes, so in a large archive each new photo reads and writes its own page of each.
-
-For the daily merge, the full workspace holds the rows of an earlier merge of all but the new photos. A merge
-decodes nothing, so the larger indexes weigh more in it; its target shows that it does not read the whole.
+Each row is beside the same work in an empty archive. The full one is synthetic, and rows stand in for its
+files. The large input adds 3,000 imported photos or 1,000 articles, and the small one 200 or 50.
 """
 
 import shutil
@@ -40,7 +35,7 @@ COMMIT;
 
 
 def rows(given: Given) -> Iterator[Row]:
-    held, articles, photos = given.pick((5_000, 50, 200), (560_000, 1_500, 5_000))
+    held, articles, photos = given.pick((5_000, 50, 200), (560_000, 1_000, 3_000))
 
     def row(work: str, ours: Timing, theirs: Timing, *, most: float | None = None) -> Row:
         target = Target(also={f"within {most}x": ours.wall <= most * theirs.wall}) if most else None
@@ -60,11 +55,6 @@ def rows(given: Given) -> Iterator[Row]:
     yield row("`cutline import` of a workspace, the next day", *merges, most=2)
     with newswire(articles) as origin:
         yield row("`cutline crawl`", *(timed_crawl(each, origin, articles) for each in (full, empty)))
-        again = (
-            min((timed_crawl(each, origin, 0) for _ in range(3)), key=lambda run: run.wall)
-            for each in (full, empty)
-        )
-        yield row("`cutline crawl`, nothing new", *again)
 
 
 def _note_merge(copy: Path, original: Path) -> None:

@@ -1,9 +1,7 @@
 """Importing.
 
-The input is synthetic: the given photos and captions, repeated, each file made distinct by a trailer and read
-from the page cache. The plain script takes one photo at a time: it hashes it, decodes it with Pillow, writes
-it durably and commits a row to SQLite. At the large size it takes a fifth of the photos, and its time is
-multiplied by five; its start-up is not counted. Merging is beside `cp -r` and `sync` of the same archive.
+The given photos are repeated, each file made distinct. The plain script hashes a photo, decodes it, writes
+it durably and commits a row to SQLite. On the large input it takes a fifth of the photos, and is scaled.
 """
 
 import csv
@@ -19,10 +17,9 @@ from pathlib import Path
 from PIL import Image
 
 from cutline.common.files import write_atomically
-from cutline.dataset import import_path
 from speed.harness import Given, Row, Target
 from speed.harness.given import column
-from speed.timing import Timing, timed, timed_command, timed_cutline
+from speed.timing import Timing, timed, timed_cutline
 
 
 def rows(given: Given) -> Iterator[Row]:
@@ -33,13 +30,6 @@ def rows(given: Given) -> Iterator[Row]:
     ours = timed_import(root / "first", manifest, count)
     rate, target = f"{count / ours.wall:,.0f} photos a second", given.pick(None, Target(faster=2))
     yield Row("`cutline import` of a manifest", size, ours, "plain script", plain, target, rate)
-    yield Row(
-        "`import_path`, the same manifest again", size, timed(lambda: import_path(root / "first", manifest))
-    )
-
-    copied = timed_command("cp", "-r", root / "first" / "archive", root / "copy") + timed(os.sync)
-    merged = timed_import(root / "second", root / "first", count)
-    yield Row("`cutline import` of a workspace", size, merged, "`cp -r` and `sync`", copied)
 
 
 def timed_import(workspace: Path, path: Path, new: int) -> Timing:

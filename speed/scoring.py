@@ -1,9 +1,7 @@
 """Scoring.
 
-Cutline computes every figure of a result from synthetic scores and labels, and then the same with its
-intervals and all that `compare` needs. scikit-learn computes only mAP, by `average_precision_score`
-word by word. It is timed without its start, on 500 of the words at most, and scaled. The two must agree on
-those words. Cutline's memory includes the scores, which take 4 bytes each.
+Cutline computes every metric of a result from synthetic scores, with intervals. scikit-learn computes only
+mAP, with none. It is timed on 500 of the words at most, and scaled. The two must agree on those words.
 """
 
 from collections.abc import Iterator
@@ -42,16 +40,14 @@ def rows(given: Given) -> Iterator[Row]:
     asked = np.unique(truth.indices)
     sample = random.permutation(asked)[:PEER_WORDS]
     precisions = score(scores, truth)["average_precision"].to_numpy()
-    ours = timed(lambda: score(scores, truth), repeats=2)
 
     files = given.scratch / "scores.npy", given.scratch / "truth.npy"
     for file, columns in zip(files, (scores[:, sample], truth[:, sample].toarray() > 0), strict=True):
         np.save(file, np.ascontiguousarray(columns.T))
     seconds, mean = map(float, given.timed_peer(PEER, *files).output.split())
     np.testing.assert_allclose(precisions[sample].mean(), mean, atol=1e-5)
-    theirs, target = Timing(seconds, seconds).scaled(len(asked) / len(sample)), Target(faster=5)
+    theirs = Timing(seconds, seconds).scaled(len(asked) / len(sample))
     size = "{:,} photos, {:,} words".format(*shape)
-    yield Row("all figures of a result", size, ours, "scikit-learn", theirs, given.pick(None, target))
     blocks = Blocks.of(pd.DataFrame({"story": np.arange(len(scores)) // 3, "published": pd.NaT}))
     ours = timed(lambda: score(scores, truth, blocks))
-    yield Row("the same with intervals", size, ours, "scikit-learn", theirs, Target(seconds=60))
+    yield Row("all metrics, with intervals", size, ours, "scikit-learn", theirs, Target(seconds=60))

@@ -1,13 +1,8 @@
 """Exporting and hydrating.
 
-The release is built from a synthetic archive, and exports are beside a bare copy of its files. For `hydrate`,
-its photos are served from loopback with no delay, by a process on the same cores. Whole commands are timed.
-
-img2dataset gets the cheapest of the settings that were tried for the same job: 2 processes with a shard each,
-4 threads, the original bytes in Parquet files, SHA-256 verified, and no EXIF. It reads no robots.txt and does
-not wait for the disk, both of which `hydrate` does. By default it also resizes each photo and verifies
-nothing; at the large size that run takes a tenth of the photos, and its time beyond that of a one-photo run
-is multiplied by ten.
+The release is synthetic, and `hydrate` fetches it from loopback with no delay. img2dataset has the cheapest
+settings that were found for the same job: 2 processes, 4 threads, the original bytes and verified hashes. It
+reads no robots.txt and does not wait for the disk.
 """
 
 import json
@@ -16,7 +11,6 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -25,15 +19,12 @@ import pyarrow.parquet as pq
 from joblib.externals.loky import get_reusable_executor
 
 from cutline.common.files import file_sha256
-from cutline.crawler import fetch_wanted
-from cutline.dataset import Archive, Release, export, load
-from cutline.dataset.hydration import Hydration
+from cutline.dataset import Archive, Release, load
 from cutline.dataset.releases import release_names
-from speed.crawl import extrapolated
 from speed.harness import Given, Row, Target
 from speed.newswire import photo_host
 from speed.synthetic import make_archive
-from speed.timing import Timing, timed, timed_cutline
+from speed.timing import Timing, timed_command, timed_cutline
 
 PEER = Path(__file__).parent / "peers" / "download.py"
 SAME_JOB = {
@@ -66,12 +57,13 @@ def _stop_workers() -> None:
 
 def _exports(release: Release, root: Path) -> Iterator[Row]:
     size = f"{len(release.photos):,} photos"
-    copied = timed(partial(shutil.copytree, release.workspace.archive / "photos", root / "copy"))
+    copied = timed_command("cp", "-r", release.workspace.photos, root / "copy")
     shutil.rmtree(root / "copy")
-    for format in ("imagefolder", "webdataset", "csv"):
-        timing = timed(partial(export, release, root / format, format))
+    for format in ("imagefolder", "webdataset", "mteb", "clip-benchmark", "lmms-eval"):
+        timing = timed_cutline(release.workspace, "export", root / format, "--format", format)
         shutil.rmtree(root / format)
-        yield Row(f"`export` as {format}", size, timing, "copying the files", copied)
+        beside = ("`cp -r`", copied) if format == "imagefolder" else ()
+        yield Row(f"`cutline export` as {format}", size, timing, *beside)
     timing = timed_cutline(release.workspace, "export", root / "urls", "--format", "urls")
     yield Row("`cutline export` as urls", size, timing)
 
@@ -98,29 +90,9 @@ def _hydration(given: Given, folder: Path, photos: pd.DataFrame) -> Iterator[Row
     ours = timed_cutline(reader, "hydrate", folder, *options)
     with Archive(reader) as archive:
         assert len(archive.photos()) == count, ours.output
-    again = timed_cutline(reader, "hydrate", folder, *options)
 
     theirs = img2dataset(given, photos, SAME_JOB | {"number_sample_per_shard": math.ceil(count / 2)})
-    rates = f"{count / ours.wall:,.0f} photos a second against {count / theirs.wall:,.0f}"
-    target = Target(faster=0.8)
-    yield Row(
-        "`cutline hydrate`", size, ours, "img2dataset, same job", theirs, given.pick(None, target), rates
-    )
-
-    plain = photos.drop(columns="sha256")
-    default = img2dataset(given, sample := plain[: given.pick(count, count // 10)], {})
-    if given.large:
-        default = extrapolated(img2dataset(given, plain[:1], {}), default, count / len(sample))
-    yield Row("`cutline hydrate`", size, ours, "img2dataset, default settings", default)
-    yield Row("`cutline hydrate`, nothing absent", size, again)
-
-    workspace = given.scratch / "in-process"
-    source = Hydration(workspace, folder).source
-    yield Row(
-        "`fetch_wanted`",
-        size,
-        timed(partial(fetch_wanted, workspace, delay=0, allow=["127.0.0.1"], source=source)),
-    )
+    yield Row("`cutline hydrate`", size, ours, "img2dataset", theirs, given.pick(None, Target(faster=0.8)))
 
 
 def img2dataset(given: Given, photos: pd.DataFrame, options: Mapping[str, object]) -> Timing:

@@ -60,7 +60,7 @@ def make_stand_in_archive(root: Path, manifest: Path, captions: Path, photos: in
 def _write_photos(workspace: Workspace, manifest: Path, photos: int) -> Iterator[Sent]:
     real = dict(write_photos(workspace, layers_of(manifest, RESENT_SIDE), range(0, photos, RESENT_EVERY)))
     hashes = [file.sha256 for files in real.values() for file in files]
-    _fill(signature_cache(workspace), dict(zip(hashes, sign(workspace, hashes), strict=True)))
+    fill(signature_cache(workspace), dict(zip(hashes, sign(workspace, hashes), strict=True)))
 
     work, count = partial(_pictures, layers_of(manifest, SMALL.width)), math.ceil(photos / len(SYMMETRIES))
     batches = map_batches(work, range(photos, photos + count), description="Making spots", batch_size=1000)
@@ -75,7 +75,7 @@ def _write_photos(workspace: Workspace, manifest: Path, photos: int) -> Iterator
             file = write_file(workspace, pictures[number % count] + number.to_bytes(8), SMALL)
             values[file.sha256] = np.array([(file.sha256, False, False, table[number])], VIEW).tobytes()
             yield number, [file]
-        _fill(signature_cache(workspace), values)
+        fill(signature_cache(workspace), values)
 
 
 def _pictures(layers: np.ndarray, seeds: Sequence[int]) -> list[tuple[bytes, np.ndarray]]:
@@ -111,9 +111,9 @@ def _fill_captions(workspace: Workspace, path: Path, captions: SyntheticCaptions
     with Archive(workspace) as archive:
         rows = archive.db.execute("SELECT row, caption FROM sightings")
         while chunk := rows.fetchmany(CHUNK):
-            _fill(path, {text_key(caption): captions[row][1].to_bytes() for row, caption in chunk})
+            fill(path, {text_key(caption): captions[row][1].to_bytes() for row, caption in chunk})
 
 
-def _fill(path: Path, values: Mapping[str, bytes]) -> None:
+def fill(path: Path, values: Mapping[str, bytes]) -> None:
     for _ in cached(path, list, values, description="Filling the cache", batch_size=CHUNK, local=True):
         pass

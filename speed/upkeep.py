@@ -1,9 +1,7 @@
 """Upkeep.
 
-The archive for `status`, `remove` and `Archive.photos` has synthetic rows and no photo files: 50 sources over
-a year. `remove` takes down one source. `verify` reads files of random bytes from the page cache, as
-`sha256sum` does. `sources check` tries the demo's newsroom on loopback, with no delay. `schedule` prints its
-cron line.
+The archive for `status` and `remove` has synthetic rows of 50 sources over a year, and no files. `verify`
+reads files of random bytes. `sources check` tries the demo's newsroom with no delay.
 """
 
 import hashlib
@@ -17,7 +15,7 @@ from cutline.dataset.archive import Sighting, StoredFile
 from cutline.dataset.images import PhotoInfo
 from cutline.workflows import newsroom
 from speed.harness import Given, Row, Target
-from speed.timing import timed, timed_command, timed_cutline
+from speed.timing import timed_command, timed_cutline
 
 SOURCES = 50
 DAYS = 365
@@ -42,15 +40,10 @@ INSERT INTO runs (source, started_at, finished_at, failure, articles, photos, wa
 
 
 def settings(given: Given, root: Path) -> Iterator[Row]:
-    if not given.large:  # these have no input that grows
+    if not given.large:  # it has no input that grows
         yield Row(
             "`cutline --help`", "", timed_cutline(root, "--help", repeats=5), target=Target(seconds=0.3)
         )
-        yield Row("`cutline init`", "", timed_cutline(root, "init"))
-        yield Row("`cutline schedule`", "", timed_cutline(root, "schedule", "--cron", repeats=3))
-    urls = [f"https://news{n}.example/" for n in range(given.pick(5, 1000))]
-    yield Row("`cutline sources add`", f"{len(urls):,} sources", timed_cutline(root, "sources", "add", *urls))
-    yield Row("`cutline sources list`", f"{len(urls):,} sources", timed_cutline(root, "sources", "list"))
     articles = given.pick(5, 100)
     with newsroom.serve(newsroom.synthetic_stories()) as site:
         check = timed_cutline(root, "sources", "check", site, "--articles", articles, "--delay", 0)
@@ -64,10 +57,9 @@ def records(given: Given, root: Path) -> Iterator[Row]:
         archive.db.executescript(f"BEGIN; {_ROWS.format(photos=photos)} COMMIT;")
     size = f"{photos:,} photos"
     yield Row("`cutline status`", size, timed_cutline(root, "status", repeats=3), target=Target(seconds=1))
-    with Archive(root) as archive:
-        archive.photos(cutoff=1)  # imports pandas
-        yield Row("`Archive.photos`", size, timed(archive.photos))
-    yield Row("`cutline remove`", size, timed_cutline(root, "remove", "--source", "https://news0.example/"))
+    yield Row(
+        "`cutline remove --source`", size, timed_cutline(root, "remove", "--source", "https://news0.example/")
+    )
 
 
 def hashes(given: Given, root: Path) -> Iterator[Row]:
@@ -81,7 +73,7 @@ def hashes(given: Given, root: Path) -> Iterator[Row]:
             archive.add(file, Sighting(source="synthetic"))
     ours, photos = timed_cutline(root, "verify", repeats=2), root / "archive" / "photos"
     theirs = timed_command("find", photos, "-type", "f", "-exec", "sha256sum", "{}", "+")
-    yield Row("`cutline verify`", f"{files:,} files of {FILE_BYTES // 1000} kB", ours, "`sha256sum`", theirs)
+    yield Row("`cutline verify`", f"{files:,} photos", ours, "`sha256sum`", theirs)
 
 
 def rows(given: Given) -> Iterator[Row]:

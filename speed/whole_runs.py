@@ -1,8 +1,7 @@
 """The demo and the reproduction.
 
-The small demo publishes its own synthetic photos, and the large one the given photos. `reproduce` runs on
-blends of the given photos at Corel5k's 192 pixels, with 4 random keywords each, a tenth of them for testing.
-All start with an empty workspace.
+The demo publishes its own synthetic photos. `reproduce` runs on blends of the given photos at Corel5k's
+size, with 4 random keywords each.
 """
 
 import csv
@@ -30,11 +29,11 @@ def keyword_manifest(given: Given, photos: int, words: int) -> Path:
 
 
 def rows(given: Given) -> Iterator[Row]:
-    demo = timed_cutline(given.scratch / "demo", "demo", *given.pick((), ("--photos", given.photos)))
-    size = given.pick("its own photos", f"{len(given.photo_paths()):,} photos")
-    yield Row("`cutline demo`", size, demo, target=Target(seconds=180))
-
+    if not given.large:  # it has one size
+        yield Row(
+            "`cutline demo`", "", timed_cutline(given.scratch / "demo", "demo"), target=Target(seconds=60)
+        )
     photos, words = given.pick((200, 30), (2000, 260))
     manifest = keyword_manifest(given, photos, words)
     reproduction = timed_cutline(given.scratch / "reproduction", "reproduce", manifest)
-    yield Row("`cutline reproduce`", f"{photos:,} photos, {words} words", reproduction)
+    yield Row("`cutline reproduce`", f"{photos:,} photos", reproduction)

@@ -1,49 +1,61 @@
-"""Writing the topics' saved figures into the page of the manual."""
+"""Writing the topics' saved figures into the page of the manual: one table, and each topic's method."""
 
 import json
 import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .given import SIZES
-from .rows import COLUMNS
 from .topics import Topic
 
-ALIGNMENT = "|---|---|--:|--:|--:|---|--:|--:|---|"
+HEAD = """| what you wait for | small input | large input | peak | beside | ratio | target |
+|---|--:|--:|--:|---|--:|---|"""
+
+Cells = dict[str, str]
 
 
 def figures_path(work: Path, topic: Topic, size: str) -> Path:
     return work / "figures" / f"{topic.name}-{size}.json"
 
 
-def write_section(page: Path, topic: Topic, work: Path) -> bool:
-    """Replace the topic's section, or add it at the end. Does nothing unless both sizes have figures."""
-    paths = [figures_path(work, topic, size) for size in SIZES]
-    if not all(path.exists() for path in paths):
-        return False
-    runs = [json.loads(path.read_text()) for path in paths]
-    start, end = f"<!-- {topic.name} -->", f"<!-- /{topic.name} -->"
-    settings = " and on ".join(dict.fromkeys(run["setting"] for run in runs))
-    parts = [
-        f"{start}\n## {topic.title}",
-        topic.method,
-        _table([row for run in runs for row in run["rows"]]),
-        f"`TOPICS={topic.name}`, on {settings}.\n{end}",
-    ]
-    section, text = "\n\n".join(filter(None, parts)), page.read_text(encoding="utf-8")
-    text, found = re.subn(f"{start}.*?{end}", lambda _: section, text, flags=re.DOTALL)
-    page.write_text(text if found else f"{text}\n{section}\n", encoding="utf-8")
-    return True
+def write_page(page: Path, topics: Sequence[Topic], work: Path) -> None:
+    """Replace the page's table and methods. Every topic must have been run at both sizes."""
+    table, settings = [HEAD], []
+    for topic in topics:
+        paths = [figures_path(work, topic, size) for size in SIZES]
+        if not all(path.exists() for path in paths):
+            raise ValueError(f"the topic {topic.name} has no figures for both sizes; run it first")
+        small, large = (json.loads(path.read_text()) for path in paths)
+        settings += [small["setting"], large["setting"]]
+        table += [f"| **{topic.title}** |{' |' * 6}", *_lines(small["rows"], large["rows"])]
+    parts = {
+        "table": f"Measured on {' and on '.join(dict.fromkeys(settings))}.\n\n" + "\n".join(table),
+        "methods": "\n".join(f"- **{t.title}** (`{t.name}`). {' '.join(t.method.split())}" for t in topics),
+    }
+    text = page.read_text(encoding="utf-8")
+    for name, part in parts.items():
+        if not (old := re.search(f"<!-- {name} -->(.*)<!-- /{name} -->", text, re.DOTALL)):
+            raise ValueError(f"{page} has no place marked <!-- {name} -->")
+        text = f"{text[: old.start(1)]}\n{part}\n\n{text[old.end(1) :]}"
+    page.write_text(text, encoding="utf-8")
 
 
-def _table(rows: list[list[str]]) -> str:
-    """The small and the large row of one piece of work stand together."""
+def _lines(small: list[Cells], large: list[Cells]) -> Iterator[str]:
+    """One line for each piece of work and its peer, with both sizes."""
+    sizes = [{(row["work"], row["beside"]): row for row in rows} for rows in (small, large)]
+    for work, beside in {**sizes[1], **sizes[0]}:
+        pair = [rows.get((work, beside), {}) for rows in sizes]
+        last, times = pair[1] or pair[0], [_time(row) if row else "" for row in pair]
+        ratios = ", ".join(row["ratio"] for row in pair if row.get("ratio"))
+        aims = "; ".join(dict.fromkeys(_aims(pair)))
+        named = f"{work} ({last['note']})" if last["note"] else work
+        cells = named, *times, last["peak"], beside, ratios, aims
+        yield f"| {' | '.join(cell.replace('|', '&#124;') for cell in cells)} |"
 
-    def work(row: list[str]) -> str:
-        return row[0].partition(" (")[0]
 
-    order = list(dict.fromkeys(map(work, rows)))
-    rows = sorted(rows, key=lambda row: order.index(work(row)))
-    head, *body = (
-        f"| {' | '.join(cell.replace('|', '&#124;') for cell in row)} |" for row in [COLUMNS, *rows]
-    )
-    return "\n".join([head, ALIGNMENT, *body])
+def _time(row: Cells) -> str:
+    return f"{row['input']}: **{row['time']}**" if row["input"] else f"**{row['time']}**"
+
+
+def _aims(pair: list[Cells]) -> list[str]:
+    return [aim for row in pair if row.get("target") for aim in row["target"].split("; ")]

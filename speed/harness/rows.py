@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from speed.timing import Timing
 
-COLUMNS = ("work", "input", "time", "CPU", "peak", "beside", "its time", "ratio", "target")
 MISSED = "**missed**"
 
 
@@ -42,20 +41,22 @@ class Row:
             aims[memory(target.mb)] = 0 < self.ours.peak_mb <= target.mb
         return aims | dict(target.also)
 
-    def cells(self) -> list[str]:
-        """The row's text under each of COLUMNS."""
+    def cells(self) -> dict[str, str]:
+        """The row as text. The page shows some of it, and a run prints all."""
         theirs = self.theirs
-        return [
-            f"{self.work} ({self.note})" if self.note else self.work,
-            self.input,
-            duration(self.ours.wall),
-            duration(self.ours.cpu),
-            memory(self.ours.peak_mb),
-            f"{self.beside} ({memory(theirs.peak_mb)})" if theirs and theirs.peak_mb else self.beside,
-            duration(theirs.wall) if theirs else "",
-            f"{_rounded(self.ratio)}x" if self.ratio else "",
-            "; ".join(f"{aim}: {'met' if met else MISSED}" for aim, met in self.aims().items()),
-        ]
+        return {
+            "work": self.work,
+            "input": self.input,
+            "time": duration(self.ours.wall),
+            "CPU": duration(self.ours.cpu),
+            "peak": memory(self.ours.peak_mb),
+            "note": self.note,
+            "beside": self.beside,
+            "its time": duration(theirs.wall) if theirs else "",
+            "its peak": memory(theirs.peak_mb) if theirs else "",
+            "ratio": f"{_rounded(self.ratio)}x" if self.ratio else "",
+            "target": "; ".join(f"{aim}: {'met' if met else MISSED}" for aim, met in self.aims().items()),
+        }
 
 
 def duration(seconds: float) -> str:

@@ -16,9 +16,14 @@ from pathlib import Path
 import psutil
 
 from .given import Given
-from .rows import COLUMNS
 
 FOLDER = Path(__file__).parent.parent
+# The order of the page, which follows a photo through Cutline. Any other topic comes after these.
+ORDER = (
+    *("paper", "crawl", "extraction", "common_crawl", "importing", "full_archive", "captions"),
+    *("duplicates_at_scale", "features", "models", "embedding", "harnesses", "captioning", "scoring"),
+    *("results", "at_scale", "sharing", "search", "tagging"),
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Topic:
 def find_topics(folder: Path = FOLDER) -> dict[str, Topic]:
     """The modules that define `rows`, by name. None is imported."""
     topics = {}
-    for path in sorted(folder.glob("*.py")):
+    for path in sorted(folder.glob("*.py"), key=lambda path: ((*ORDER, path.stem).index(path.stem), path)):
         source = path.read_text(encoding="utf-8")
         if re.search(r"^def rows\(", source, re.MULTILINE):
             title, _, method = (ast.get_docstring(ast.parse(source)) or path.stem).partition("\n")
@@ -65,10 +70,9 @@ def _run() -> None:
     table = []
     for row in importlib.import_module(topic.module).rows(given):
         table.append(cells := row.cells())
-        rest = ", ".join(
-            f"{name} {cell}" for name, cell in list(zip(COLUMNS, cells, strict=True))[2:] if cell
-        )
-        print(f"  {cells[0]}, {cells[1]}: {rest}".replace("`", ""), flush=True)
+        work, input, *rest = cells.items()
+        said = ", ".join(f"{name} {cell}" for name, cell in rest if cell)
+        print(f"  {work[1]}, {input[1]}: {said}".replace("`", ""), flush=True)
     figures.parent.mkdir(parents=True, exist_ok=True)
     figures.write_text(
         json.dumps(

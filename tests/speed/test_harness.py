@@ -20,15 +20,16 @@ def rows(given):
     (given.kept / given.size).touch()
     yield Row("`sum`", given.pick("few", "many"), Timing(2, 1, 50), "a loop", Timing(5, 5), Target(2, 1))
 '''
+PAGE = "Before\n<!-- table -->\nstale\n<!-- /table -->\n<!-- methods --><!-- /methods -->\nAfter\n"
 BROKEN = "def rows(given):\n    raise KeyError\n"
 
 
-def test_a_failed_topic_fails_the_run_and_the_others_reach_the_page(tmp_path, monkeypatch, capsys):
+def test_a_failed_topic_fails_the_run_and_keeps_the_page_from_being_written(tmp_path, monkeypatch, capsys):
     (folder := tmp_path / "trial_topics").mkdir()
     (folder / "broken.py").write_text(BROKEN)
     (folder / "good.py").write_text(GOOD)
     (manifest := tmp_path / "manifest.csv").write_text("image,caption\na.jpg,A cat.\n")
-    (page := tmp_path / "page.md").write_text("Before\n<!-- good -->\nstale\n<!-- /good -->\nAfter\n")
+    (page := tmp_path / "page.md").write_text(PAGE)
     monkeypatch.syspath_prepend(tmp_path)
     work = ["--work", str(tmp_path / "work")]
 
@@ -37,12 +38,16 @@ def test_a_failed_topic_fails_the_run_and_the_others_reach_the_page(tmp_path, mo
     assert "Below its target: `sum`, many" in capsys.readouterr().out
     assert {path.name for path in tmp_path.glob("work/*/*") if not path.suffix} == {"small", "large"}
 
-    main([*work, "--write", str(page)], folder)
+    with pytest.raises(SystemExit):
+        main([*work, "--write", str(page)], folder)
+    assert "broken has no figures" in capsys.readouterr().err and page.read_text() == PAGE
+
+    main(["good", *work, "--write", str(page)], folder)
     text = page.read_text()
-    assert text.startswith("Before\n<!-- good -->\n## Sums\n\nThe method.\n")
-    assert text.endswith("<!-- /good -->\nAfter\n")
-    assert "| `sum` | few | 2 s | 1 s | 50 MB | a loop | 5 s | 2.5x | 2x: met; 1 s: **missed** |" in text
-    assert "| many |" in text and "stale" not in text and "broken" not in text
+    assert text.startswith("Before\n<!-- table -->\nMeasured on") and "stale" not in text
+    assert text.endswith("- **Sums** (`good`). The method.\n\n<!-- /methods -->\nAfter\n")
+    line = "| `sum` | few: **2 s** | many: **2 s** | 50 MB | a loop | 2.5x, 2.5x | 2x: met; 1 s: **missed** |"
+    assert line in text
 
 
 def test_a_target_without_its_measurement_is_missed():
