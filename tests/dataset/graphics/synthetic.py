@@ -1,28 +1,47 @@
 """Synthetic graphics, and photographs dressed as publishers dress them, to train on.
 
-Each function draws from a `random.Random`; `photo()` gives a real photograph.
+Each function draws from a `random.Random`; `photo()` gives a real photograph. `FONT_FOLDERS` must hold the
+brands' marks in SimpleIcons.ttf, from simpleicons.org, and these Debian packages:
+fonts-{bebas-neue,cabin,dancingscript,dejavu,league-spartan,liberation,lobster,noto-color-emoji,roboto-unhinted}
 """
 
 import string
 from functools import cache
 from pathlib import Path
 
-import matplotlib
 import numpy as np
+from fontTools.ttLib import TTFont
 from PIL import Image, ImageChops, ImageDraw, ImageEnhance, ImageFilter, ImageFont, ImageOps
 
 SIZES = [(400, 225), (400, 225), (400, 266), (400, 300), (320, 320), (280, 380)]
-FONT_FOLDERS = [Path(matplotlib.get_data_path()) / "fonts", Path("/usr/share/fonts")]
+FONT_FOLDERS = [Path("/usr/share/fonts")]
+TYPEFACES = ("Bebas", "Cabin", "Dancing", "DejaVuS", "League", "Liberation", "lobster", "Roboto")
+EMOJI_SIZE = 109  # the only one that the font has
 
 
 @cache
-def font_files():
-    files = (file for folder in FONT_FOLDERS for file in folder.rglob("*.ttf"))
-    families = ("DejaVuS", "Liberation", "STIXGeneral", "cmr", "cmss", "cmb")
-    usable = sorted(
-        str(file) for file in files if file.name.startswith(families) and "Display" not in file.name
-    )
-    return usable + [file for file in usable if "Bol" in file and "Sans" in file and "Mono" not in file] * 3
+def font_files(names=TYPEFACES):
+    """The files whose names start so. Heavy faces are listed more often."""
+    files = (file for folder in FONT_FOLDERS for file in folder.rglob("*.[ot]tf"))
+    usable = sorted(str(file) for file in files if file.name.startswith(names))
+    heavy = [file for file in usable if any(part in file for part in ("Bold.", "Black", "lobster"))]
+    return usable + 3 * heavy
+
+
+@cache
+def signs(name):
+    """A font of pictures, and its characters."""
+    file = font_files(name)[0]
+    with TTFont(file, lazy=True) as tables:
+        return font(file, EMOJI_SIZE), [chr(code) for code in sorted(tables.getBestCmap()) if code > 0x2600]
+
+
+def sign(chance, name):
+    """One picture of such a font, in RGBA."""
+    face, characters = signs(name)
+    image = Image.new("RGBA", (150, 150))
+    ImageDraw.Draw(image).text((4, 4), chance.choice(characters), "white", face, embedded_color=True)
+    return image.crop(image.getbbox()) if image.getbbox() else sign(chance, name)
 
 
 @cache
@@ -70,6 +89,8 @@ def ground(chance, size, photo, plain=0.35):
     if chance.random() < plain:
         return Image.new("RGB", size, colour(chance, chance.choice(["light", "light", None])))
     image, kind = shading(chance, size), chance.random()
+    if chance.random() < 0.35:
+        return backdrop(chance, size)
     if kind < 0.25:
         tones = ImageOps.fit(photo(), size).convert("L")
         image = Image.blend(
@@ -91,6 +112,77 @@ def ground(chance, size, photo, plain=0.35):
         whole = photo()
         image = whole.crop(box(chance, whole.size, 0.12, 0.3)).resize(size, Image.Resampling.BICUBIC)
     return ImageEnhance.Brightness(image).enhance(chance.choice([1, 1, chance.uniform(0.2, 0.7)]))
+
+
+def backdrop(chance, size):
+    """What television puts behind a title: streaks, rays, lights or circuits that glow on one hue."""
+    hue = chance.choice([colour(chance, "vivid"), (chance.randint(0, 40), chance.randint(40, 170), 220)])
+    tones = colour(chance, "dark"), chance.choice([hue, colour(chance, "light")]), hue
+    image = ImageOps.colorize(field(chance, size, chance.randint(2, 6)), *tones)
+    for _ in range(chance.randint(1, 3)):
+        mask, kind = Image.new("L", size), chance.randrange(6)
+        draw, (x0, y0), slope = ImageDraw.Draw(mask), box(chance, size, 0, 0)[:2], chance.gauss(0, 0.4)
+        for _ in range(chance.randint(6, 40)):
+            (x, y), level, reach = box(chance, size, 0, 0)[:2], chance.randint(30, 220), chance.uniform(3, 40)
+            if kind == 0:
+                draw.line((x - 200, y - 200 * slope, x + 200, y + 200 * slope), level, chance.randint(1, 14))
+            elif kind == 1:
+                draw.polygon(
+                    (x0, y0, 9 * x - 8 * x0, 9 * y - 8 * y0, 9 * x - 8 * x0 + 90, 9 * y - 8 * y0), level
+                )
+            elif kind == 2:
+                draw.circle((x, y), reach / 2, level)
+            elif kind == 3:
+                draw.line((x - 70, y, x, y, x + reach, y + reach, x + 90, y + reach), level, 1)
+                draw.circle((x + 90, y + reach), 2, level)
+            elif kind == 4:
+                start = chance.randint(0, 360)
+                draw.arc((x0 - y, y0 - y, x0 + y, y0 + y), start, start + x / 2, level, chance.randint(1, 7))
+            elif chance.random() < 0.3:
+                draw.bitmap(
+                    (x, y), sign(chance, "Simple").getchannel("A").resize((int(reach) + 12,) * 2), level
+                )
+        light = chance.choice([colour(chance, "light"), colour(chance, "vivid"), hue])
+        image.paste(light, mask=mask.filter(ImageFilter.BoxBlur(chance.choice([0, 0, 1, 3, 6]))))
+    return image
+
+
+def stamp(chance, image, mask, at, ink):
+    """Print a shape: flat, or with a shadow, an outline, a glow, a metallic fill or a bevel."""
+    mask, at = ImageOps.expand(mask, 8), (at[0] - 8, at[1] - 8)
+    fill = Image.new("RGB", mask.size, ink)
+    if chance.random() < 0.5:
+        kind, blurred = chance.randrange(4), mask.filter(ImageFilter.BoxBlur(chance.randint(1, 5)))
+        if kind == 0:
+            image.paste(colour(chance, "dark"), (at[0] + 2, at[1] + 3), chance.choice([mask, blurred]))
+        elif kind == 1:
+            image.paste(colour(chance), at, ImageEnhance.Brightness(blurred).enhance(chance.choice([2, 20])))
+        elif kind == 2:
+            for depth in range(chance.randint(2, 7), 0, -1):
+                image.paste(
+                    tuple(level // (1 + depth) for level in ink), (at[0] + depth, at[1] + depth), mask
+                )
+        if chance.random() < 0.6:
+            bands = Image.frombytes("L", (1, 4), chance.randbytes(4)).resize(
+                mask.size, Image.Resampling.BICUBIC
+            )
+            fill = ImageOps.colorize(bands, tuple(level // 2 for level in ink), colour(chance, "light"), ink)
+        if chance.random() < 0.4:
+            relief = ImageChops.subtract(blurred, ImageChops.offset(blurred, 2, 2), 1, 128).convert("RGB")
+            fill = ImageChops.hard_light(fill, relief)
+    image.paste(fill, at, mask)
+
+
+def emblem(chance, image, bounds):
+    """A brand's mark or a coloured drawing, as large as `bounds` allow."""
+    left, top, right, bottom = map(int, bounds)
+    is_drawing = chance.random() < 0.35
+    mark = sign(chance, "NotoColorEmoji" if is_drawing else "Simple")
+    mark = ImageOps.pad(mark, (max(right - left, 30), max(bottom - top, 30)))
+    if is_drawing:
+        image.paste(mark, (left, top), mark)
+    else:
+        stamp(chance, image, mark.getchannel("A"), (left, top), ink_for(chance, image.crop(bounds)))
 
 
 def figures(chance, image):
@@ -135,19 +227,17 @@ def lettering(chance, image, bounds, lines):
         ImageDraw.Draw(image).rectangle((left - 8, top - 5, right + 8, bottom + 5), colour(chance))
     file, case = chance.choice(font_files()), chance.choice([str.upper, str.upper, str.title])
     shares, stroke = [chance.uniform(0.35, 1) for _ in range(lines)], chance.choice([0, 0, 0, 1, 2])
+    tilt = chance.choice([0, 0, 0, 0, 0, chance.uniform(-10, 10)])
     for share in shares:
         height = max(6, int((bottom - bounds[1]) * share / sum(shares)))
         text = case(words(chance, 8)[: max(2, int((right - left) / height * chance.uniform(1, 1.9)))])
-        mask = Image.new("L", (44 * len(text) + 20, 56))
-        ImageDraw.Draw(mask).text((4, 2), text, 255, font(file, 36), stroke_width=stroke)
+        mask = Image.new("L", (60 * len(text) + 20, 80))
+        ImageDraw.Draw(mask).text((4, 2), text, 255, font(file, 52), stroke_width=stroke)
         width = int((right - left) * chance.uniform(0.7, 1))
         mask = mask.crop(mask.getbbox()).resize((width, max(4, int(height * 0.82))))
         at = ((left + right - width) // 2, top)
         ink = ink_for(chance, image.crop((left, top, right, top + height)))
-        if chance.random() < 0.3:
-            image.paste(colour(chance, "dark"), (at[0] + 2, at[1] + 3), mask)
-        fill = Image.new("RGB", mask.size, ink)
-        image.paste(Image.blend(fill, shading(chance, mask.size), chance.choice([0, 0, 0.4])), at, mask)
+        stamp(chance, image, mask.rotate(tilt, Image.Resampling.BILINEAR, expand=True), at, ink)
         top += height
 
 
@@ -162,6 +252,8 @@ def title_card(chance, size, photo):
     image = ground(chance, size, photo, 0.12)
     for _ in range(chance.choice([0, 0, 2, 5])):
         shape(chance, ImageDraw.Draw(image), box(chance, size, 0.1, 0.7), colour(chance))
+    for _ in range(chance.choice([0, 0, 1, 2, 4])):
+        emblem(chance, image, box(chance, size, 0.2, 0.7))
     lettering(chance, image, box(chance, size, 0.35, 0.95), chance.randint(1, 5))
     if chance.random() < 0.3:
         lettering(chance, image, box(chance, size, 0.15, 0.4), chance.randint(1, 3))
@@ -177,7 +269,9 @@ def logo(chance, size, photo):
     for ring in range(chance.randint(0, 3)):
         outline((x - radius, y - radius, x + radius, y + radius), fill=inks[ring])
         radius *= chance.uniform(0.7, 0.95)
-    for _ in range(chance.choice([1, 2, 4, 12, 30])):
+    if is_drawn := chance.random() < 0.75:
+        emblem(chance, image, np.add(0.75 * radius * np.array([-1, -1, 1, 1]), (x, y, x, y)).tolist())
+    for _ in range(0 if is_drawn else chance.choice([1, 2, 4, 12, 30])):
         part = np.add(box(chance, (1.6 * radius,) * 2, 0.15, 0.9), (x - 0.8 * radius, y - 0.8 * radius) * 2)
         shape(chance, draw, tuple(part), chance.choice(inks))
     if x < size[0] / 2:
@@ -286,6 +380,22 @@ def dead_leaves(chance, size):
     return image
 
 
+def with_signboard(chance, image, photo):
+    """Put a logo into the scene, askew and in uneven light, as on a shop's front."""
+    left, top, right, bottom = map(int, box(chance, image.size, 0.25, 0.6))
+    size, board = (right - left, bottom - top), logo(chance, (300, 200), photo)
+    board = ImageEnhance.Color(board).enhance(chance.uniform(0.4, 0.9)).resize(size)
+    light = ImageOps.fit(photo(), (6, 4)).resize(size, Image.Resampling.BICUBIC)
+    board = Image.blend(board, ImageChops.multiply(board, light), chance.uniform(0.3, 0.7)).convert("RGBA")
+    corners = np.add(
+        np.multiply([-1, -1, -1, 1, 1, 1, 1, -1], [chance.uniform(0.5, 0.75) for _ in range(8)]), 0.5
+    )
+    board = board.transform(
+        size, Image.Transform.QUAD, (corners * (size * 4)).tolist(), Image.Resampling.BILINEAR
+    )
+    image.paste(board, (left, top), board)
+
+
 def dressed_photo(chance, photo):
     """A photograph that is cropped, padded, paired, toned or given a strap."""
     size, image, kind = chance.choice(SIZES), photo(), chance.random()
@@ -312,4 +422,6 @@ def dressed_photo(chance, photo):
         image = field(chance, size, chance.randint(4, 40), "RGB")
     elif kind < 0.81:
         image = dead_leaves(chance, size)
+    elif kind < 0.9:
+        with_signboard(chance, image, photo)
     return image

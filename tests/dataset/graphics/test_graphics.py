@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageOps
 from skimage import data
 
 from cutline.dataset import graphics
-from cutline.dataset.graphics import MIN_SIDE, is_graphic
+from cutline.dataset.graphics import MIN_SIDE, is_graphic, mobilenet
 from cutline.dataset.images import open_photo
 from cutline.workflows.newsroom.synthetic import synthetic_stories
 from tests.dataset.graphics import accuracy
@@ -62,7 +62,23 @@ def test_the_synthetic_photos_of_the_demo_and_the_tests_are_photos():
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 5000), (5000, 2)])
 def test_any_shape_has_a_score(shape):
-    assert np.isfinite(graphics.graphic_score(graphics.thumbnail(np.zeros((*shape, 3), np.uint8))))
+    for size in graphics.SIZES:
+        assert np.isfinite(graphics.describe(np.zeros((*shape, 3), np.uint8), size)).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "stride"), [("conv_stem", 2), ("blocks.2.0.conv_dw", 2), ("blocks.1.1.conv_pw", 1)]
+)
+def test_layers_agree_with_pytorch(name, stride):
+    torch = pytest.importorskip("torch")
+    kernel, bias = (torch.tensor(mobilenet._weights()[key]) for key in (name, f"{name}.bias"))
+    side, _, inputs, outputs = kernel.shape
+    groups = outputs if inputs == 1 else 1
+    maps = np.random.default_rng(0).normal(size=(9, 12, inputs * groups)).astype(np.float32)
+    expected = torch.conv2d(
+        torch.tensor(maps).permute(2, 0, 1), kernel.permute(3, 2, 0, 1), bias, stride, side // 2, 1, groups
+    )
+    np.testing.assert_allclose(mobilenet._convolve(name, maps, stride), expected.permute(1, 2, 0), atol=1e-3)
 
 
 def test_the_example():
@@ -70,6 +86,6 @@ def test_the_example():
 
 
 def test_accuracy_on_real_pictures(shared):
-    scores = accuracy.score(accuracy.headlines(shared, "dev"))
-    assert scores["photo"][0] < 0.01 * scores["photo"][1]
-    assert scores["graphic"][0] >= 0.7 * scores["graphic"][1]
+    scores = accuracy.score(accuracy.headlines(shared, "dev")).groupby("label").sum()
+    shares = scores["left_out"] / scores["of"]
+    assert shares["photo"] < 0.01 and shares["graphic"] >= 0.9
