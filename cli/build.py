@@ -27,7 +27,8 @@ def build(
     context: typer.Context,
     name: Annotated[str | None, typer.Argument(help="The release's name. [default: today's date]")] = None,
     preset: Annotated[
-        str | None, _option("paper", "Follow Jeon and Manmatha: 28 days, and captions uncleaned.", "--preset")
+        str | None,
+        _option("paper", "As in Jeon and Manmatha's paper: 28 days, and uncleaned captions.", "--preset"),
     ] = None,
     sources: Annotated[
         list[str] | None,
