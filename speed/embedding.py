@@ -70,7 +70,9 @@ def indexing(given: Given, processor: Any, model: Tower, paths: list[Path]) -> I
     for number, path in enumerate(paths):
         shutil.copy(path, small / f"{number}{path.suffix}")
     for number, path in enumerate(paths[:LARGE_PHOTOS]):
-        Image.open(path).convert("RGB").resize((6000, 4000)).save(large / f"{number}.jpg", quality=92)
+        Image.open(path).convert("RGB").resize((6000, 4000), Image.Resampling.BILINEAR).save(
+            large / f"{number}.jpg", quality=92
+        )
     for folder, kind in ((small, "photos"), (large, "large photos")):
         files = sorted(folder.iterdir())
         plain = timed(partial(stock, processor, model, files[:STOCK_BATCH], [])).scaled(

@@ -1,5 +1,6 @@
 """Keeping a vector and the words of each photo in the cache, as photos come, change and go."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,18 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ....common.cluster import current_cluster
 from ....common.errors import Rejected
 from ....common.locks import exclusive
 from ....common.progress import task
 from ....common.workspace import Workspace
-from ...fitting.inputs import readable_inputs
+from ...fitting.inputs import ENCODER_BATCH, readable_inputs
 from .holdings import Holdings, Listing
 from .shards import delete_shard, merged, new_shard, open_shards, write_shard
 from .table import Table, look_up
 from .words import code_of
 
 VERSION = 4
-FIRST_BATCH, LARGEST_BATCH = 32, 4096
+FIRST_BATCH = ENCODER_BATCH * (os.cpu_count() or 1)  # so that no core waits
+LARGEST_BATCH = 4096
 BATCH_SECONDS = (
     4  # batches grow until they take this long, so the first hits come soon and the cost stays low
 )
@@ -64,7 +67,8 @@ class Store:
     def _add_all(
         self, keys: list[int], listing: Listing, listed: np.ndarray, progress: Progress | None
     ) -> dict[Path, str]:
-        done, size, skipped = 0, FIRST_BATCH, {}
+        least = LARGEST_BATCH if current_cluster() else FIRST_BATCH
+        done, size, skipped = 0, least, {}
         with task(f"Indexing {self._holdings.label}", len(keys)) as advance:
             while batch := keys[done : done + size]:
                 if progress:
@@ -73,7 +77,7 @@ class Store:
                 skipped |= self._add(batch, [listing[key] for key in batch])
                 self._tidy(listed)
                 is_quick = time.monotonic() - started < BATCH_SECONDS
-                size = min(2 * size, LARGEST_BATCH) if is_quick else max(3 * size // 4, FIRST_BATCH)
+                size = min(2 * size, LARGEST_BATCH) if is_quick else max(size // 2, least)
                 done += len(batch)
                 advance(len(batch))
         if progress:
