@@ -1,11 +1,9 @@
 """Embedding photos.
 
-From file to vector on all cores, with the weights loaded. One peer is the stock transformers processor and
-model in batches of 8, timed on 16 photos at most and scaled. The other is the same model in OpenVINO, tuned
-for throughput, with a queue of requests. The cosine is the lowest with the stock path's vectors.
-
-`SearchIndex.update` also hashes and checks each file, reads its caption and writes the index. Large photos
-are the given ones, enlarged to 24 megapixels.
+From file to vector on all cores, with the weights loaded. One peer is stock transformers in batches of 8,
+timed on 16 photos at most and scaled; the cosine is the lowest with its vectors. The other is the same model
+in OpenVINO, tuned for throughput. `SearchIndex.update` also checks each file, reads its caption and writes
+the index. Its large photos are the given ones, enlarged to 24 megapixels.
 """
 
 import os
@@ -73,14 +71,19 @@ def indexing(given: Given, processor: Any, model: Tower, paths: list[Path]) -> I
         Image.open(path).convert("RGB").resize((6000, 4000), Image.Resampling.BILINEAR).save(
             large / f"{number}.jpg", quality=92
         )
-    for folder, kind in ((small, "photos"), (large, "large photos")):
+    for folder, kind in ((small, ""), (large, ", large photos")):
         files = sorted(folder.iterdir())
         plain = timed(partial(stock, processor, model, files[:STOCK_BATCH], [])).scaled(
             len(files) / STOCK_BATCH
         )
         cost = timed(SearchIndex(given.scratch / f"workspace-{folder.name}", folder=folder).update)
         yield Row(
-            "`SearchIndex.update`", f"{len(files)} {kind}", cost, "transformers", plain, Target(faster=2)
+            f"`SearchIndex.update`{kind}",
+            f"{len(files)} photos",
+            cost,
+            "transformers",
+            plain,
+            Target(faster=2),
         )
 
 

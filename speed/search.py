@@ -1,10 +1,9 @@
 """Searching a folder.
 
-The folder holds 500 or 100,000 empty files, in subfolders of 500. Their index is written directly, with
-synthetic vectors and the given captions in turn. A search never opens an indexed file, so their size plays no
-part. The real SigLIP 2 reads each query, which is new: 1, 2 or 12 words of a caption. The command, which
-also looks at every file for changes, is the median of 3 queries. A query of 60 hits on an open index, as in
-the app, is the median of 9. Indexing is timed under "Embedding photos".
+The folder holds empty files, whose index is written directly, with synthetic vectors and the given captions;
+a search opens no indexed file. The real SigLIP 2 reads each new query: 1, 2 or 12 words of a caption. The
+command also looks at every file for changes, and is the median of 3. A query of 60 hits on an open index, as
+in the app, is the median of 9.
 """
 
 import hashlib
