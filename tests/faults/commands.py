@@ -51,13 +51,20 @@ COMMANDS = {
     "remove": ("finished", "remove desk/3.jpg desk/8.jpg"),
     "remove-publisher": ("finished", "remove --publisher 127.0.0.1"),
     "train": ("finished", "train tagger --model crm --vocabulary entire-caption"),
+    "train-unbuilt": ("crawled", "train --model crm"),
     "annotate": ("finished", "annotate desk --format xmp --top 5"),
     "annotate-apply": ("tagged", "annotate --apply reviewed.csv"),
     "annotate-undo": ("tagged", "annotate desk --undo"),
     "search": ("finished", "search ferry --folder desk --encoder none"),
 }
-if ROUNDS > 1:  # these write by the same code as one above, or are slow
-    COMMANDS |= {
+# These load an encoder in every run, so they meet no more faults in a long run than the others do in a short.
+WITH_ENCODER = {
+    "train-alone": ("crawled", "train"),
+    "annotate-subjects": ("nothing", "annotate desk --subjects subjects.txt --format xmp --top 1"),
+    "search-sentence": ("nothing", "search a blur of colours --folder desk"),
+}
+if ROUNDS > 1:  # the rest write by the same code as one above
+    COMMANDS |= WITH_ENCODER | {
         "build-vocabulary-from": ("built", "build second --vocabulary-from first"),
         "submit-retrieval": ("entered", SUBMIT_RUN),
         "submit-captioning": ("entered", SUBMIT_CAPTIONS),
@@ -65,7 +72,12 @@ if ROUNDS > 1:  # these write by the same code as one above, or are slow
         "export-lmms-eval": ("built", "export out --format lmms-eval"),
         "annotate-embed": ("finished", "annotate desk --format xmp --top 5 --embed"),
     }
-PRINTING = ("annotate", "drift", "search")  # what these print is a result too
+# What these print is a result too.
+PRINTING = ("annotate", "annotate-subjects", "drift", "search", "search-sentence")
+
+
+def rounds_for(command):
+    return 1 if command in WITH_ENCODER else ROUNDS
 
 
 @dataclass(frozen=True)
@@ -137,6 +149,7 @@ class Stages:
     def _nothing(self, folder):
         folder.mkdir()
         write_desk(folder / "desk")
+        (folder / "subjects.txt").write_text("rainbow\nferry\ntractor\n")
 
     def _configured(self, folder):
         configure(self.copy("nothing", folder), self.feed)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.faults.commands import COMMANDS, PRINTING
+from tests.faults.commands import COMMANDS, PRINTING, rounds_for
 from tests.faults.processes import ROUNDS, FillDisk, LimitFileSize
 from tests.faults.state import assert_between, contents, differences, litter
 
@@ -26,8 +26,8 @@ def mounted(tmp_path_factory):
 
 def strike(stages, command, folder, fault, cause, relieve):
     calm, chance = stages.undisturbed(command), random.Random(f"{command} {cause}")
-    for number in range(ROUNDS):
-        at = 1 + int(calm.ended.writes * (number + chance.random()) / ROUNDS)
+    for number in range(rounds := rounds_for(command)):
+        at = 1 + int(calm.ended.writes * (number + chance.random()) / rounds)
         print(f"at write {at} of {calm.ended.writes}")
         try:
             ended = stages.attempt(command, stages.start(command, folder), fault=fault, at=at)

@@ -8,11 +8,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from tests.faults.commands import COMMANDS, PRINTING
+from tests.faults.commands import COMMANDS, PRINTING, rounds_for
 from tests.faults.processes import ROUNDS, Kill, read_to_end
 from tests.faults.state import assert_between, contents, differences, litter
-
-KILLS = 2 * ROUNDS
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -21,10 +19,11 @@ def test_the_run_after_a_kill_ends_as_an_undisturbed_one(stages, tmp_path, comma
     folder, verb, landed = tmp_path / "killed", command.partition("-")[0], 0
     # A result's record is withdrawn for the moment in which its tables are replaced.
     records = [name for name in calm.before if "/results/" in name and name.endswith(".json")]
-    for number in range(KILLS):
+    kills = 2 * rounds_for(command)
+    for number in range(kills):
         # One kill in each equal part of the writing. In a long run, every second one comes a little late,
         # inside a write; where that lands cannot be repeated.
-        at = 1 + int(calm.ended.writes * (number + chance.random()) / KILLS)
+        at = 1 + int(calm.ended.writes * (number + chance.random()) / kills)
         kill = Kill(chance.uniform(0, 0.001) * (number % 2) * (ROUNDS > 1))
         print(f"{kill} at write {at} of {calm.ended.writes}")
         killed = stages.attempt(command, stages.start(command, folder), fault=kill, at=at)
@@ -43,8 +42,8 @@ def test_the_run_after_a_kill_ends_as_an_undisturbed_one(stages, tmp_path, comma
         if command in PRINTING:
             assert again.out == calm.ended.out
         shutil.rmtree(folder)
-    print(f"{landed} of {KILLS} kills landed")
-    assert landed >= KILLS / 2
+    print(f"{landed} of {kills} kills landed")
+    assert landed >= kills / 2
 
 
 WORKERS = """

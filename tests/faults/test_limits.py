@@ -205,6 +205,8 @@ def test_files_in_a_folder(stages, tmp_path):
     assert all(path.read_text() == text for path, text in sidecars.items())
     assert "too-many-pixels" in capped(folder, "search", "ferry", "--folder", "desk", "--encoder", "none").err
 
+    capped(folder, "search", "(a -ferry not " * DEEP, "--encoder", "none")
+
     with (desk / "vast.jpg").open("wb") as file:
         file.truncate(3 << 30)  # sparse, so it takes no room
     assert f"{PHOTOS + 2} added" in capped(folder, "import", "desk").out
@@ -276,6 +278,7 @@ READERS = (
     "submit {} --task captioning",
     "score shared {} --vocabulary named-entity",
     "annotate --apply {}",
+    "annotate desk --subjects {}",
     "build --vocabulary-from {}",
 )
 VAST = {"vast.csv": b"id,caption\n", "vast.jsonl": b'{"id": "', "vast.txt": b""}  # then 3 GiB in one line
