@@ -6,5 +6,7 @@ import typer
 
 Scheduler = Annotated[
     str | None,
-    typer.Option(metavar="ADDRESS", help="Work on this Dask cluster, whose workers see the workspace."),
+    typer.Option(
+        metavar="ADDRESS", help="Run on the Dask cluster at this address. Its workers must see the workspace."
+    ),
 ]

@@ -32,7 +32,8 @@ from . import (
 from .output import plain, start_logging
 
 app = typer.Typer(
-    help="Crawl news photos and captions, build datasets split by time, and rank annotation models.",
+    help="Crawl news photos and captions, build datasets split by time, and rank vision models on them."
+    " Search and tag your own photos. To see it work, run 'cutline demo'.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -74,7 +75,10 @@ def _start(
     workspace: Annotated[
         Path | None,
         typer.Option(
-            "-C", "--workspace", file_okay=False, help="The workspace. [default: the current folder]"
+            "-C",
+            "--workspace",
+            file_okay=False,
+            help="The folder that holds your settings and data. [default: the current folder]",
         ),
     ] = None,
     _: Annotated[
