@@ -2,7 +2,7 @@
 
 Each row is beside ten times the time of the same work on a tenth of the photos, so a ratio near 1 or above
 means that time grows as the job does. Cached synthetic results stand in for reading each photo and analysing
-each caption. Submissions are of the vocabulary `people`.
+each caption. Submissions are of the vocabulary `named-entity`.
 """
 
 import math
@@ -14,7 +14,7 @@ from speed.synthetic import PAPER_PHOTOS
 from speed.synthetic_large import LARGEST
 from speed.timing import Timing, timed_cutline
 
-WORDS = "people"
+WORDS = "named-entity"
 
 
 def rows(given: Given) -> Iterator[Row]:

@@ -32,6 +32,6 @@ def rows(given: Given) -> Iterator[Row]:
     yield row("`cutline compare`", "compare", "one", "other", *words, target=minute)
     yield row("`cutline drift`", "drift", *words)
 
-    timed_cutline(workspace, "export", folder / "task", "--format", "urls", "--hide-test")
+    timed_cutline(workspace, "export", folder / "task", "--format", "csv", "--hide-test")
     dev = submission(workspace, WORDS, folder / "dev.parquet", "dev")
     yield row("`cutline score`", "score", folder / "task", dev, *words)
