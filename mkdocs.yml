@@ -48,11 +48,13 @@ nav:
       - install.md
       - tutorials/benchmark.md
       - tutorials/crawl.md
+      - tutorials/library.md
       - demo.md
       - glossary.md
   - Your photo library:
-      - importing.md
+      - search.md
       - tagging.md
+      - importing.md
   - Crawling:
       - sources.md
       - crawling.md

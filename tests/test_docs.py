@@ -46,6 +46,11 @@ def test_every_command_is_shown():
     assert set(typer.main.get_command(app).commands) == shown
 
 
+def test_the_readmes_commands_are_ones_that_the_tutorials_run():
+    run = [words for page in ROOT.glob("docs/tutorials/*.md") for words in commands(page)]
+    assert [words for words in commands(PAGES[0]) if words not in (each[: len(words)] for each in run)] == []
+
+
 @each_page
 def test_imports_exist(page):
     for node in (node for block in blocks(page, "python") for node in ast.parse(block).body):
@@ -61,3 +66,10 @@ def test_links_lead_somewhere(page):
         assert target.exists(), file
         generated = target.parent.name == "reference"  # the site's build checks the anchors there
         assert not anchor or generated or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_readmes_scores_stand_on_the_pages_that_it_links():
+    rows = re.findall(r"^\| \[.*?\]\((docs/[\w-]+\.md)#.*?\)(.*)", PAGES[0].read_text("utf-8"), re.M)
+    scores = [(page, score) for page, row in rows for score in re.findall(r"\b0\.\d+", row)]
+    assert scores
+    assert [(page, score) for page, score in scores if score not in (ROOT / page).read_text("utf-8")] == []

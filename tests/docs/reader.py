@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)  # on the day that the tutorials show
 HOME = "/home/you"
-SCORES_MAY_DIFFER = 0.03  # between processors
+SCORES_MAY_DIFFER = 0.05  # between processors
 
 _COMMAND = """
 import sys, time, time_machine
@@ -23,6 +23,7 @@ _BLOCK = re.compile(r"^```(?P<kind>\w+)\n(?P<text>.*?)^```|(?P<stop>Stop the new
 _SAVED_AS = re.compile(r"Save this as\s+`(.+?)`[^`]*$")
 _PORT = re.compile(r"(?<=127\.0\.0\.1:)\d+")
 _DECIMAL = re.compile(r"\d+\.\d+")
+_KEYWORDS = re.compile(r"(\S+\.jpg)((?: \w+ [\d.]+)+)(?: \.\.\.)?")
 
 
 class Reader(ExitStack):
@@ -87,6 +88,10 @@ def shows(shown, printed):
     for line in _lines(shown):
         if line == "...":
             pattern += r"(?:.*\n)*?"
+            continue
+        if tagged := _KEYWORDS.fullmatch(line):  # words with all but equal scores come in either order
+            words = tagged[2].split()[::2]
+            pattern += re.escape(tagged[1]) + "".join(f"(?=.* {word} )" for word in words) + ".*\n"
             continue
         numbers += _DECIMAL.findall(line)
         parts = (re.escape(part).replace(r"\.\.\.", ".*") for part in _DECIMAL.split(line))

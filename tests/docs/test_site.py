@@ -33,6 +33,8 @@ def test_every_option_and_setting_is_explained(site):
     commands, settings = reference(site, "commands"), reference(site, "settings")
     assert commands.find(id="cutline-sources-add") and "--vocabulary-from" in commands.text
     assert all(settings.find(id=section) for section in SECTIONS)
+    rows = [row("td") for page in (commands, settings) for row in page.select("tbody tr")]
+    assert [row[0].text for row in rows if not re.sub(r"\[.*?\]", "", row[-1].text).strip()] == []
 
 
 def test_the_python_reference_comes_from_the_docstrings(site):

@@ -2,12 +2,18 @@
 
 import pytest
 
+from cutline.models.features.encoder import SIGLIP, Encoder, EncoderError
 from tests.docs.reader import Reader, shows
 from tests.support import ROOT
 
 
-@pytest.mark.parametrize("name", ["benchmark", "crawl"])
+@pytest.mark.parametrize("name", ["benchmark", "crawl", "library"])
 def test_a_tutorial(name, tmp_path):
+    if name == "library":
+        try:
+            assert Encoder(SIGLIP).folder
+        except EncoderError as error:
+            pytest.skip(str(error))
     with Reader(tmp_path) as reader:
         reader.follow(ROOT / "docs" / "tutorials" / f"{name}.md")
 
@@ -25,3 +31,9 @@ def test_a_tutorial(name, tmp_path):
 )
 def test_only_rounding_timing_and_layout_may_differ(shown, agrees):
     assert shows(shown, "Release a1\n─────\ncrm   0.510   12.5\n\n12 photos\n") == agrees
+
+
+def test_the_keywords_shown_must_be_given_to_that_photo():
+    printed = "a.jpg  cup 0.94  coffee 0.94\nb.jpg  cat 0.9\n"
+    assert shows("a.jpg  coffee 0.941  cup 0.94\n...", printed)
+    assert not shows("a.jpg  cat 0.9\n...", printed)
