@@ -30,7 +30,7 @@ MAY_IMPORT = {
 }
 MOST_LOOSE_FILES = 14
 # Others import these: transformers for some tokenisers and encoders, and OpenVINO. One extra names another.
-NOT_IMPORTED = {"protobuf", "sentencepiece", "timm", "openvino-telemetry", "cutline"}
+NOT_IMPORTED = {"protobuf", "timm", "openvino-telemetry", "cutline"}
 
 FILES = {
     ".".join(["cutline", *path.relative_to(ROOT).with_suffix("").parts]).removesuffix(".__init__"): path
