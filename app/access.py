@@ -26,7 +26,7 @@ def restrict(app: Flask, token: str, port: int) -> None:
     def check() -> ResponseReturnValue | None:
         own = request.host_url.rstrip("/")  # reading the host checks it against TRUSTED_HOSTS
         if request.method == "POST" and request.headers.get("Origin", own) != own:
-            abort(403, "Only this site's own pages may send a photo.")
+            abort(403, "Only this site's own pages may send it anything.")
         if request.method == "GET" and is_token(request.args.get("token")):
             # The token leaves the address bar, from which it could be copied or bookmarked.
             rest = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "token"])

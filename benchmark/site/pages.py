@@ -1,7 +1,7 @@
 """`report`: writing the site. It works from disk, and asks for nothing from outside."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ _HERE = Path(__file__).parent
 STATIC = {path.name: path for path in sorted((_HERE / "static").iterdir(), key=lambda p: p.name != _MARK)}
 
 
-def _versioned(name: str, data: bytes) -> str:
+def asset_address(name: str, data: bytes) -> str:
     """An asset's address, which changes with it, so that no browser shows a cached one on a later page."""
     return f"{ASSETS}/{name}?v={hashlib.sha256(data).hexdigest()[:12]}"
 
@@ -45,10 +45,11 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters |= {"n": "{:,}".format, "f3": "{:.3f}".format, "link": web_link}
 TEMPLATES.globals.update(
-    versioned=_versioned, static=lambda name: _versioned(name, STATIC[name].read_bytes())
+    versioned=asset_address, static=lambda name: asset_address(name, STATIC[name].read_bytes())
 )
 
 Files = Iterator[tuple[str, bytes]]
+Links = Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -86,11 +87,11 @@ def report(workspace: WorkspaceLike, *, release: str | None = None, photos: bool
     if release and chosen.name != load(workspace).name:  # someone came back to it, so it may be published
         keep_whole(chosen.workspace, chosen.name)
     folder = chosen.workspace.cache / "site" if photos else chosen.workspace.site
-    return write_site(chosen, folder, photos=photos, live=False)
+    return write_site(chosen, folder, photos=photos, live=())
 
 
-def write_site(release: Release, folder: Path, *, photos: bool, live: bool) -> Report:
-    """`live` adds links to the pages that only the server has."""
+def write_site(release: Release, folder: Path, *, photos: bool, live: Links) -> Report:
+    """`live` has the name and label of each page that only the server has."""
     boards = leaderboards(release)
     if not boards:
         raise CutlineError(f"the release {release.name} has no results; run 'cutline bench'")
@@ -110,7 +111,7 @@ def _holds(path: Path, data: bytes) -> bool:
     return path.is_file() and path.read_bytes() == data
 
 
-def _files(release: Release, boards: list[Board], photos: bool, live: bool) -> Files:
+def _files(release: Release, boards: list[Board], photos: bool, live: Links) -> Files:
     of_words = [board for board in boards if board.task == "annotation"]
     explorer = Explorer(release, of_words, photos=photos)
     figures = plots.figures(of_words)
@@ -131,10 +132,10 @@ def _files(release: Release, boards: list[Board], photos: bool, live: bool) -> F
         "photos": {"explorer": explorer},
         "regions": {"explorer": explorer},
         "history": {"figures": trends, "history": past, "marks_note": MARKS_NOTE},
-        "dataset": {"card": _card(card, plot, _versioned(plot, assets.get(plot, b"")))},
+        "dataset": {"card": _card(card, plot, asset_address(plot, assets.get(plot, b"")))},
         "index": {
             "synthetic": bool((release.photos["credit"] == SYNTHETIC_CREDIT).any()),
-            "downloads": {name: _versioned(name, data) for name, data in tables.items()},
+            "downloads": {name: asset_address(name, data) for name, data in tables.items()},
         },
     }
     for page, values in pages.items():

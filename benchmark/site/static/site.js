@@ -37,18 +37,3 @@ for (const table of document.querySelectorAll("table.sortable")) {
     table.tBodies[0].append(...rows);
   });
 }
-
-const drop = document.getElementById("drop");
-if (drop) {
-  drop.photo.addEventListener("change", () => drop.submit());
-  for (const name of ["dragover", "dragleave", "drop"]) {
-    document.addEventListener(name, (event) => {
-      event.preventDefault();
-      drop.classList.toggle("over", name === "dragover");
-      if (name === "drop" && event.dataTransfer.files.length) {
-        drop.photo.files = event.dataTransfer.files;
-        drop.submit();
-      }
-    });
-  }
-}
