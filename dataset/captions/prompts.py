@@ -8,8 +8,8 @@ ARTICLE_WORDS = 500
 ARTICLE_CHARACTERS = 5_000  # for a script without spaces
 MOST_TOKENS = 100  # of an answer
 USUAL = (
-    "Write the caption that a newspaper would print under this photo, in one or two sentences."
-    " Name the people in it if you can. Answer with the caption alone."
+    "Write a one-sentence news caption for this photo, with the names of any people you know."
+    " Give only the caption."
 )
 _INTRODUCTION = f"This photo was published with the following article.\n\n{ARTICLE}\n\n"
 

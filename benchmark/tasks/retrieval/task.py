@@ -28,7 +28,7 @@ from ..annotation.experiment import Experiment
 from ..base import Paired, Scored, Task, Track, described
 from ..photos import TEST, TRAIN_AND_DEV
 from ..score_files import Axis
-from . import captions
+from . import captions, near_ties
 from .files import read_matches
 from .matching import WORDS, Captions, Matcher
 
@@ -52,7 +52,7 @@ class Retrieving(Task[ModelSpec]):
         return choose(names or (["zero-shot"] if encoder else []), len(self.data.release.photos), encoder)
 
     def recipe(self, model: ModelSpec) -> str:
-        return digest(model.cache_key, code_digest(retrieval.__name__, Matcher.__module__))
+        return digest(model.cache_key, code_digest(retrieval.__name__, captions.__name__, near_ties.__name__))
 
     def run(self, model: ModelSpec, tracks: Sequence[Track], seeds: range, cost: Cost) -> Iterator[Scored]:
         (track,), matcher = tracks, Matcher(self.data, model)
