@@ -1,11 +1,13 @@
 """Retrieval beside MTEB and CLIP_benchmark.
 
-Whole commands, from the photos of one pool to recall in both directions, with SigLIP base at 224 pixels: the
-cheapest model that all three could load. The weights are on disk, Cutline has converted them once, and no
-embedding is cached. The tools run Cutline's exports, whose writing is not timed. CLIP_benchmark is timed with
-mixed precision, and its figures are those in full precision. Cutline also scores the captions with names
-masked, and each story alone. No two photos share a caption, since CLIP_benchmark cannot score that. The
-difference is the largest over recall at 1, 5 and 10, and with MTEB also MRR and nDCG.
+Whole commands, from the photos of one pool to recall in both directions, with SigLIP base at 224 pixels. The
+weights are on disk, Cutline has converted them once, and no embedding is cached. The tools run Cutline's
+exports, whose writing is not timed. Cutline also scores the captions with names masked, and each story alone,
+which the tools do not. No two photos share a caption, since CLIP_benchmark cannot score that.
+
+The strongest peer is CLIP_benchmark in mixed precision. Where the processor multiplies in 16 bits, both spend
+most of their time in the same matrix products. The two runs in full precision are slow, so they get the small
+pool only. Beside them stands the largest difference in recall at 1, 5 and 10, and with MTEB in MRR and nDCG.
 """
 
 import csv
@@ -14,12 +16,15 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 from huggingface_hub import snapshot_download
 
 from cutline.dataset import Release, build, export, import_path
 from cutline.dataset.captions import analyze
+from cutline.models.features.encoder import Encoder
 from speed.harness import Given, Row, Target
 from speed.harness.given import PEERS_OFFLINE
 from speed.harness.topics import FOLDER
@@ -85,28 +90,26 @@ def mteb_figures(folder: Path) -> dict[str, float]:
     return figures
 
 
-def ours(workspace: Path) -> Timing:
-    return timed_cutline(workspace, "bench", "--task", "retrieval", "--encoder", MODEL, "--json")
-
-
 def rows(given: Given) -> Iterator[Row]:
     if not TOOLS.exists():
         raise SystemExit(f"{TOOLS} is missing: `make .venv-harnesses/installed` makes it")
-    warm, workspace = given.scratch / "warm", given.scratch / "workspace"
-    make_release(given, warm, 2)
-    ours(warm)
-    release = make_release(given, workspace, given.pick(20, 200))
-    mteb, clip = (export(release, given.scratch / name, name).folder for name in ("mteb", "clip-benchmark"))
-    tool(clip, *open_clip_folder())
-    figures = {"CLIP_benchmark": clip_benchmark_figures(clip)}
-    times = {"CLIP_benchmark": tool(clip, *open_clip_folder(), without="--no_amp"), "MTEB": tool(mteb)}
-    figures["MTEB"] = mteb_figures(mteb)
-    cost = ours(workspace)
-    (result,) = json.loads(cost.output)
-    size = f"{(release.photos['split'] == 'test').sum()} photos"
-    for name, theirs in times.items():
-        gap = max(abs(result["metrics"][metric] - value) for metric, value in figures[name].items())
+    encoder = Encoder(MODEL)  # its first use converts the weights
+    encoder.embed([np.zeros((8, 8, 3), np.uint8)])
+    encoder.embed_text(["snow"])
+    release = make_release(given, workspace := given.scratch / "workspace", given.pick(20, 150))
+    ours = timed_cutline(workspace, "bench", "--task", "retrieval", "--encoder", MODEL, "--json")
+    (result,) = json.loads(ours.output)
+    row = partial(Row, "`cutline bench --task retrieval`", f"{result['test_photos']} photos", ours)
+
+    def checked(name: str, theirs: Timing, figures: dict[str, float]) -> Row:
+        gap = max(abs(result["metrics"][metric] - value) for metric, value in figures.items())
         target = Target(faster=2, also={f"within {TOLERANCE}": round(gap, 6) <= TOLERANCE})
-        yield Row(
-            "`cutline bench --task retrieval`", size, cost, name, theirs, target, f"differs by {gap:.4f}"
-        )
+        return row(name, theirs, target, f"differs by {gap:.4f}")
+
+    clip = export(release, given.scratch / "clip", "clip-benchmark").folder
+    mixed = tool(clip, *open_clip_folder(), without="--no_amp")
+    yield row("CLIP_benchmark, mixed precision", mixed, Target(faster=2))
+    if not given.large:
+        yield checked("CLIP_benchmark", tool(clip, *open_clip_folder()), clip_benchmark_figures(clip))
+        mteb = export(release, given.scratch / "mteb", "mteb").folder
+        yield checked("MTEB", tool(mteb), mteb_figures(mteb))
