@@ -80,7 +80,10 @@ def bench(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Tune models on dev, score them on test, and record the results."""
+    """Tune models on dev, score them on test, and record the results.
+
+    Train, dev and test are the splits of a release. A result that is already recorded is reused.
+    """
     from ..benchmark import runner
     from ..benchmark.results.leaderboard import leaderboards
     from ..common.cluster import use_cluster
@@ -159,7 +162,7 @@ def report(
     context: typer.Context,
     release: ReleaseName = None,
     photos: Annotated[
-        bool, typer.Option("--photos", help="Write the private form, which shows the photos.")
+        bool, typer.Option("--photos", help="Write a copy that shows photos and captions, for you alone.")
     ] = False,
 ) -> None:
     """Print the leaderboard, and write it as a static site."""

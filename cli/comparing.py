@@ -17,7 +17,7 @@ Vocabulary = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="The vocabulary, or in captioning the leaderboard. [default: keywords, else first-sentence]",
+        help="The vocabulary of the leaderboard. [default: keywords, else first-sentence]",
     ),
 ]
 

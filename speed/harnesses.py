@@ -1,13 +1,9 @@
 """Retrieval beside MTEB and CLIP_benchmark.
 
-Whole commands, from the photos of one pool to recall in both directions, with SigLIP base at 224 pixels. The
-weights are on disk, Cutline has converted them once, and no embedding is cached. The tools run Cutline's
-exports, whose writing is not timed. Cutline also scores the captions with names masked, and each story alone,
-which the tools do not. No two photos share a caption, since CLIP_benchmark cannot score that.
-
-The strongest peer is CLIP_benchmark in mixed precision. Where the processor multiplies in 16 bits, both spend
-most of their time in the same matrix products. The two runs in full precision are slow, so they get the small
-pool only. Beside them stands the largest difference in recall at 1, 5 and 10, and with MTEB in MRR and nDCG.
+Whole commands, from photos to recall, with SigLIP base and no embedding cached. Cutline also scores captions
+with names masked, and settles near ties in 32 bits; the tools mask none. CLIP_benchmark in mixed precision
+runs the same 16-bit matrix products as Cutline, which take most of the time. "Differs by" is the largest gap
+in recall, and with MTEB also in MRR and nDCG. MTEB is slow, so it gets the small pool only.
 """
 
 import csv
@@ -109,7 +105,7 @@ def rows(given: Given) -> Iterator[Row]:
     clip = export(release, given.scratch / "clip", "clip-benchmark").folder
     mixed = tool(clip, *open_clip_folder(), without="--no_amp")
     yield row("CLIP_benchmark, mixed precision", mixed, Target(faster=2))
+    yield checked("CLIP_benchmark", tool(clip, *open_clip_folder()), clip_benchmark_figures(clip))
     if not given.large:
-        yield checked("CLIP_benchmark", tool(clip, *open_clip_folder()), clip_benchmark_figures(clip))
         mteb = export(release, given.scratch / "mteb", "mteb").folder
         yield checked("MTEB", tool(mteb), mteb_figures(mteb))
