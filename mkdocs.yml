@@ -54,6 +54,7 @@ nav:
   - Your photo library:
       - search.md
       - tagging.md
+      - app.md
       - importing.md
   - Crawling:
       - sources.md
