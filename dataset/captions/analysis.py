@@ -4,11 +4,13 @@ import importlib
 import multiprocessing
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from importlib.metadata import entry_points
 from itertools import chain
 
 from ...common.cache import cached
+from ...common.cache.ahead import AHEAD, caching_ahead
 from ...common.workers import map_batches
 from ...common.workspace import WorkspaceLike
 from .recipe import Recipe, text_key
@@ -79,6 +81,21 @@ def cached_analyses(
     path, work = recipe.cache_file(workspace), partial(_analyze_batch, recipe)
     by_key = dict(zip(keys, texts, strict=True))
     return keys, cached(path, work, by_key, description=_DESCRIPTION, batch_size=BATCH_SIZE)
+
+
+def analysing_ahead(
+    workspace: WorkspaceLike, captions: Sequence[str], settings: CaptionSettings
+) -> AbstractContextManager[None]:
+    """Let workers analyse the last of the `captions` while the caller does other work."""
+    from joblib import cpu_count
+
+    recipe, newest = (
+        Recipe.of(settings, workspace),
+        {text_key(text): text for text in _texts(captions[-AHEAD:])},
+    )
+    # A worker's start-up costs as much as 1,500 captions, so half of the workers are left to the photos.
+    batch_size = max(BATCH_SIZE, AHEAD // max(cpu_count() // 2, 1))
+    return caching_ahead(recipe.cache_file(workspace), partial(_analyze_batch, recipe), newest, batch_size)
 
 
 def _texts(captions: Iterable[str | None]) -> list[str]:

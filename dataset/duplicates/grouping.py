@@ -28,13 +28,22 @@ class Survey:
     graphics: set[str]  # charts, screenshots and logos
 
 
-def survey(workspace: Workspace, wanted: Sequence[str], archived: Sequence[str]) -> Survey:
-    """Look at the `wanted` files, and find their copies among the `archived`, which come oldest first."""
+def survey(
+    workspace: Workspace,
+    wanted: Sequence[str],
+    archived: Sequence[str],
+    problems: dict[str, str] | None = None,
+) -> Survey:
+    """Look at the `wanted` files, and find their copies among the `archived`, which come oldest first.
+
+    `problems` are the `file_problems` of the wanted files, if they are known already.
+    """
+    problems = file_problems(workspace, wanted) if problems is None else problems
     index = updated_index(workspace, archived)
     is_whole = ~index.views["is_inside"]
     files = pd.Index(hashes := index.views["sha256"][is_whole].astype(str))
     numbers = dict(zip(wanted, files.get_indexer(pd.Index(wanted)).tolist(), strict=True))
-    problems = {one: "damaged-photo" for one in wanted if numbers[one] < 0} | _problems(workspace, wanted)
+    problems = {one: "damaged-photo" for one in wanted if numbers[one] < 0} | problems
     sound = np.array([number for one, number in numbers.items() if one not in problems], int)
 
     # The index also has files that were taken down since, or are newer than a release that is made again.
@@ -65,7 +74,8 @@ def find_copies(workspace: Workspace, files: Mapping[str, Path]) -> list[list[st
     return list(groups.values())
 
 
-def _problems(workspace: Workspace, hashes: Sequence[str]) -> dict[str, str]:
+def file_problems(workspace: Workspace, hashes: Sequence[str]) -> dict[str, str]:
+    """The files that are missing or no longer match their hashes, and which of the two."""
     paths = [f"{workspace.photos}/{photo_name(one)}" for one in hashes]  # a Path costs more than a stat
     found = zip(hashes, file_hashes(workspace, paths), strict=True)
     return {one: "damaged-photo" if now else "missing-file" for one, now in found if now != one}
@@ -106,11 +116,12 @@ def _are_copies(
 ) -> np.ndarray:
     """Whether each pair shows one photograph. A file that is gone or damaged is a copy of nothing."""
     hashes = views["sha256"][pairs[:, :2]].astype(str)
-    unusable = _problems(workspace, np.unique(hashes[~is_checked[pairs[:, :2]]]).tolist())
+    unusable = file_problems(workspace, np.unique(hashes[~is_checked[pairs[:, :2]]]).tolist())
     keys, items = [], {}
     for (*ends, is_mirrored), files in zip(pairs.tolist(), hashes.tolist(), strict=True):
         pair = views[ends if files[0] < files[1] else ends[::-1]]  # whichever of them arrived first
-        keys.append(f"{min(files)}{max(files)}{pair['is_inside'].astype(int)}{is_mirrored}")
+        one, other = map(int, pair["is_inside"].tolist())
+        keys.append(f"{min(files)}{max(files)}[{one} {other}]{is_mirrored}")
         if unusable.keys().isdisjoint(files):
             items[keys[-1]] = pair, bool(is_mirrored), list(map(path_of, sorted(files)))
     path = workspace.cache / f"photo-pairs-{VERSION}.sqlite"

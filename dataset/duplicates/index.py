@@ -7,8 +7,8 @@ for once, when it is new.
 import hashlib
 import io
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,8 @@ from typing import Any
 
 import numpy as np
 
-from ...common.cache import cached, read_cached
+from ...common.cache import cached
+from ...common.cache.ahead import AHEAD, caching_ahead
 from ...common.errors import Rejected
 from ...common.files import write_atomically
 from ...common.workspace import Workspace
@@ -30,7 +31,6 @@ from .padding import unpadded
 # A file has one view of the whole picture and, if it seems to be padded, a second of what is inside.
 VIEW = np.dtype([("sha256", "S64"), ("is_inside", "?"), ("is_graphic", "?"), ("spots", SPOT, SPOTS)])
 _SIGNING: dict[str, Any] = {"description": "Reading photos", "batch_size": 128}
-AHEAD = 4096  # files: enough to keep the workers busy for the seconds that a build takes to read its rows
 
 
 @dataclass(frozen=True)
@@ -59,16 +59,10 @@ def updated_index(workspace: Workspace, archived: Sequence[str]) -> PhotoIndex:
     return PhotoIndex(views, pairs)
 
 
-@contextmanager
-def signing_ahead(workspace: Workspace, archived: Sequence[str]) -> Iterator[None]:
+def signing_ahead(workspace: Workspace, archived: Sequence[str]) -> AbstractContextManager[None]:
     """Let the workers sign the newest of the `archived` files while the caller does other work."""
-    path, new = signature_cache(workspace), {sha256: sha256 for sha256 in archived[-AHEAD:]}
-    for sha256, _ in read_cached(path, list(new)):
-        del new[sha256]
-    with closing(cached(path, partial(sign, workspace), new, **_SIGNING)) as entries:
-        next(entries, None)  # once started, the workers go on without being asked
-        yield
-        list(entries)
+    newest = {sha256: sha256 for sha256 in archived[-AHEAD:]}
+    return caching_ahead(signature_cache(workspace), partial(sign, workspace), newest, batch_size=64)
 
 
 def index_of(workspace: Workspace, files: Mapping[str, Path]) -> PhotoIndex:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ...archive import ID_DIGITS
 from ...archive.tallies import Tallies
-from ...duplicates.grouping import Survey, survey
+from ...duplicates.grouping import Survey, file_problems, survey
 from ...duplicates.index import signing_ahead
 from ..content import Content
 from ..manifest import SPLITS, FixedTerms, Kind, VocabularySummary
@@ -121,15 +121,20 @@ def _first_appearances(
 
     `with_age` adds the column why_old.
     """
-    workspace = tallies.archive.workspace
+    workspace, problems = tallies.archive.workspace, dict[str, str]()
+
+    def check_files() -> None:
+        problems.update(file_problems(workspace, selection.rows["sha256"].unique().tolist()))
+        if with_age:
+            selection.rows = selection.rows.assign(why_old=novelty.why_old(tallies, selection.rows))
+
     with signing_ahead(workspace, tallies.files):
-        analyses = read_captions(workspace, selection, settings)
+        analyses = read_captions(workspace, selection, settings, meanwhile=check_files)
         selection.exclude(~selection.rows["in_language"], "other-language")
         rows = selection.rows
         selection.exclude((rows["clean_caption"] == "") & (rows["keywords"].map(len) == 0), "no-caption")
-        rows = select.in_order_of_appearance(selection.rows)
-        selection.rows = rows.assign(why_old=novelty.why_old(tallies, rows)) if with_age else rows
-    seen = _group_photos(tallies, selection)
+        selection.rows = select.in_order_of_appearance(selection.rows)
+    seen = _group_photos(tallies, selection, problems)
     if not settings.keep_graphics:
         selection.exclude(selection.rows["sha256"].isin(seen.graphics), "not-a-photograph")
 
@@ -176,9 +181,10 @@ def _in_order_of_splits(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.sort_values("split", key=lambda splits: splits.map(SPLITS.index), kind="stable")
 
 
-def _group_photos(tallies: Tallies, selection: Selection) -> Survey:
+def _group_photos(tallies: Tallies, selection: Selection, problems: dict[str, str] | None = None) -> Survey:
     """Leave out the rows whose file is unusable, and add the column group, which copies of a photo share."""
-    seen = survey(tallies.archive.workspace, selection.rows["sha256"].unique().tolist(), tallies.files)
+    wanted = selection.rows["sha256"].unique().tolist()
+    seen = survey(tallies.archive.workspace, wanted, tallies.files, problems)
     for reason in sorted(set(seen.problems.values())):
         selection.exclude(selection.rows["sha256"].map(seen.problems) == reason, reason)
     selection.rows = selection.rows.assign(

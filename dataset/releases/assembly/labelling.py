@@ -1,6 +1,6 @@
 """Reading the captions of the chosen photos, and making the vocabularies and labels."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from ....common.workspace import Workspace
 from ... import captions
 from ...captions import Vocabulary
+from ...captions.analysis import analysing_ahead
 from ..content import LABELS, PHOTOS, TERMS, Content
 from ..manifest import SPLITS, VOCABULARIES, FixedTerms, Split, VocabularySummary
 from ..privacy import shareable
@@ -22,23 +23,33 @@ PAPER_LEAST_WORDS = 5  # the protocol gives each photo this many
 PAPER_LEAST_TEST = 20
 
 
-def read_captions(workspace: Workspace, selection: Selection, settings: BuildSettings) -> pa.Table | None:
+def read_captions(
+    workspace: Workspace,
+    selection: Selection,
+    settings: BuildSettings,
+    meanwhile: Callable[[], None] = lambda: None,
+) -> pa.Table | None:
     """The analyses. Adds the columns analysis (a row of those), clean_caption and in_language.
 
-    Without any caption there are none, and spaCy is not needed.
+    Without any caption there are none, and spaCy is not needed. `meanwhile` is called while the workers
+    analyse the newest captions, and may add columns.
     """
     rows = selection.rows
     if not any(texts := rows["caption"].tolist()):
-        selection.rows = rows.assign(clean_caption="", in_language=True)
+        meanwhile()
+        selection.rows = selection.rows.assign(clean_caption="", in_language=True)
         return None
     if settings.clean:
         texts, tails = captions.split_recurring_credits(texts, rows["publisher"].tolist())
-        rows = rows.assign(credit=rows["credit"].mask(rows["credit"] == "", pd.Series(tails, rows.index)))
+        credits = rows["credit"].mask(rows["credit"] == "", pd.Series(tails, rows.index))
+        selection.rows = rows.assign(credit=credits)
+    with analysing_ahead(workspace, texts, settings.captions()):
+        meanwhile()
     analyses, numbers = captions.analysis_table(workspace, ["", *texts], settings.captions())
     nothing, numbers = numbers[0], numbers[1:]
     joined = pc.call_function("binary_join", [analyses["sentences"], pa.scalar(" ", pa.large_string())])
     clean, in_language = pd.array(joined.take(numbers), "str"), analyses["in_language"].to_numpy()[numbers]
-    selection.rows = rows.assign(
+    selection.rows = selection.rows.assign(
         analysis=np.where(in_language, numbers, nothing),
         clean_caption=clean,
         in_language=in_language | (clean == ""),

@@ -65,7 +65,7 @@ def _archived_by(tallies: Tallies, rows: pd.DataFrame) -> "pd.Series":
     places = np.searchsorted(first_rows.to_numpy(), rows["row"].to_numpy(), "right")
     stamps = rows["first_seen"].dt.tz_convert(None).to_numpy()
     times = np.where(stamps <= earliest_from[places + 1], stamps, last_right[places])
-    return pd.Series(times, rows.index).dt.tz_localize("UTC")
+    return pd.Series(pd.DatetimeIndex(times, tz="UTC"), rows.index)
 
 
 def exclude_seen_before(
@@ -90,8 +90,10 @@ def why_old(tallies: Tallies, rows: pd.DataFrame) -> np.ndarray:
     is_dated_old = [
         bool(day) and not known and is_dated_before(caption, day) for caption, day, known in dated
     ]
-    pages = (rows[column].tolist() for column in ("page_url", "published", "published_source"))
-    is_doubtful = np.array([is_date_doubtful(*page, MAX_AGE) for page in zip(*pages, strict=True)], bool)
+    pages = zip(rows["page_url"].tolist(), rows["published"], rows["published_source"].tolist(), strict=True)
+    is_doubtful = np.array(
+        [is_date_doubtful(url, time, found_in, MAX_AGE) for url, time, found_in in pages], bool
+    )
     return np.select(
         [is_file, (days < earliest) | np.array(is_dated_old, bool), is_doubtful], SIGNS_OF_AGE, ""
     )
