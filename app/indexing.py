@@ -18,6 +18,10 @@ LONGEST_REST_SECONDS = 30
 log = logging.getLogger(__name__)
 
 
+class _Stopped(Exception):
+    """Ends an update between two batches."""
+
+
 class Job:
     """A call on a thread of its own, which does not keep the server from stopping."""
 
@@ -30,7 +34,7 @@ class Job:
     def is_running(self) -> bool:
         return self._thread.is_alive()
 
-    def wait(self, seconds: float) -> None:
+    def wait(self, seconds: float | None) -> None:
         self._thread.join(seconds)
 
     def _run(self, work: Callable[[], object]) -> None:
@@ -52,6 +56,8 @@ class Indexer:
         self._settled = 0  # photos after the last update. One that is read again is absent meanwhile
         self._lock = threading.Lock()
         self._update: Job | None = None
+        self._warming: Job | None = None
+        self._is_stopping = False
         self._started = self._due = 0.0
 
     @property
@@ -75,10 +81,22 @@ class Indexer:
         if wait and job and self._settled < FEW_PHOTOS:
             job.wait(left)
 
+    def stop(self) -> None:
+        """Wait for the batch in hand. A process that ends while its encoder is running crashes."""
+        self._is_stopping = True
+        if self._update and self.is_busy:
+            log.info("Finishing a batch of photos. Indexing will resume from there.")
+        if self._update:
+            self._update.wait(None)
+        if self._warming:
+            self._warming.wait(None)
+
     def _run(self) -> None:
         started, worked, is_first = time.monotonic(), time.thread_time(), not self.updates
         try:
             self.index.update(progress=self._advance)
+        except _Stopped:
+            return
         except Exception as error:
             self.problem, self._due = explain(error), time.monotonic() + LONGEST_REST_SECONDS
             raise
@@ -89,7 +107,7 @@ class Indexer:
         if self._settled >= FEW_PHOTOS or (was_idle and time.thread_time() - worked > CHEAP_SECONDS):
             self._due = time.monotonic() + min(REST * (time.monotonic() - started), LONGEST_REST_SECONDS)
         if is_first:
-            Job(self._warm_up)
+            self._warming = Job(self._warm_up)
 
     def _warm_up(self) -> None:
         """Load the model, for which the first search would wait."""
@@ -97,6 +115,8 @@ class Indexer:
             self.index.query("a photo", 1)
 
     def _advance(self, done: int, total: int) -> None:
+        if self._is_stopping:
+            raise _Stopped
         self.progress = done, total
 
 

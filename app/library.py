@@ -96,6 +96,10 @@ class Library:
                 self._indexer = models, Indexer(SearchIndex(self.workspace, folder=self.folder, **chosen))
             return self._indexer[1]
 
+    def close(self) -> None:
+        if self._indexer:
+            self._indexer[1].stop()
+
     def sightings(self, photo_id: str) -> list[Photo]:
         """What is said of a photo, latest first. Empty unless the archive or the folder's index has it."""
         if is_hash(photo_id) and self.has_archive:
@@ -142,7 +146,7 @@ class Library:
             return Listing()
         filters = {name: view.get(name) for name in ("since", "until", "credit", "source")}
         like = self.photo(view["like"]).path if "like" in view else None
-        hits = indexer.index.query(view.get("q", ""), count, like=like, offset=offset, **filters)
+        hits = indexer.index.query(view.get("q", ""), count, like=like, offset=offset, wait=False, **filters)
         return Listing(list(map(self._photo_of, hits)), hits.total, hits.notes)
 
     def duplicates(self) -> list[list[Photo]] | None:

@@ -28,7 +28,10 @@ class _Server(ThreadedWSGIServer):
         """Index a folder meanwhile. The archive waits for a search: many come for the leaderboard alone."""
         if self.library.folder:
             self.library.indexer().refresh()
-        super().serve_forever(poll_interval)
+        try:
+            super().serve_forever(poll_interval)
+        finally:
+            self.library.close()
 
 
 def server(

@@ -5,6 +5,7 @@ import json
 import threading
 from urllib.request import HTTPCookieProcessor, build_opener
 
+from cutline.app.library import Options
 from cutline.app.server import server
 from cutline.benchmark import load_model
 from cutline.benchmark.tagging.annotating import Annotation, Word
@@ -34,7 +35,7 @@ def test_an_undated_archive_can_be_tagged_searched_and_served(tmp_path, newsroom
     assert "cat" in next(caption for path, caption, _ in photos if path.name == found)
     assert found in cutline(tmp_path, "annotate", newsroom_folder / found, "--explain").stdout.splitlines()[1]
 
-    running, address = server(tmp_path)
+    running, address = server(tmp_path, options=Options(encoder="none"))
     with running:
         threading.Thread(target=running.serve_forever, daemon=True).start()
         with build_opener(HTTPCookieProcessor()).open(address) as page:
