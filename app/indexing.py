@@ -67,6 +67,10 @@ class Indexer:
         return f"{photos} {bool(photos or self.updates)} {bool(self.problem)}"
 
     @property
+    def is_large(self) -> bool:
+        return self._settled >= FEW_PHOTOS
+
+    @property
     def is_busy(self) -> bool:
         """Whether there is work worth telling the user of."""
         is_long = bool(self.progress) and time.monotonic() - self._started > WAIT_SECONDS
@@ -78,7 +82,7 @@ class Indexer:
             if not (self._update and self._update.is_running) and time.monotonic() >= self._due:
                 self._started, self._update = time.monotonic(), Job(self._run)
             job, left = self._update, self._started + WAIT_SECONDS - time.monotonic()
-        if wait and job and self._settled < FEW_PHOTOS:
+        if wait and job and not self.is_large:
             job.wait(left)
 
     def stop(self) -> None:
@@ -104,7 +108,7 @@ class Indexer:
             was_idle, self.progress, self._settled = not (self.progress or is_first), None, len(self.index)
         self.problem, self.updates = "", self.updates + 1
         # A small folder is dear to look through if a large archive lends it captions.
-        if self._settled >= FEW_PHOTOS or (was_idle and time.thread_time() - worked > CHEAP_SECONDS):
+        if self.is_large or (was_idle and time.thread_time() - worked > CHEAP_SECONDS):
             self._due = time.monotonic() + min(REST * (time.monotonic() - started), LONGEST_REST_SECONDS)
         if is_first:
             self._warming = Job(self._warm_up)

@@ -25,12 +25,16 @@ def search() -> Response:
     if not (library.folder or library.has_archived_photos()):
         return render("welcome", page="search")
     view, indexer, like = current_view(), library.indexer(), None
-    indexer.refresh(wait=True)
+    if not indexer.is_large:
+        indexer.refresh(wait=True)
     version, is_busy = indexer.version, indexer.is_busy  # before the hits, so that no later change is missed
     with suppress(CutlineError):
         like = library.photo(view["like"]) if "like" in view else None
     values = _listed(library.search, sources={} if library.folder else _sources())
-    return render("search", indexer=indexer, version=version, is_busy=is_busy, like=like, **values)
+    page = render("search", indexer=indexer, version=version, is_busy=is_busy, like=like, **values)
+    if indexer.is_large:
+        page.call_on_close(indexer.refresh)  # beside the query, it would slow that down
+    return page
 
 
 @blueprint.get("/indexing.json")
