@@ -1,4 +1,4 @@
-"""What was stored in format 1 still opens, and what is newer is refused untouched."""
+"""What was stored in each format still opens, and what is newer is refused untouched."""
 
 import json
 import sqlite3
@@ -13,19 +13,26 @@ import typer
 from cutline.benchmark.results.records import read_results
 from cutline.cli.main import app
 from cutline.dataset import Archive, load
+from cutline.dataset.exporting import hidden_ids
+from cutline.workflows.removal import list_bans
 from tests.faults.commands import COMMANDS
+from tests.faults.desk import caption
 from tests.faults.processes import run
 from tests.faults.state import tree
 
-# Cutline 0.1.0 made it from 12 synthetic photos. Never make it again: store another beside it.
+# Cutline 0.1.0 made it from 12 synthetic photos. Never make a stored workspace again: add another beside it.
 STORED = Path(__file__).with_name("format-1.tar.xz")
 FINGERPRINT = "8cc738fda2819c2a6aa336d0edd58042c53378d01d5ef23ac1aa91a3a6cf08b1"
 
 
-def test_a_stored_workspace_opens_whole(tmp_path):
-    workspace = tmp_path / "workspace"
-    with tarfile.open(STORED) as packed:
+def unpack(stored, workspace):
+    with tarfile.open(stored) as packed:
         packed.extractall(workspace, filter="data")
+    return workspace
+
+
+def test_a_workspace_of_format_1_opens_whole(tmp_path):
+    workspace = unpack(STORED, tmp_path / "workspace")
     with Archive(workspace) as archive:
         photos = archive.photos()
         paths = [archive.path(sha256) for sha256 in photos["sha256"][:2]]
@@ -48,6 +55,43 @@ def test_a_stored_workspace_opens_whole(tmp_path):
         tmp_path, "annotate", *paths, "--model", "tagger", "--format", "jsonl", "--top", 5
     ).out.splitlines()
     assert [json.loads(line)["words"][0]["term"] for line in tagged] == ["Maria Keller", "David Okafor"]
+
+
+def test_a_workspace_of_format_2_opens_whole(tmp_path):
+    """Cutline 0.2.0 crawled 13 synthetic photos for it. One caption was corrected, and one photo removed."""
+    workspace = unpack(STORED.with_name("format-2.tar.xz"), tmp_path / "workspace")
+    with Archive(workspace) as archive:
+        photos, every = archive.photos(), archive.photos(superseded=True)
+        path = archive.path(photos["sha256"].iloc[-1])
+    assert (
+        len(photos) == 12 and photos["caption"].iloc[-1] == "Maria Keller steers a ferry out of the harbour."
+    )
+    assert set(every["caption"]) - set(photos["caption"]) == {caption(0)}
+    assert [ban.kind for ban in list_bans(workspace)] == ["sha256"]
+
+    release = load(workspace)
+    assert release.fingerprint == "49a7472280dc49e62c126b8962eb08da743ae0cbf8b6a23c6dfc84cc9b91b23c"
+    assert release.verify() == [] and release.vocabulary("named-entity") == ["Maria Keller"]
+    assert release.photos["split"].value_counts().to_dict() == {"train": 4, "dev": 2, "gap": 2, "test": 4}
+    assert set(release.photos["headline"]) == {"Harbour news"}
+    assert release.articles()["text"].str.contains("The council met").sum() == 12
+    assert set(hidden_ids(release).values()) == set(release.photos.query("split == 'test'")["id"])
+
+    results = read_results(release.workspace, "first")
+    assert {result.vocabulary: (result.task, round(result.score, 3)) for result in results} == {
+        "named-entity": ("annotation", 1),
+        "retrieval": ("retrieval", 0.708),
+        "captioning": ("captioning", 5.406),
+        "captioning-with-article": ("captioning", 5.406),
+    }
+    for result in results:
+        assert result.fingerprint == release.fingerprint and len(result.table(workspace, "photos")) == 4
+        assert result.replicates(workspace, result.metric).estimate().value == pytest.approx(result.score)
+
+    assert "12 photos and 1 release: all is well" in run(tmp_path, "verify").out
+    assert "nearest-caption" in run(tmp_path, "report").out
+    tagged = run(tmp_path, "annotate", path, "--model", "tagger", "--format", "jsonl", "--top", 1).out
+    assert json.loads(tagged)["words"][0]["term"] == "Maria Keller"
 
 
 def raise_archive(workspace):

@@ -5,7 +5,6 @@ import re
 import shutil
 import signal
 import sqlite3
-import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -16,14 +15,13 @@ from cutline.dataset.archive.sighting import sighting_of
 from speed.migration import write_format_1
 from tests.faults.processes import ROUNDS, Kill, LimitFileSize, run
 from tests.faults.state import tree
-from tests.faults.test_formats import STORED
+from tests.faults.test_formats import STORED, unpack
 
 
 @pytest.fixture
 def old(tmp_path):
     """The stored workspace with a row in each table, whose newest sighting was taken down."""
-    with tarfile.open(STORED) as packed:
-        packed.extractall(tmp_path / "old/workspace", filter="data")
+    unpack(STORED, tmp_path / "old/workspace")
     with closing(sqlite3.connect(tmp_path / "old/workspace/archive/archive.sqlite")) as db:
         db.executescript("""
             UPDATE sqlite_sequence SET seq = 13;
