@@ -78,7 +78,7 @@ def train(
     sees_words = is_prose and spec.text_prior and encoder_names(spec.input_kind)[-1:] == [SIGLIP]
     if sees_words:
         given.add_rare_nouns()
-    folds, words = Folds.of(given.photos), given.vocabulary
+    folds, words = Folds.of(given.photos, given.described()), given.vocabulary
     is_dev = (given.photos["split"] == "dev").to_numpy()
     with one_line_errors(f"{spec.name} failed: ", ours=spec.is_built_in):
         known = _labelled(spec, given)
@@ -142,7 +142,7 @@ def _labelled(spec: ModelSpec, given: TrainingSet) -> LabelledInputs:
     inputs = load_inputs(
         spec.input_kind, space, given.photos["sha256"].tolist(), given.photos["path"].tolist()
     )
-    labels = sparse.csr_array(words.counts if spec.word_counts else words.counts.sign())
+    labels = sparse.csr_array(words.counts if spec.word_counts else words.counts.minimum(1))
     arguments: dict[str, Any] = {"terms": words.terms} if spec.wants_terms else {}
     if spec.text_prior:
         arguments["term_embeddings"] = term_embeddings(spec.input_kind, space, words.terms, spec.prompts)

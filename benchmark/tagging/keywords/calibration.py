@@ -11,7 +11,7 @@ NEVER = 2.0  # a bar that no probability reaches
 
 # The weights below are of logistic regressions on news photos whose words were model-labelled, by looking.
 # They hold for the cosines of SigLIP 2 B/16, whose own sigmoid suits whole captions and not single words.
-NOUN_WEIGHTS = {"constant": -1.13, "desk": 0.41, "cosine": 38.0, "usual cosine": -35.0}
+NOUN_WEIGHTS = {"constant": -0.95, "desk": 0.4, "cosine": 40.0}
 SUBJECT_WEIGHTS = {"constant": -11.4, "cosine": 116.0, "crowding": -1.4}
 CROWDED = 3.2  # subjects that a photo is expected to have
 
@@ -69,9 +69,8 @@ class Calibration:
         """(photos, terms), from the model's scores of these inputs."""
         odds = self.log_odds(scores)
         if width := len(self.usual_photo):
-            weights = NOUN_WEIGHTS
-            photos = weights["cosine"] * _last(inputs, width) + weights["usual cosine"] * self.usual_photo
-            shown = weights["constant"] + weights["desk"] * odds + photos @ self.nouns.T
+            cosines = (_last(inputs, width) - self.usual_photo) @ self.nouns.T
+            shown = NOUN_WEIGHTS["constant"] + NOUN_WEIGHTS["desk"] * odds + NOUN_WEIGHTS["cosine"] * cosines
             odds = np.where(self.nouns.any(axis=1), np.maximum(odds, shown), odds)
         return sigmoid(odds)
 

@@ -33,17 +33,18 @@ class Folds:
 
     stories: np.ndarray  # (photos,): each one's number
     folds: np.ndarray  # (photos,)
+    judged: np.ndarray  # bool (photos,): whether a word that a photo lacks can be taken as wrong
     has_stories: bool  # if not, one story has most of the photos, and each photo stands for its own
 
     @classmethod
-    def of(cls, photos: pd.DataFrame) -> "Folds":
+    def of(cls, photos: pd.DataFrame, judged: np.ndarray) -> "Folds":
         in_order = photos.reset_index(drop=True).sort_values(["published", "sha256"])["story"]
-        stories = pd.Index(in_order.unique()).get_indexer(photos["story"])
+        stories = pd.Index(in_order.unique()).get_indexer(pd.Index(photos["story"]))
         if not (has_stories := 2 * np.bincount(stories).max() <= len(photos)):
             stories = np.argsort(in_order.index)
         sizes = np.bincount(stories)
         middles = (sizes.cumsum() - sizes / 2) / len(photos)
-        return cls(stories, (middles * FOLDS).astype(int)[stories], bool(has_stories))
+        return cls(stories, (middles * FOLDS).astype(int)[stories], judged, bool(has_stories))
 
 
 def calibrate(
@@ -103,12 +104,15 @@ def _held_out_pairs(
     fit: Callable[[np.ndarray], Scorer], labels: sparse.csr_array, folds: Folds
 ) -> Iterator[pd.DataFrame]:
     """Photos and terms: all that are right or score well, and a sample of the rest that is weighted up."""
-    random, latest_first = np.random.default_rng(0), np.unique(folds.folds)[::-1]
-    sizes = np.bincount(folds.folds)[latest_first]
+    random, latest_first = np.random.default_rng(0), np.unique(folds.folds[folds.judged])[::-1]
+    sizes = np.bincount(folds.folds[folds.judged])[latest_first]
     is_needed = sizes.cumsum() - sizes < ENOUGH_PHOTOS
     with task("Calibrating", int(sizes[is_needed].sum())) as advance:
         for fold in latest_first[is_needed]:
-            train, held = np.flatnonzero(folds.folds != fold), np.flatnonzero(folds.folds == fold)
+            train, held = (
+                np.flatnonzero(folds.folds != fold),
+                np.flatnonzero((folds.folds == fold) & folds.judged),
+            )
             if not labels[train].nnz:
                 continue
             score, (stories, photos) = fit(train), _counts(labels[train], folds.stories[train])

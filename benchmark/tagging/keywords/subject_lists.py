@@ -28,8 +28,8 @@ _WEAK_HEADINGS = (
     "name",
 )
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".json", ".jsonl")
-# A comment; or, in Lightroom's export, a category or a synonym.
-_NO_SUBJECT = re.compile(r"#.*|\[.*\]|\{.*\}")
+# A comment or a Markdown fence; or, in Lightroom's export, a category or a synonym.
+_NO_SUBJECT = re.compile(r"#.*|```.*|\[.*\]|\{.*\}")
 _BULLET = re.compile(r"^(?:[-*•–]|\d+[.)]) ")
 
 
@@ -43,10 +43,12 @@ def read_subjects(path: Path) -> list[str]:
         entries = _named_column(path, _HEADINGS + _WEAK_HEADINGS) or _below_heading(_cells(path))
     else:
         lines = _lines(path)
-        entries = _named_column(path, _HEADINGS) or _below_heading(lines)
+        entries = _named_column(path, _HEADINGS) or [
+            entry for line in _below_heading(lines) for entry in _entries(line)
+        ]
     entries = [_BULLET.sub("", entry).strip('"“” ') for entry in entries if not _NO_SUBJECT.fullmatch(entry)]
     # Of a path such as 'Places|Harbour', the last level is the subject.
-    return [re.split(r"\|| > ", word)[-1].strip() for word in split_keywords(entries)]
+    return [re.split(r"\|| > ", word)[-1].strip() for word in entries if word]
 
 
 def _named_column(path: Path, names: Sequence[str]) -> list[str]:
@@ -69,7 +71,8 @@ def _cells(path: Path) -> list[str]:
         raise CutlineError(
             f"{path.name} has several columns, as in '{', '.join(wide)[:60]}'; head the right one 'subject'"
         )
-    return [text for row in rows for text in row]
+    is_header = len(rows) == 1 and position(rows[0], _HEADINGS) is not None
+    return [] if is_header else [text for row in rows for text in row]
 
 
 def _lines(path: Path) -> list[str]:
@@ -78,6 +81,12 @@ def _lines(path: Path) -> list[str]:
         raise CutlineError(f"{path.name} is not plain text; save it as text, CSV or xlsx")
     lines = [line for line in map(as_text, text.splitlines()) if line]
     return [word.strip() for word in lines[0].split(",")] if len(lines) == 1 and ";" not in text else lines
+
+
+def _entries(line: str) -> list[str]:
+    """A line may be a list, but 'arts, culture, and media' is one subject."""
+    is_whole = _NO_SUBJECT.fullmatch(line) or (" and " in line and ";" not in line)
+    return [line] if is_whole else split_keywords([line])
 
 
 def _below_heading(entries: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def subjects_model(workspace: WorkspaceLike, subjects: Subjects) -> SavedModel:
             " If one is no person, write it in lower case.",
             ", ".join(people[:10]) + (f" and {len(people) - 10:,} more" if people[10:] else ""),
         )
-    estimator = ZeroShot().fit([], np.zeros((0, len(terms))), texts)
+    estimator: Any = ZeroShot().fit([], np.zeros((0, len(terms))), texts)
     return SavedModel(
         path=path,
         name=f"zero-shot@{SIGLIP}",

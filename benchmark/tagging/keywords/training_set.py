@@ -18,6 +18,7 @@ from ....dataset.captions import (
     analyze_cached,
     split_recurring_credits,
 )
+from ....dataset.metadata.keywords import without_bookkeeping
 from ....dataset.releases import BuildSettings, Release, load, release_names
 from ....dataset.releases.unsplit import unsplit
 from ...tasks.annotation.categories import OF_WORDS, caption_settings
@@ -46,6 +47,12 @@ class TrainingSet:
     def stemmed(self) -> bool:
         """Whether its words come from captions, so that their keys are stems."""
         return self.stored_as in OF_WORDS and self.stored_as != "keywords"
+
+    def described(self) -> np.ndarray:
+        """bool (photos,): whether each has keywords, or a caption, whichever the words come from."""
+        if self.stored_as == "keywords":
+            return np.array([bool(words) for words in without_bookkeeping(self.photos["keywords"])])
+        return (self.photos["clean_caption"] != "").to_numpy()
 
     def people(self) -> np.ndarray:
         """bool (terms,): whether each is a person's name."""
@@ -98,7 +105,7 @@ def training_set(
         return _of_release(workspace, release, vocabulary, all_photos)
     language = caption_settings(newest).language if newest else None
     photos, vocabularies, settings, fingerprint = unsplit(workspace, language)
-    photos = photos.assign(path=[photo_path(workspace, sha256) for sha256 in photos["sha256"]])
+    photos = photos.assign(path=photos["sha256"].map(lambda sha256: photo_path(workspace, sha256)))
     name = vocabulary or usual(vocabularies)
     if name not in vocabularies:
         raise CutlineError(f"the archive gives no vocabulary '{name}'; it gives {', '.join(vocabularies)}")

@@ -53,10 +53,10 @@ def joined(
         for term, key in zip(part.terms, part.keys, strict=True):
             first.setdefault(identity(term), (term, key))
     columns = {name: column for column, name in enumerate(first)}
-    counts = sparse.csr_matrix((parts[0].counts.shape[0], len(columns)), dtype=np.int32)
+    counts = sparse.csr_matrix((len(parts[0].counts.indptr) - 1, len(columns)), dtype=np.int32)
     for each in witnesses:
         places = np.array([columns.get(identity(term), -1) for term in each.terms], int)
         known = np.flatnonzero(places >= 0)
         moves = sparse.csr_matrix((np.ones_like(known), (known, places[known])), (len(places), len(columns)))
-        counts = counts.maximum(each.counts @ moves)
+        counts = sparse.csr_matrix(counts.maximum(each.counts @ moves))
     return Vocabulary([term for term, _ in first.values()], [key for _, key in first.values()], counts)

@@ -9,8 +9,9 @@ from cutline.benchmark.tagging.keywords.calibration import NEVER, Calibration, S
 from cutline.benchmark.tagging.keywords.held_out import Folds, calibrate
 
 
-def folds_of(stories):
-    return Folds.of(pd.DataFrame({"story": stories, "published": stories, "sha256": range(len(stories))}))
+def folds_of(stories, judged=True):
+    photos = pd.DataFrame({"story": stories, "published": stories, "sha256": range(len(stories))})
+    return Folds.of(photos, np.broadcast_to(judged, len(stories)))
 
 
 def calibrated(scores, labels, stories, people=False):
@@ -53,6 +54,13 @@ def test_a_person_is_named_only_after_nine_in_ten_were_right_in_several_stories(
     assert calibration.probabilities(np.ones((1, 4)), None)[0, 1] > 0.5
     assert 0.5 < calibration.bars[0] < 1 and calibration.bars[1:].tolist() == [NEVER] * 3
     assert (calibrated(scores, labels, np.zeros(400), people=True).bars == NEVER).all()
+
+
+def test_photos_that_nobody_gave_keywords_do_not_count_against_a_word():
+    shown, judged = np.eye(4)[np.arange(300) % 4], np.arange(300) % 5 < 2
+    labels, folds = sparse.csr_array(shown * judged[:, None]), folds_of(np.arange(300), judged)
+    calibration = calibrate(lambda _: shown.__getitem__, labels, folds, np.zeros(4, bool))
+    assert calibration.probabilities(np.eye(4), None).diagonal().min() > 0.9
 
 
 def test_one_photo_makes_nothing_likely_and_a_doctored_calibration_is_refused():

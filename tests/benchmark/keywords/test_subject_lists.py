@@ -17,7 +17,7 @@ SUBJECTS = ["boat", "label", "café terrace"]
         ("a.txt", "# mine\r\n boat \r\n\r\nlabel\r\ncafé  terrace"),
         ("a.txt", "boat, label, café terrace\n"),
         ("a.txt", "boat; label\rcafé terrace;"),
-        ("a.md", "Desk list\nSubjects:\n- boat\n• label\n3. café terrace"),
+        ("a.md", "Desk list\nSubjects:\n- boat\n• label\n3. café terrace\n```"),
         ("lightroom.txt", "[THINGS]\n\tboat\n\t\t{ship}\n\tlabel\ncafé terrace"),
         ("darktable.txt", "things|boat\nthings|label\nplaces|town|café terrace"),
         ("a.csv", 'Term\n"boat"\nlabel\ncafé terrace\n'),
@@ -45,6 +45,19 @@ def test_a_workbook_is_read_and_a_doubtful_file_is_refused(tmp_path):
         (tmp_path / name).write_text(text)
         with pytest.raises(CutlineError, match=cause):
             read_subjects(tmp_path / name)
+
+
+def test_commas_inside_a_subject_stay_and_a_header_alone_is_no_list(tmp_path):
+    (tmp_path / "a.txt").write_text("# one, two, three\narts, culture, and media\nRuiz, Ana\nsea, sand, sun,")
+    assert read_subjects(tmp_path / "a.txt") == [
+        "arts, culture, and media",
+        "Ruiz, Ana",
+        "sea",
+        "sand",
+        "sun",
+    ]
+    (tmp_path / "a.csv").write_text("id,subject,note\n")
+    assert read_subjects(tmp_path / "a.csv") == []
 
 
 def test_people_are_told_from_things_with_no_caption(tmp_path):
