@@ -31,7 +31,8 @@ Trust = Annotated[
     str | None, typer.Option(metavar="MODULE:CLASS", help="Import this class if the model needs it.")
 ]
 ShortSidecars = Annotated[
-    bool, typer.Option("--short-sidecars", help="Name them photo.xmp, as Adobe does, not photo.jpg.xmp.")
+    bool,
+    typer.Option("--short-sidecars", help="Name new sidecars photo.xmp, as Adobe does, not photo.jpg.xmp."),
 ]
 Embed = Annotated[
     bool, typer.Option("--embed", help="Write inside JPEGs, as Lightroom needs. This alters them.")
@@ -40,7 +41,8 @@ Output = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Write sidecars here, not beside the photos.")
 ]
 Encoding = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Of captions that are not Unicode or Windows-1252.")
+    str | None,
+    typer.Option(metavar="NAME", help="The encoding of captions that are neither Unicode nor Windows-1252."),
 ]
 
 
@@ -102,7 +104,7 @@ def annotate(
     subjects: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Choose from the subjects in this list. It needs no trained model."
+            metavar="FILE", help="Choose from this list, a subject on each line. No training is needed."
         ),
     ] = None,
     top: Annotated[
@@ -117,7 +119,9 @@ def annotate(
     ] = None,
     form: Annotated[
         Literal["table", "csv", "jsonl", "xmp"],
-        typer.Option("--format", help="'xmp' adds keywords to sidecar files."),
+        typer.Option(
+            "--format", help="Print a table, csv or jsonl; or with xmp, add the words to sidecar files."
+        ),
     ] = "table",
     short_sidecars: ShortSidecars = False,
     embed: Embed = False,

@@ -1,12 +1,10 @@
 """Tagging.
 
-The model is a CRM of whole captions, trained and calibrated with no features in the cache on a synthetic
-archive of 560 or 56,117 small photos. It tags the given photos, which it has not seen. `annotate` of one
-photo is the median of 5 runs, each with an empty cache.
+The model is a CRM of whole captions, trained and calibrated from an empty cache on a synthetic archive. It
+tags the given photos, which it has not seen. One photo's time is the median of 5 runs, each with no cache.
 """
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from cutline.benchmark import annotate, load_model
@@ -22,9 +20,8 @@ def tagging(given: Given, model: Path, size: str) -> Iterator[Row]:
     runs = [timed_cutline(next(empty), "annotate", photos[0], "--model", model) for _ in range(5)]
     median = sorted(runs, key=lambda run: run.wall)[2]
     yield Row("`cutline annotate`, one photo", size, median, target=Target(seconds=2))
-    yield Row("`load_model`", size, timed(partial(load_model, model=model), repeats=2))
     many = timed(lambda: list(annotate(next(empty), photos, model=model)))
-    yield Row("`annotate`", f"{len(photos)} photos; {size}", many)
+    yield Row("`annotate`, a folder", f"{len(photos)} photos", many)
 
 
 def rows(given: Given) -> Iterator[Row]:

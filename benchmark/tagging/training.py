@@ -25,6 +25,7 @@ from .keywords.calibration import NEVER, Calibration
 from .keywords.held_out import Folds, calibrate
 from .keywords.subjects import INPUTS, text_vectors
 from .keywords.training_set import TrainingSet, training_set
+from .keywords.word_kinds import is_for_encoder
 from .saved import SavedModel, model_path
 
 log = logging.getLogger(__name__)
@@ -91,7 +92,7 @@ def train(
         is_noun = given.nouns()
         calibration = replace(calibration, bars=np.where(is_noun, calibration.bars, NEVER))
         if sees_words:
-            is_plain = is_noun & ~is_person & np.array([term.islower() for term in words.terms])
+            is_plain = is_noun & ~is_person & np.array(list(map(is_for_encoder, words.terms)))
             calibration = calibration.with_nouns(
                 text_vectors(space, words.terms) * is_plain[:, None], known.inputs
             )

@@ -22,7 +22,6 @@ PAIRS_A_PHOTO = 20  # kept of its best terms, and again of the rest at random
 STORY_PHOTOS = 3  # a story weighs no more than this many photos
 OWN_SPREAD = 0.4  # of terms' own slopes, before any evidence
 PERSON_PRECISION = 0.9
-PERSON_STORIES = 3  # in which a person must have been named rightly
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # from photos' rows to their (photos, terms) scores
 
@@ -143,7 +142,9 @@ def _bars(pairs: pd.DataFrame, terms: int) -> np.ndarray:
     """For each term, the lowest probability down to which it was precise enough for a person's name.
 
     One story's many right photos must not outweigh mistakes elsewhere, so the precision has to hold both over
-    photos and over stories, where a story with any mistake counts as one.
+    photos and over stories, where a story with any mistake counts as one. Among many people, some have a
+    short run of luck. So stories are counted by Laplace's rule of succession, which takes eight without a
+    mistake to reach 0.9, and the probability itself must be as high too.
     """
     likely = pairs.iloc[len(_ANCHOR) :].query(f"probability >= {LIKELY}")
     ranked = likely.sort_values(["probability", "right"], ascending=[False, True])
@@ -152,6 +153,7 @@ def _bars(pairs: pd.DataFrame, terms: int) -> np.ndarray:
     steps = {"right": right, "wrong": wrong, "stories": right * is_first, "others": wrong * is_first}
     so_far = pd.DataFrame(steps, dtype=float).groupby(ranked["term"]).cumsum()
     odds = round(PERSON_PRECISION / (1 - PERSON_PRECISION), 9)
-    is_precise = (so_far["right"] >= odds * so_far["wrong"]) & (so_far["stories"] >= odds * so_far["others"])
-    earned = ranked.loc[right & is_precise & (so_far["stories"] >= PERSON_STORIES)]
-    return earned.groupby("term")["probability"].min().reindex(range(terms), fill_value=NEVER).to_numpy()
+    is_precise = so_far["right"] >= odds * so_far["wrong"]
+    earned = ranked.loc[right & is_precise & (so_far["stories"] + 1 >= odds * (so_far["others"] + 1))]
+    bars = earned.groupby("term")["probability"].min().clip(lower=PERSON_PRECISION)
+    return bars.reindex(range(terms), fill_value=NEVER).to_numpy()

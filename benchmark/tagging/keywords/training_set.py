@@ -105,7 +105,7 @@ def training_set(
         return _of_release(workspace, release, vocabulary, all_photos)
     language = caption_settings(newest).language if newest else None
     photos, vocabularies, settings, fingerprint = unsplit(workspace, language)
-    photos = photos.assign(path=photos["sha256"].map(lambda sha256: photo_path(workspace, sha256)))
+    photos = photos.assign(path=photos["sha256"].map(lambda sha256: photo_path(workspace, str(sha256))))
     name = vocabulary or usual(vocabularies)
     if name not in vocabularies:
         raise CutlineError(f"the archive gives no vocabulary '{name}'; it gives {', '.join(vocabularies)}")

@@ -1,5 +1,6 @@
 """Which terms are people's names, and which are nouns."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,6 +20,15 @@ from ....dataset.captions.model import find_model
 
 PERSON_SHARE = 1 / 3  # low, since to take a person for a word does more harm than the reverse
 TAGGED_CAPTIONS = 5  # for each term
+
+# Crime, means, health, origin and belief. An encoder guesses these from how people look, and wrongs them.
+_SENSITIVE = re.compile(
+    r"(suspect|criminal|inmate|prisoner|defendant|convict|offender|felon|killer|murder(er)?|shooter|gunm[ae]n"
+    r"|robber|robbery|thief|thieves|gang|terrorist|terrorism|militant|extremist|crime|fraud|abuse|rape|drug"
+    r"|addict(ion)?|prostitute|victim|survivor|orphan|poverty|poor|homeless(ness)?|slum|income|welfare|cancer"
+    r"|disease|illness|disability|obesity|refugee|(im)?migrant|immigration|asylum|minority|minorities|race"
+    r"|muslim|jew|gay|lesbian|transgender)s?"
+)
 
 
 def people_in_captions(
@@ -58,6 +68,11 @@ def _as_full_name(term: str) -> str:
     words = " ".join(reversed(term.split(","))).split()
     is_name = words[1:] and (fold(words[0]) in GIVEN_NAMES or (words[0][0] + words[-1][0]).isupper())
     return " ".join(words) if is_name else ""
+
+
+def is_for_encoder(noun: str) -> bool:
+    """Whether a photo may get this noun because the encoder sees it: it is no name, and judges nobody."""
+    return noun.islower() and not _SENSITIVE.fullmatch(noun)
 
 
 def nouns(

@@ -88,7 +88,10 @@ def test_with_an_encoder_photos_are_tagged_from_a_list_or_by_the_best_model(tmp_
     stories = synthetic_stories(60)
     chosen = [story for word in SUBJECTS for story in [s for s in stories if word in s.caption][:4]]
     truth = [shown(story, SUBJECTS) for story in chosen]
-    rows = [(s.photo(), f"Ann Reed admires a {word}.", "") for s, word in zip(chosen, truth, strict=True)]
+    rows = [
+        (s.photo(), f"Ann Reed admires a {word} with a suspect.", "")
+        for s, word in zip(chosen, truth, strict=True)
+    ]
     imported(tmp_path, "desk", rows)
     photos = [tmp_path / f"desk-{number}.jpg" for number in range(len(chosen))]
 
@@ -100,5 +103,9 @@ def test_with_an_encoder_photos_are_tagged_from_a_list_or_by_the_best_model(tmp_
         annotate(tmp_path, photos, subjects=["cat"], model="crm")
 
     assert train(tmp_path).path.name == "neural.first-sentence.cutline"
+    model = load_model(tmp_path)
+    assert [model.terms[column] for column in np.flatnonzero(model.calibration.nouns.any(axis=1))] == [
+        *SUBJECTS
+    ]
     for one, word in zip(annotate(tmp_path, photos), truth, strict=True):
-        assert set(one.keywords) - {"Ann Reed"} == {word}  # and never the verb, which every caption has
+        assert set(one.keywords) - {"Ann Reed", "suspect"} == {word}  # every caption has the verb too
