@@ -169,7 +169,7 @@ def log_failures(annotations: Iterable[Annotation]) -> Iterator[Annotation]:
             "Photos with no word that is sure enough: %d of %d. Try --min-score or --top.", wordless, good
         )
     if failed:
-        log.warning("%s\nPhotos: %d tagged, %d not.", last, good, failed)
+        log.warning("%s\nPhotos: %d tagged, %d not.", last, good - wordless, failed + wordless)
 
 
 def photo_files(workspace: Workspace, paths: Iterable[PathLike]) -> Iterator[Path]:
