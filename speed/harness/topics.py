@@ -22,7 +22,7 @@ FOLDER = Path(__file__).parent.parent
 ORDER = (
     *("paper", "crawl", "extraction", "common_crawl", "importing", "full_archive", "captions"),
     *("duplicates_at_scale", "features", "models", "embedding", "harnesses", "captioning", "scoring"),
-    *("results", "at_scale", "sharing", "search", "tagging"),
+    *("results", "at_scale", "sharing", "search", "app", "tagging"),
 )
 
 
