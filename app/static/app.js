@@ -97,6 +97,11 @@ function decide(pairs, state) {
     const reply = await fetch("/keywords.json", { method: "POST", headers, body: JSON.stringify(decisions) });
     const { saved = [], problems } = await reply.json();
     for (const [photo, word] of pairs) if (saved.includes(photo)) mark(chipOf(photo, word), state);
+    for (const word of new Set(pairs.map(([, word]) => word))) {
+      const count = chipsFor(word).length;
+      const chip = count > 1 && chipIn(one(".together .chips"), word);
+      if (chip) chip.querySelector("small").textContent = count;
+    }
     markTogether();
     const done = saved.length ? [`Saved for ${photosText(saved.length)}.`] : [];
     const more = problems.length > 3 ? [`And ${problems.length - 3} more.`] : [];
@@ -107,7 +112,10 @@ function decide(pairs, state) {
 
 /** The chip of a photo's word, which is made if the page lists that photo's words. */
 function chipOf(photo, word) {
-  const list = all("ul[data-photo]").find((each) => each.dataset.photo === photo);
+  return chipIn(all("ul[data-photo]").find((each) => each.dataset.photo === photo), word);
+}
+
+function chipIn(list, word) {
   if (!list) return null;
   let chip = all(".chip", list).find((each) => each.dataset.word.toLowerCase() === word.toLowerCase());
   if (!chip) {
@@ -125,7 +133,7 @@ function mark(chip, state) {
 }
 
 const photoChips = () => all("ul[data-photo] .chip");
-const chipsFor = (word) => photoChips().filter((chip) => chip.dataset.word === word);
+const chipsFor = (word) => photoChips().filter((chip) => chip.dataset.word.toLowerCase() === word.toLowerCase());
 const pairOf = (chip) => [chip.parentElement.dataset.photo, chip.dataset.word];
 
 /** A word's chip for the whole page has the state that all its photos agree on. */

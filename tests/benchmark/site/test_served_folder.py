@@ -124,6 +124,13 @@ def test_keywords_are_decided_for_many_photos_at_once(served, page, root, folder
     assert [(one.accepted, one.declined) for one in ledgers()] == [([MARKUP, "brick"], ["wall"])] * 3
     assert open_sidecar(folder / "brick-0.jpg.xmp").values("dc:subject") == [MARKUP, "brick"]
 
+    page.get_by_label("Keyword for all").fill("typo")
+    page.keyboard.press("Enter")
+    state_of("typo").to_have_attribute("data-state", "accepted")
+    page.locator(".together").get_by_role("button", name="Reject typo").click()
+    state_of("typo").to_have_attribute("data-state", "declined")
+    assert all("typo" in one.declined for one in ledgers())
+
     likely = page.locator("article", has_text="brick-0.jpg").locator(
         ".chip[data-likely]:not([data-state=declined])"
     )
