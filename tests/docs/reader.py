@@ -22,7 +22,7 @@ main()
 _BLOCK = re.compile(r"^```(?P<kind>\w+)\n(?P<text>.*?)^```|(?P<stop>Stop the news site)", re.S | re.M)
 _SAVED_AS = re.compile(r"Save this as\s+`(.+?)`[^`]*$")
 _PORT = re.compile(r"(?<=127\.0\.0\.1:)\d+")
-_DECIMAL = re.compile(r"\d+\.\d+")
+_NUMBER = re.compile(r"\d+\.\d+|(?<![\w:/.-])\d{2,}(?![\w:/.%-])")  # not in a date, a time or a name
 _KEYWORDS = re.compile(r"(\S+\.jpg)((?: \w+ [\d.]+)+)(?: \.\.\.)?")
 
 
@@ -32,8 +32,9 @@ class Reader(ExitStack):
     Servers take any free port in place of the one that the page shows, and the clock starts at `NOON`.
     """
 
-    def __init__(self, home):
+    def __init__(self, home, counts_may_differ=0):
         super().__init__()
+        self.counts_may_differ = counts_may_differ
         self.home = self.folder = home
         self.shift = NOON.timestamp() - time.time()
         self.printed, self.status, self.port, self.site = "", 0, None, None
@@ -52,7 +53,8 @@ class Reader(ExitStack):
                 self.printed = "".join(map(self._type, block["text"].splitlines()))
             else:
                 assert block["kind"] == "text", f"nothing says what to do with {block[0]}"
-                assert shows(self._as_here(block["text"]), self.printed), f"{block['text']}\n{self.printed}"
+                shown = self._as_here(block["text"])
+                assert shows(shown, self.printed, self.counts_may_differ), f"{shown}\n{self.printed}"
                 assert ("error: " in block["text"]) == (self.status != 0), self.printed
                 self.status = 0
         assert self.status == 0, self.printed
@@ -82,7 +84,7 @@ class Reader(ExitStack):
         return done.stdout + (done.stderr if self.status else "")
 
 
-def shows(shown, printed):
+def shows(shown, printed, counts_may_differ=0):
     """Whether the shown lines were printed, and nothing else. "..." stands for any lines or text."""
     numbers, pattern = [], ""
     for line in _lines(shown):
@@ -93,11 +95,13 @@ def shows(shown, printed):
             words = tagged[2].split()[::2]
             pattern += re.escape(tagged[1]) + "".join(f"(?=.* {word} )" for word in words) + ".*\n"
             continue
-        numbers += _DECIMAL.findall(line)
-        parts = (re.escape(part).replace(r"\.\.\.", ".*") for part in _DECIMAL.split(line))
-        pattern += rf"({_DECIMAL.pattern})".join(parts) + "\n"
+        numbers += _NUMBER.findall(line)
+        parts = (re.escape(part).replace(r"\.\.\.", ".*") for part in _NUMBER.split(line))
+        pattern += r"(\d+(?:\.\d+)?)".join(parts) + "\n"
     found = re.fullmatch(pattern, "".join(line + "\n" for line in _lines(printed)))
-    return found is not None and all(map(_near, numbers, found.groups()))
+    return found is not None and all(
+        _near(*pair, counts_may_differ) for pair in zip(numbers, found.groups(), strict=True)
+    )
 
 
 def _lines(text):
@@ -105,6 +109,8 @@ def _lines(text):
     return [" ".join(line.split()) for line in text.splitlines() if line.strip(" ─")]
 
 
-def _near(shown, printed):
+def _near(shown, printed, counts_may_differ):
+    if shown.isdigit():
+        return abs(float(shown) - float(printed)) <= counts_may_differ
     is_score = len(shown.partition(".")[2]) > 1  # seconds and megabytes have one decimal place
     return not is_score or abs(float(shown) - float(printed)) <= SCORES_MAY_DIFFER

@@ -7,14 +7,15 @@ from tests.docs.reader import Reader, shows
 from tests.support import ROOT
 
 
-@pytest.mark.parametrize("name", ["benchmark", "crawl", "library"])
-def test_a_tutorial(name, tmp_path):
+# The collages repeat eight cut-outs, so the order of arrival decides whether a few are found to be copies.
+@pytest.mark.parametrize(("name", "counts_may_differ"), [("benchmark", 8), ("crawl", 0), ("library", 3)])
+def test_a_tutorial(name, counts_may_differ, tmp_path):
     if name == "library":
         try:
             assert Encoder(SIGLIP).folder
         except EncoderError as error:
             pytest.skip(str(error))
-    with Reader(tmp_path) as reader:
+    with Reader(tmp_path, counts_may_differ) as reader:
         reader.follow(ROOT / "docs" / "tutorials" / f"{name}.md")
 
 
