@@ -161,12 +161,15 @@ def test_a_days_work_and_the_room_for_releases_stay_bounded(lived):
     early, late = seasons[0][38:42], seasons[-1][-4:]
     assert max(done.request_count for done in late) < 2 * min(done.request_count for done in early)
     assert mean(done.ended.writes for done in late) <= 1.4 * mean(done.ended.writes for done in early)
-    assert late[-1].size <= (1.1 + DAYS / 900) * early[-1].size
+    kept = (
+        DAYS // 30 + DAYS // SEASON
+    )  # each month's first release, and those that a clock dated a year ahead
+    assert late[-1].size <= (1.1 + kept / 30) * early[-1].size
     for days in seasons[2:]:  # each has the troubles of the second
         assert sum(done.request_count for done in days) <= 1.05 * sum(
             done.request_count for done in seasons[1]
         )
         assert sum(done.ended.writes for done in days) <= 1.1 * sum(done.ended.writes for done in seasons[1])
-    assert len(release_names(lived.workspace)) <= 33 + DAYS // 30 + DAYS // SEASON
+    assert len(release_names(lived.workspace)) <= 33 + kept
     thinned = list((lived.workspace / "thinned").iterdir())
     assert size(*thinned) / len(thinned) < 15_000
