@@ -2,7 +2,9 @@
 
 import dataclasses
 import json
+import os
 import re
+import shlex
 import sys
 import textwrap
 from pathlib import Path
@@ -77,10 +79,14 @@ def search(
         return say(context.get_help())
     if option := next((word for word in words if re.fullmatch(r"--\w.*|-[A-Za-z]", word)), None):
         raise typer.BadParameter(f"there is no option {option}", param_hint="TEXT")
-    text = " ".join([*words, *('-"{}"'.format(each.replace('"', " ")) for each in excluded or ())])
+    text = _query_text(words, excluded or [])
     options = {"like": like, "since": since, "until": until, "credit": credit, "source": source}
     if duplicates == bool(text.strip() or any(options.values())):
         raise CutlineError("give words, --like or a filter, or else --duplicates alone")
+    for word in words:
+        # A bare word such as "photos" may well be meant as one.
+        if not folder and os.sep in word and os.path.isdir(word):  # noqa: PTH112 (`Path` raises if it is long)
+            raise CutlineError(f"{word} is a folder; to search it, write --folder {shlex.quote(word)}")
     context.with_resource(use_cluster(scheduler, context.obj))
     if duplicates:
         return _print_groups(searching.find_duplicates(context.obj, folder=folder), as_json, folder)
@@ -92,11 +98,19 @@ def search(
         print(plain(note), file=sys.stderr)
     if as_json:
         return _print_json(hits)
-    say("rank   score  photo")  # not a boxed table, which would cut a long path in pieces
+    if hits:
+        say("rank   score  photo")  # not a boxed table, which would cut a long path in pieces
     for rank, hit in enumerate(hits, 1):
         say(f"{rank:4}  {hit.score:.4f}  {_place(hit, folder)}")
         if said := hit.caption or "; ".join(hit.keywords):
             say(f"{'':14}{textwrap.shorten(said, CAPTION_CHARACTERS, placeholder='...')}")
+
+
+def _query_text(words: list[str], excluded: list[str]) -> str:
+    """The shell takes the quotes from `car -"new york"`, so they are put back."""
+    if len(words) > 1:
+        words = [re.sub(r'^-([^\s"]+(?: [^\s"-][^\s"]*)+)$', r'-"\1"', word) for word in words]
+    return " ".join([*words, *('-"{}"'.format(each.replace('"', " ")) for each in excluded)])
 
 
 def _print_groups(groups: list[list["Hit"]], as_json: bool, folder: Path | None) -> None:

@@ -5,7 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ....common.cache.hashes import file_hashes, file_stamp
@@ -15,7 +15,7 @@ from ....dataset.archive import Archive, photo_path
 from ....dataset.archive.holdings import current_rows, sightings_of
 from ....dataset.folders import SUFFIXES, Listings, photos_in, suffix_of
 from .hits import Hit
-from .words import code_of, name_code, phrase_codes
+from .words import code_of, file_code, name_code, phrase_codes, words_of
 
 # Each photo's name, under a key that changes whenever its pixels or its description may have.
 Listing = dict[int, str]
@@ -144,7 +144,9 @@ def holdings_of(workspace: Workspace, folder: str | os.PathLike[str] | None) -> 
 
 def word_codes_of(hit: Hit) -> set[int]:
     said = (code for text in (hit.caption, *hit.keywords) for code in phrase_codes(text))
-    return {*said, *phrase_codes(hit.credit, "credit"), *phrase_codes(hit.source, "source")}
+    file = PurePosixPath(hit.name)
+    names = (file_code(name) for name in (hit.name, file.name, file.stem) if words_of(name))
+    return {*said, *names, *phrase_codes(hit.credit, "credit"), *phrase_codes(hit.source, "source")}
 
 
 def _stem(name: str) -> str:

@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Sequence
+from dataclasses import astuple
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -235,6 +236,8 @@ class SearchIndex:
         order = scores if query.wanted or query.excluded or example else library.days
         rows = np.flatnonzero(passes)
         rows, total = library.first_current(rows[np.argsort(-order[rows], kind="stable")], offset + top)
+        if not total and (query.excluded or any(astuple(filters))):
+            query.notes.append(f"The filters and exclusions leave none of the {len(library):,} photos.")
         return Hits(library.hits(rows[offset:], scores[rows[offset:]].tolist()), total, query.notes)
 
     def photo(self, key: str) -> Hit | None:

@@ -48,8 +48,8 @@ class Filters:
 def read_query(text: str) -> Query:
     """Split a query into its sentence and its exclusions.
 
-    `-word`, `-"two words"` and `NOT word` always exclude. A plain `not` or `without` does only where a few
-    words follow it to the end, and no verb comes before it.
+    `-word`, `-2019`, `-"two words"` and `NOT word` always exclude. A plain `not` or `without` does only
+    where a few words follow it to the end, and no verb comes before it.
     """
     if len(text) > MAX_CHARACTERS:
         raise CutlineError(f"a query may have {MAX_CHARACTERS:,} characters at most")
@@ -57,7 +57,7 @@ def read_query(text: str) -> Query:
     tokens, kept, excluded = _TOKEN.findall(text), [], []
     while tokens:
         token = tokens.pop(0)
-        if re.match(r'-["“]|-[^\W\d_]', token):
+        if re.match(r'-["“]|-[^\W\d_]|-\d{4}$', token):
             excluded.append(token[1:])
         elif token == "NOT" and tokens and not text.isupper():
             excluded.append(tokens.pop(0))

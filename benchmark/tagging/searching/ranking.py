@@ -17,7 +17,7 @@ from .learning import learned_evidence
 from .library import Library
 from .queries import Filters, Query
 from .table import Table, look_up
-from .words import caption_match, phrase_codes, word_codes, words_of
+from .words import caption_match, file_code, phrase_codes, word_codes, words_of
 
 if TYPE_CHECKING:
     from .terms import TermLookup
@@ -45,6 +45,9 @@ class Ranker:
         evidence, passes = np.zeros(len(self.library)), self._passing(filters, query.notes)
         if query.wanted:
             evidence += self._seen(query.wanted, query.notes) + self._said(query.wanted, query.notes)
+            if (is_named := self.library.has(file_code(query.wanted))).any():
+                query.notes.append(f"Photos whose file has this name come first: {is_named.sum():,}.")
+                evidence[is_named] += np.ptp(evidence) + 1
         if like is not None:
             evidence += _standardised(self.library.photos.products(like))
         for phrase in query.excluded:
@@ -95,6 +98,8 @@ class Ranker:
 
     def _by_model_alone(self, text: str, notes: list[str]) -> np.ndarray:
         columns, passed_over, unknown = self._terms.read(text)
+        if (unknown or not columns) and self.library.has(file_code(text)).any():
+            return np.zeros(len(self.library))
         for word in unknown:
             if not self.library.has_all(word_codes(word)).any():
                 raise CutlineError(

@@ -19,7 +19,7 @@ from .shards import delete_shard, merged, new_shard, open_shards, write_shard
 from .table import Table, look_up
 from .words import code_of
 
-VERSION = 4
+VERSION = 5
 FIRST_BATCH = ENCODER_BATCH * (os.cpu_count() or 1)  # so that no core waits
 LARGEST_BATCH = 4096
 BATCH_SECONDS = (

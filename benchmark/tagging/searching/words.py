@@ -31,6 +31,11 @@ def name_code(name: str) -> int:
     return code_of(f"name {name}")
 
 
+def file_code(name: str) -> int:
+    """One code for a file's name, however its case, accents and punctuation are typed."""
+    return code_of(f"file {' '.join(words_of(name))}")
+
+
 def words_of(text: str) -> list[str]:
     return _WORD.findall(fold(text))
 

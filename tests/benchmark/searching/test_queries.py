@@ -19,6 +19,7 @@ from cutline.dataset import CutlineError
         ("man without a hat or a red tie", "man", ["hat", "red tie"]),
         ('old -"new york" car -cuba', "old car", ["new york", "cuba"]),
         ("car NOT cuba at night", "car at night", ["cuba"]),
+        ("parade -2019", "parade", ["2019"]),
         ("not cuba", "", ["cuba"]),
     ],
 )

@@ -81,6 +81,23 @@ def test_search_follows_a_folder_as_it_changes(trained, folder):
     assert list(index.skipped) == [folder / "broken.jpg"]
 
 
+def test_a_photo_is_found_by_its_files_name(trained, folder):
+    (folder / "2019").mkdir()
+    numbered = next(folder.glob("night*")).rename(folder / "2019" / "IMG_5195.JPG")
+    worded = next(folder.glob("brick*")).rename(folder / "Lawn.jpg")
+    index = SearchIndex(trained, folder=folder)
+    for text in ("IMG_5195", "img 5195.jpg", "2019/IMG_5195.JPG"):
+        hits = index.query(text, 1)
+        assert hits[0].path == numbered and "this name come first: 1" in hits.notes[-1]
+    first, second = index.query("lawn", 2)
+    assert first.path == worded and "grass" in second.name
+
+
+def test_a_search_that_leaves_nothing_says_why(trained, folder):
+    hits = search(trained, "lawn", folder=folder, since="2200")
+    assert not hits and "leave none of the 24 photos" in hits.notes[-1]
+
+
 def test_an_altered_index_is_made_again(trained, folder):
     hits = search(trained, "lawn", folder=folder)
     for shard in trained.glob("cache/search-*/*.npy"):
@@ -159,13 +176,14 @@ def test_an_imported_folder_shows_the_captions_of_its_manifest(trained, newsroom
 
 
 def test_the_command_shows_names_and_captions(trained):
-    query = "search", "cats", "-brick", "--not", "gravel", "--encoder", "none", "--top", 2
+    query = "search", "cats", "-brick", "-night sky", "--not", "gravel", "--encoder", "none", "--top", 2
     hits = json.loads(cutline(trained, *query, "--json").stdout)
     assert all("cat" in hit["caption"] and "brick" not in hit["caption"] for hit in hits)
     done = cutline(trained, *query)
     _, photo, caption, *_ = done.stdout.splitlines()
     assert photo.endswith(f"{hits[0]['path']}  {hits[0]['name']}") and hits[0]["caption"][:40] in caption
-    assert "but not 'brick' or 'gravel'" in done.stderr
+    assert "but not 'brick' or 'night sky' or 'gravel'" in done.stderr
+    assert "write --folder" in cutline(trained, "search", "cat", trained, check=False).stderr
     assert "--duplicates alone" in cutline(trained, "search", check=False).stderr
     assert "no option --foldr" in cutline(trained, "search", "cat", "--foldr", "x", check=False).stderr
 
