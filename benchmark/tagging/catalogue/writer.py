@@ -214,7 +214,8 @@ class KeywordWriter:
         before = packet.copy()
         hidden = Blocks("") if ledger.created and not target.source else target.photo
         if put_in(packet, ledger, hidden.packet, hidden.iptc.get("keywords", ())):
-            return bytes(packet)
+            is_same = not is_first and packet.digest() == Packet(place.packet).digest()
+            return place.packet if is_same else bytes(packet)  # no file is rewritten for its layout alone
         return place.packet if is_first else self._restored(place, before, ledger)
 
     def _seed(self, target: _Target, photo: Path) -> Packet:
