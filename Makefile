@@ -23,8 +23,10 @@ lint: .venv/installed-test
 check: .venv/installed-test
 	$(MAKE) --jobs 2 --output-sync --no-print-directory lint test-quick
 
+# Idle threads sleep at once. By default they spin, on a core that another test needs.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4 \
+		$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-quick: .venv/installed-test
 	$(BIN)/pytest --quiet tests/test_*.py tests/common tests/crawler/discovery tests/crawler/extraction \

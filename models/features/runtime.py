@@ -55,7 +55,8 @@ def fastest(load: Callable[[], Any], samples: Sequence[Arrays], home: Path | Non
         return plain
     if home:
         with suppress(OSError, RuntimeError), tempfile.TemporaryDirectory(dir=home) as scratch:
-            _openvino().save_model(converted, Path(scratch, "network.xml"))
+            # In 32 bits, or later runs would give other vectors than this one.
+            _openvino().save_model(converted, Path(scratch, "network.xml"), compress_to_fp16=False)
             np.save(Path(scratch, "expected.npy"), expected)
             for path in sorted(Path(scratch).iterdir()):
                 path.replace(home / path.name)

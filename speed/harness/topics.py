@@ -58,9 +58,12 @@ def run_topic(topic: Topic, given: Given, data: str, figures: Path) -> bool:
 
 
 def hardware() -> str:
-    named = re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())
+    about = Path("/proc/cpuinfo").read_text()
+    named = re.search(r"model name\s*: (.+)", about)
+    vectors = {"AVX-512": "avx512f", "bfloat16": "bf16"}
+    abilities = ", ".join(name if flag in about else f"no {name}" for name, flag in vectors.items())
     return (
-        f"{len(os.sched_getaffinity(0))} cores of {named[1] if named else platform.machine()}, "
+        f"{len(os.sched_getaffinity(0))} cores of {named[1] if named else platform.machine()} ({abilities}), "
         f"{psutil.virtual_memory().total / 2**30:.0f} GiB, Python {platform.python_version()}"
     )
 

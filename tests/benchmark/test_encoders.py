@@ -129,6 +129,15 @@ def test_a_network_that_16_bits_spoil_gets_32_and_a_damaged_copy_is_made_again(t
     assert cosine() > 0.999 and len(loads) == 2
 
 
+def test_the_kept_copy_of_a_network_gives_the_vectors_of_its_first_use(tmp_path):
+    import torch
+
+    torch.manual_seed(0)
+    x = [{"x": row[None]} for row in np.random.default_rng(0).normal(size=(3, 64)).astype(np.float32)]
+    first, kept = (runtime.fastest(load, x[:2], tmp_path) for load in (lambda: torch.nn.Linear(64, 64), None))
+    np.testing.assert_array_equal(first(x[2], exact=True), kept(x[2], exact=True))
+
+
 def test_a_cut_off_comes_from_the_table_then_the_revision_and_is_unknown_for_a_folder(
     downloaded, monkeypatch
 ):

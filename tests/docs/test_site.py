@@ -1,7 +1,6 @@
 """`make docs`: the site builds, its reference is whole, and it can be searched with nothing from outside."""
 
 import re
-import shutil
 import subprocess
 import sys
 import threading
@@ -10,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from bs4 import BeautifulSoup
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from cutline.common.workspace import SECTIONS
 from tests.support import ROOT
@@ -42,14 +41,12 @@ def test_the_python_reference_comes_from_the_docstrings(site):
     assert "the variance of the Gaussian kernel" in text and "predict_scores" in text
 
 
-def test_search_works_and_nothing_comes_from_outside(site):
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
+def test_search_works_and_nothing_comes_from_outside(site, browser):
     handler, outside = partial(SimpleHTTPRequestHandler, directory=site), []
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, sync_playwright() as playwright:
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            page = playwright.chromium.launch(executable_path=chromium).new_context().new_page()
+            page = browser.new_context().new_page()
             elsewhere = re.compile(r"^https?://(?!127\.0\.0\.1)")
             page.context.route(elsewhere, lambda route: (outside.append(route.request.url), route.abort()))
             page.goto(f"http://127.0.0.1:{server.server_port}/search.html?q=sidecar")

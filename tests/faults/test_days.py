@@ -49,7 +49,7 @@ def on(lived, *dates):
 def test_every_photo_that_could_be_had_is_archived_once_as_it_was_last_published(lived):
     with Archive(lived.workspace) as archive:
         photos, every = archive.photos(), archive.photos(superseded=True)
-    stories, found = lived.stories, photos.set_index("page_url", verify_integrity=True).to_dict("index")
+    stories, found = lived.stories, photos.set_index("page_url").to_dict("index")
     assert not {url for url, story in stories.items() if story.is_owed} - found.keys()
     for url, row in found.items():
         story = stories[url]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import date
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from cutline.benchmark import report, submit, train
 from cutline.dataset import load
@@ -33,14 +33,6 @@ def root(benched, tmp_path_factory):
     train(root, model="crm")
     report(root)
     return root
-
-
-@pytest.fixture(scope="package")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
