@@ -15,7 +15,7 @@ from ....common.errors import CutlineError
 from ....common.progress import task
 from ....common.workspace import Workspace
 from ....dataset.captions import Analysis, CaptionSettings, analyze_cached, fold
-from ....dataset.captions.lexicon import GIVEN_NAMES, KNOWN_ALONE, WORD_NAMES
+from ....dataset.captions.lexicon import GIVEN_NAMES, KNOWN_ALONE, WORD_NAMES, is_role
 from ....dataset.captions.model import find_model
 
 PERSON_SHARE = 1 / 3  # low, since to take a person for a word does more harm than the reverse
@@ -29,6 +29,8 @@ _SENSITIVE = re.compile(
     r"|disease|illness|disability|obesity|refugee|(im)?migrant|immigration|asylum|minority|minorities|race"
     r"|muslim|jew|gay|lesbian|transgender)s?"
 )
+# Of the nouns for people, those that looks do show. Any portrait would otherwise get a job or a relation.
+_AGES = re.compile(r"(baby|toddler|child|boy|girl|teen|teenager)s?")
 
 
 def people_in_captions(
@@ -71,8 +73,9 @@ def _as_full_name(term: str) -> str:
 
 
 def is_for_encoder(noun: str) -> bool:
-    """Whether a photo may get this noun because the encoder sees it: it is no name, and judges nobody."""
-    return noun.islower() and not _SENSITIVE.fullmatch(noun)
+    """Whether a photo may get this noun because the encoder sees it: it is no name, and labels nobody."""
+    is_label = _SENSITIVE.fullmatch(noun) or (is_role(noun) and not _AGES.fullmatch(noun))
+    return noun.islower() and not is_label
 
 
 def nouns(

@@ -7,6 +7,7 @@ import pytest
 
 from cutline.benchmark import annotate, load_model, train
 from cutline.benchmark.fitting import inputs
+from cutline.benchmark.tagging.keywords.word_kinds import is_for_encoder
 from cutline.dataset import CutlineError, build, import_path
 from cutline.models.features import encoder
 from cutline.workflows.newsroom import synthetic_stories
@@ -78,6 +79,11 @@ def test_a_few_photos_will_do_and_a_release_serves_until_the_archive_changes(tmp
     imported(tmp_path, "last", [(photo_bytes(10), "A ferry.", "")])
     assert "ferry" in train(tmp_path).terms
     assert "ferry" not in train(tmp_path, release="first").terms
+
+
+def test_looks_alone_give_nobody_a_job_a_relation_or_a_judgement():
+    nouns = "minister quarterback students wife co-owner suspect Lisbon boys child ferry stadium".split()
+    assert list(filter(is_for_encoder, nouns)) == ["boys", "child", "ferry", "stadium"]
 
 
 def test_with_an_encoder_photos_are_tagged_from_a_list_or_by_the_best_model(tmp_path):
