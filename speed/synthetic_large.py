@@ -60,7 +60,8 @@ def make_stand_in_archive(root: Path, manifest: Path, captions: Path, photos: in
 def _write_photos(workspace: Workspace, manifest: Path, photos: int) -> Iterator[Sent]:
     real = dict(write_photos(workspace, layers_of(manifest, RESENT_SIDE), range(0, photos, RESENT_EVERY)))
     hashes = [file.sha256 for files in real.values() for file in files]
-    fill(signature_cache(workspace), dict(zip(hashes, sign(workspace, hashes), strict=True)))
+    signed = map_batches(partial(sign, workspace), hashes, description="Reading photos", batch_size=128)
+    fill(signature_cache(workspace), dict(zip(hashes, itertools.chain.from_iterable(signed), strict=True)))
 
     work, count = partial(_pictures, layers_of(manifest, SMALL.width)), math.ceil(photos / len(SYMMETRIES))
     batches = map_batches(work, range(photos, photos + count), description="Making spots", batch_size=1000)

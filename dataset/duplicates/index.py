@@ -108,22 +108,26 @@ def _read(folder: Path) -> tuple[np.ndarray, np.ndarray]:
 
 def sign(workspace: Workspace, hashes: Sequence[str]) -> list[bytes]:
     """Each file's views, or nothing if it is missing or damaged."""
-    return [_views(photo_path(workspace, sha256), sha256) for sha256 in hashes]
+    return _sign_files([(photo_path(workspace, sha256), sha256) for sha256 in hashes])
 
 
 def _sign_files(files: Sequence[tuple[Path, str]]) -> list[bytes]:
-    return [_views(*file) for file in files]
+    views, looks = dict[str, np.ndarray](), dict[str, list[np.ndarray]]()
+    for path, sha256 in files:
+        try:
+            pixels = pixels_of(data := path.read_bytes())
+        except (Rejected, OSError):
+            continue
+        if hashlib.sha256(data).hexdigest() == sha256:
+            views[sha256], looks[sha256] = _views(pixels, sha256), graphics.looks(pixels)
+    for each, is_graphic in zip(views.values(), graphics.are_graphics(list(looks.values())), strict=True):
+        each["is_graphic"] = is_graphic
+    return [views[sha256].tobytes() if sha256 in views else b"" for _, sha256 in files]
 
 
-def _views(path: Path, sha256: str) -> bytes:
-    try:
-        pixels = pixels_of(data := path.read_bytes())
-    except (Rejected, OSError):
-        return b""
-    if hashlib.sha256(data).hexdigest() != sha256:
-        return b""
-    is_graphic, parts = graphics.is_graphic(pixels), enumerate((pixels, unpadded(pixels)))
+def _views(pixels: np.ndarray, sha256: str) -> np.ndarray:
+    parts = enumerate((pixels, unpadded(pixels)))
     views = [
-        (sha256, inside, is_graphic, signature(thumbnail(part))) for inside, part in parts if part is not None
+        (sha256, inside, False, signature(thumbnail(part))) for inside, part in parts if part is not None
     ]
-    return np.array(views, VIEW).tobytes()
+    return np.array(views, VIEW)

@@ -4,6 +4,7 @@ A pretrained network describes a thumbnail, and a linear classifier scores that.
 a glance, and only the rest get a closer look. `tests/dataset/graphics/training.py` makes the weights.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from . import mobilenet
 VERSION = 2  # raised with any change to the weights or the steps, since verdicts are cached
 MIN_SIDE = 160  # a larger decoding shows the network nothing more
 SIZES = ((96, 64), (256, 160))  # of the glance and of the closer look
+AT_ONCE = 16  # pictures in the network, which halves the time of each
 CLASSIFIERS_FILE = Path(__file__).with_name("classifiers.npz")
 
 
@@ -39,17 +41,25 @@ def is_graphic(pixels: np.ndarray) -> bool:
     >>> is_graphic(chart)
     True
     """
-    score = 0.0
-    for size, weights, threshold in zip(SIZES, *_classifiers(), strict=True):
-        score += describe(pixels, size) @ weights
-        if score <= threshold:
-            return False
-    return True
+    return bool(are_graphics([looks(pixels)])[0])
 
 
-def describe(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """The network's features of the picture, squeezed to `size` whatever its shape."""
-    return mobilenet.features(np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR)))
+def looks(pixels: np.ndarray) -> list[np.ndarray]:
+    """The picture squeezed to each of `SIZES`, whatever its shape."""
+    image = Image.fromarray(pixels)
+    return [np.asarray(image.resize(size, Image.Resampling.BILINEAR)) for size in SIZES]
+
+
+def are_graphics(pictures: Sequence[list[np.ndarray]]) -> np.ndarray:
+    """bool (pictures,): `is_graphic` for the `looks` of many."""
+    scores, is_doubted = np.zeros(len(pictures)), np.ones(len(pictures), bool)
+    for look, (weights, threshold) in enumerate(zip(*_classifiers(), strict=True)):
+        doubted = np.flatnonzero(is_doubted)
+        for start in range(0, len(doubted), AT_ONCE):
+            rows = doubted[start : start + AT_ONCE]
+            scores[rows] += mobilenet.features(np.array([pictures[row][look] for row in rows])) @ weights
+        is_doubted &= scores > threshold
+    return is_doubted
 
 
 @cache

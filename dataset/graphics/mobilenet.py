@@ -19,8 +19,12 @@ _SCALE = 1 / (np.array([0.229, 0.224, 0.225], np.float32) * 255)
 
 
 def features(pixels: np.ndarray) -> np.ndarray:
-    """Each stage's mean activations for RGB pixels. Early ones show flat fills, and late ones subjects."""
-    maps, pooled = _hard_swish(_convolve("conv_stem", (pixels - _MEAN) * _SCALE, 2)), []
+    """(pictures, features) for RGB (pictures, height, width, 3): each stage's mean activations.
+
+    Early ones show flat fills, and late ones subjects.
+    """
+    maps = (np.ascontiguousarray(pixels.transpose(1, 2, 0, 3)) - _MEAN) * _SCALE
+    maps, pooled = _hard_swish(_convolve("conv_stem", maps, 2)), []
     for stage, strides in enumerate(STAGES):
         activation = _relu if stage < 2 else _hard_swish
         for block, stride in enumerate(strides):
@@ -34,29 +38,29 @@ def features(pixels: np.ndarray) -> np.ndarray:
                 wide *= _hard_sigmoid(_convolve(f"{name}.se.conv_expand", squeezed))
             narrow = _convolve(f"{name}.conv_pwl" if stage else f"{name}.conv_pw", wide)
             maps = maps + narrow if block else narrow
-    return np.concatenate([*pooled, _mean(_hard_swish(_convolve("blocks.5.0.conv", maps)))])
+    return np.hstack([*pooled, _mean(_hard_swish(_convolve("blocks.5.0.conv", maps)))])
 
 
 def _convolve(name: str, maps: np.ndarray, stride: int = 1) -> np.ndarray:
-    """Apply a layer to (height, width, channels). Its kernel is (side, side, inputs, outputs)."""
+    """Apply a layer to (height, width, pictures, channels). Its kernel is (side, side, inputs, outputs)."""
     kernel, bias = _weights()[name], _weights()[f"{name}.bias"]
     side, channels = len(kernel), maps.shape[-1]
     if side == 1:
         output = (maps.reshape(-1, channels) @ kernel[0, 0]).reshape(*maps.shape[:-1], -1)
     else:
-        padded = np.zeros((maps.shape[0] + side - 1, maps.shape[1] + side - 1, channels), np.float32)
+        padded = np.zeros((maps.shape[0] + side - 1, maps.shape[1] + side - 1, *maps.shape[2:]), np.float32)
         padded[side // 2 : -(side // 2), side // 2 : -(side // 2)] = maps
-        windows = sliding_window_view(padded, (side, side, channels))[::stride, ::stride, 0]
-        if kernel.shape[2] == 1:  # each channel by itself
-            output = np.einsum("hwijc,ijc->hwc", windows, kernel[:, :, 0])
+        windows = sliding_window_view(padded, (side, side), (0, 1))[::stride, ::stride]
+        if kernel.shape[2] == 1:  # each channel by itself. With a kernel for each picture, the loops are long
+            output = np.einsum("hwpcij,ijpc->hwpc", windows, kernel.repeat(maps.shape[2], axis=2))
         else:
-            output = np.tensordot(windows, kernel, 3)
+            output = np.tensordot(windows, kernel.transpose(2, 0, 1, 3), 3)
     output += bias
     return output
 
 
 def _mean(maps: np.ndarray) -> np.ndarray:
-    return np.einsum("hwc->c", maps) / (maps.shape[0] * maps.shape[1])
+    return np.einsum("hwpc->pc", maps) / (maps.shape[0] * maps.shape[1])
 
 
 def _relu(maps: np.ndarray) -> np.ndarray:

@@ -62,8 +62,17 @@ def test_the_synthetic_photos_of_the_demo_and_the_tests_are_photos():
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 5000), (5000, 2)])
 def test_any_shape_has_a_score(shape):
-    for size in graphics.SIZES:
-        assert np.isfinite(graphics.describe(np.zeros((*shape, 3), np.uint8), size)).all()
+    for look in graphics.looks(np.zeros((*shape, 3), np.uint8)):
+        assert np.isfinite(mobilenet.features(look[None])).all()
+
+
+def test_many_pictures_get_the_verdicts_that_each_gets_alone():
+    chart = np.full((200, 300, 3), 255, np.uint8)
+    for bar in range(5):
+        chart[150 - 25 * bar : 180, 30 + 50 * bar : 65 + 50 * bar] = (20, 60, 160)
+    are_charts = [number % 3 > 0 for number in range(40)]
+    pictures = [chart if is_chart else open_photo(photo_bytes(n)) for n, is_chart in enumerate(are_charts)]
+    assert graphics.are_graphics(list(map(graphics.looks, pictures))).tolist() == are_charts
 
 
 @pytest.mark.parametrize(
@@ -74,11 +83,13 @@ def test_layers_agree_with_pytorch(name, stride):
     kernel, bias = (torch.tensor(mobilenet._weights()[key]) for key in (name, f"{name}.bias"))
     side, _, inputs, outputs = kernel.shape
     groups = outputs if inputs == 1 else 1
-    maps = np.random.default_rng(0).normal(size=(9, 12, inputs * groups)).astype(np.float32)
+    maps = np.random.default_rng(0).normal(size=(9, 12, 2, inputs * groups)).astype(np.float32)
     expected = torch.conv2d(
-        torch.tensor(maps).permute(2, 0, 1), kernel.permute(3, 2, 0, 1), bias, stride, side // 2, 1, groups
+        torch.tensor(maps).permute(2, 3, 0, 1), kernel.permute(3, 2, 0, 1), bias, stride, side // 2, 1, groups
     )
-    np.testing.assert_allclose(mobilenet._convolve(name, maps, stride), expected.permute(1, 2, 0), atol=1e-3)
+    np.testing.assert_allclose(
+        mobilenet._convolve(name, maps, stride), expected.permute(2, 3, 0, 1), atol=1e-3
+    )
 
 
 def test_the_example():

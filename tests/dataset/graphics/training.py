@@ -87,7 +87,7 @@ def described(pictures):
 
     def work(batch):
         decoded = (open_photo(picture, min_side=graphics.MIN_SIDE) for picture in batch)
-        return [[graphics.describe(pixels, size) for size in graphics.SIZES] for pixels in decoded]
+        return [[mobilenet.features(look[None])[0] for look in graphics.looks(pixels)] for pixels in decoded]
 
     return np.array(list(chain(*map_batches(work, pictures, description="Describing", batch_size=200))))
 
