@@ -1,7 +1,8 @@
 """Adding to a full archive.
 
 Each row is beside the same work in an empty archive. The full one is synthetic, and rows stand in for its
-files. The large input adds 3,000 imported photos or 1,000 articles, and the small one 200 or 50.
+files. Its publisher has been asked for its wishes this week. The large input adds 3,000 imported photos or
+1,000 articles, and the small one 200 or 50.
 """
 
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from cutline.dataset import Archive, import_path
+from cutline.dataset.archive.sighting import now_text
 from speed.crawl import timed_crawl
 from speed.harness import Given, Row, Target
 from speed.importing import make_input, timed_import
@@ -30,6 +32,7 @@ INSERT INTO sightings SELECT NULL, randomblob(16), sha256, 'https://news.example
 INSERT INTO urls SELECT NULL, randomblob(16), kind, 'https://news.example/', url || suffix, 'news.example',
     0, '{{}}', '{time}', 'done', '', 0, 0, iif(kind = 'photo', sha256, '')
     FROM made, (SELECT 'article' AS kind, '' AS suffix UNION ALL SELECT 'photo', '.jpg');
+INSERT INTO sites VALUES ('https://news.example', 'https://news.example/', '{now}', 'metadata');
 COMMIT;
 """
 
@@ -65,4 +68,6 @@ def _note_merge(copy: Path, original: Path) -> None:
 
 def _fill(workspace: Path, photos: int) -> None:
     with Archive(workspace, create=True) as archive:
-        archive.db.executescript(_FILL.format(photos=photos, time="2024-03-05T09:30:00+00:00"))
+        archive.db.executescript(
+            _FILL.format(photos=photos, now=now_text(), time="2024-03-05T09:30:00+00:00")
+        )

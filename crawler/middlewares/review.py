@@ -34,6 +34,7 @@ from .robots import RobotsTxtMiddleware, SiteRulesMiddleware
 from .tdmrep import TdmRepMiddleware
 
 SAMPLE = 3  # if this many pages or photos that were once open are all reserved now, so are the others
+BATCH_FILES = 2000
 
 _SITE_FILES = (RobotsTxtMiddleware, TdmRepMiddleware)
 _METADATA = "metadata"  # among what a site's photos were checked against
@@ -177,8 +178,12 @@ class Review(SessionComponent):
         held = [each for each in sites.held_photos(archive, publisher, self._cutoff) if each.image_url]
         if held:
             sites.note_earlier_photo_hosts(archive, site, held)
-            files = [(each.image_url, archive.path(each.sha256)) for each in held]
-            refusals = await self.session.workers.run(prohibited_files, files)
+            refusals = {}
+            for start in range(0, len(held), BATCH_FILES):
+                files = [
+                    (each.image_url, archive.path(each.sha256)) for each in held[start : start + BATCH_FILES]
+                ]
+                refusals |= await self.session.workers.run(prohibited_files, files)
             record_signals(archive, publisher, binding_signals(refusals), origin=_METADATA)
 
     async def _review_files(self, of: Responses, named_url: str, checked: str) -> tuple[str, bool]:
