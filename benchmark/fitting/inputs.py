@@ -4,6 +4,8 @@ A kind of input is named by a string: 'grid', 'segments', 'photos', or 'embeddin
 joined by '+' give their vectors side by side.
 """
 
+import math
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -207,7 +209,10 @@ def _embedded(
 ) -> np.ndarray:
     path = workspace.cache / f"{what}-{_version(encoder)}{'-exact' if exact else ''}.sqlite"
     work = _Embedding(encoder, what, exact)
-    options = {"batch_size": ENCODER_BATCH, "prefer": "threads", "setup": encoders.one_thread_each}
+    size = min(
+        ENCODER_BATCH, math.ceil(len(items) / (os.cpu_count() or 1))
+    )  # so that few items use all cores
+    options = {"batch_size": size, "prefer": "threads", "setup": encoders.one_thread_each}
     return _stacked(
         keys, cached(path, work, items, description=f"Embedding {what} ({encoder.name})", **options)
     )

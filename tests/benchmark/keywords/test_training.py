@@ -82,8 +82,9 @@ def test_a_few_photos_will_do_and_a_release_serves_until_the_archive_changes(tmp
 
 
 def test_looks_alone_give_nobody_a_job_a_relation_or_a_judgement():
-    nouns = "minister quarterback students wife co-owner suspect Lisbon boys child ferry stadium".split()
-    assert list(filter(is_for_encoder, nouns)) == ["boys", "child", "ferry", "stadium"]
+    labels = "minister", "quarterback", "students", "wife", "co-owner", "suspect", "Lisbon"
+    assert not any(map(is_for_encoder, labels))
+    assert all(map(is_for_encoder, ("boys", "child", "ferry", "stadium")))
 
 
 def test_with_an_encoder_photos_are_tagged_from_a_list_or_by_the_best_model(tmp_path):
