@@ -8,11 +8,13 @@ what a random ranking gets on average.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
+from ...common.workers import run_batches
 from ..results.statistics import Blocks, leave_out
 from . import queries
 from .queries import TOP_PHOTOS, Ties, Values, ratio
@@ -20,6 +22,9 @@ from .rankings import Rankings
 
 WORDS_A_PHOTO = 5
 AS_MANY = 0  # in place of k: as many words as the photo truly has
+SCORES_A_BATCH = 4_000_000  # that one thread judges at a time
+
+Query = tuple[np.ndarray, np.ndarray]  # a word's scores, and the rows of its right photos
 
 
 def suffix(k: int) -> str:
@@ -137,20 +142,26 @@ class Scorer:
         """Every value, once every photo has been added. This also finds each word's top photos."""
         if self._rankings.photos != self.photos:
             raise ValueError(f"there are scores for {self._rankings.photos} of the {self.photos} photos")
-        if self.blocks:
-            ties = queries.ties_by_block(self._places(), self.blocks)
-        else:
-            ties = queries.ties_of((np.sort(scores), scores[right]) for scores, right in self._queries())
+        asked, step, parts = self._queries(), max(SCORES_A_BATCH // max(self.photos, 1), 1), []
+        batches = iter(lambda: list(islice(asked, step)), [])
+        prefer = "threads" if self.terms > step else "caller"
+        for values, places in run_batches(self._judge, batches, prefer, local=True):
+            parts.append(values)
+            self.places += places
+        words = {name: np.hstack([part[name] for part in parts]) for name in (parts[0] if parts else ())}
         hits = {k: np.concatenate(batches) for k, batches in self._hits.items()}
-        return _judged(self.truth, queries.query_values(ties), self._predicted, hits, self.blocks)
+        return _judged(self.truth, words, self._predicted, hits, self.blocks)
 
-    def _places(self) -> Iterator[np.ndarray]:
-        for scores, right in self._queries():
-            self.places.append(queries.pack(found := queries.places(scores, right)))
-            yield found
+    def _judge(self, asked: Sequence[Query]) -> tuple[Values, list[bytes]]:
+        """Some words' values and, with `blocks`, their packed places."""
+        if not self.blocks:
+            ties = queries.ties_of((np.sort(scores), scores[right]) for scores, right in asked)
+            return queries.query_values(ties), []
+        places = [queries.places(*query) for query in asked]
+        return queries.query_values(queries.ties_by_block(places, self.blocks)), [*map(queries.pack, places)]
 
-    def _queries(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each asked word's scores, and the rows of its right photos."""
+    def _queries(self) -> Iterator[Query]:
+        """That of each word which some photo has."""
         by_word, done, shown = self.truth.tocsc(), 0, self.top_photos.shape[1]
         rights = np.split(by_word.indices, by_word.indptr[1:-1])
         for block in self._rankings:
