@@ -7,7 +7,7 @@ from tests.docs.reader import Reader, shows
 from tests.support import ROOT
 
 
-# The collages repeat eight cut-outs, so the order of arrival decides whether a few are found to be copies.
+# The collages repeat eight cut-outs, so a few are near the threshold for copies, and may fall either way.
 @pytest.mark.parametrize(("name", "counts_may_differ"), [("benchmark", 8), ("crawl", 0), ("library", 3)])
 def test_a_tutorial(name, counts_may_differ, tmp_path):
     if name == "library":
