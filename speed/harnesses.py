@@ -2,8 +2,8 @@
 
 Whole commands, from photos to recall, with SigLIP base and no embedding cached. Cutline also scores captions
 with names masked, and settles near ties in 32 bits; the tools mask none. Mixed precision is CLIP_benchmark's
-faster setting only on a processor with bfloat16. "Differs by" is the largest gap in recall, and with MTEB also
-in MRR and nDCG. MTEB gets the small pool only.
+faster setting only on a processor with bfloat16. "Differs by" is the largest gap in recall, and with MTEB
+also in MRR and nDCG. MTEB gets the small pool only.
 """
 
 import csv
