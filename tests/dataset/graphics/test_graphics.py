@@ -67,9 +67,7 @@ def test_any_shape_has_a_score(shape):
 
 
 def test_many_pictures_get_the_verdicts_that_each_gets_alone():
-    chart = np.full((200, 300, 3), 255, np.uint8)
-    for bar in range(5):
-        chart[150 - 25 * bar : 180, 30 + 50 * bar : 65 + 50 * bar] = (20, 60, 160)
+    chart = np.asarray(drawn("bars", "white", "navy"))
     are_charts = [number % 3 > 0 for number in range(40)]
     pictures = [chart if is_chart else open_photo(photo_bytes(n)) for n, is_chart in enumerate(are_charts)]
     assert graphics.are_graphics(list(map(graphics.looks, pictures))).tolist() == are_charts

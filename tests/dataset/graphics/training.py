@@ -3,7 +3,7 @@
     python -m tests.dataset.graphics.training DATA [FONTS]
 
 It never reads the test half of the headlines. The thresholds come from the dev half, each picture of which
-is scored by classifiers that have not seen its publisher. `synthetic.py` says what FONTS must hold.
+is scored by classifiers that have not seen its publisher. `drawing.py` says what FONTS must hold.
 """
 
 import io
@@ -25,7 +25,7 @@ from cutline.dataset import graphics
 from cutline.dataset.graphics import mobilenet
 from cutline.dataset.images import open_photo
 from cutline.workflows.newsroom.synthetic import synthetic_stories
-from tests.dataset.graphics import synthetic
+from tests.dataset.graphics import drawing, synthetic
 from tests.dataset.graphics.accuracy import headlines, labelled
 from tests.support import photo_bytes
 
@@ -120,7 +120,7 @@ def save_classifiers(features, table):
 
 
 if __name__ == "__main__":
-    synthetic.FONT_FOLDERS += map(Path, sys.argv[2:])
+    drawing.FONT_FOLDERS += map(Path, sys.argv[2:])
     save_network()
     table = examples(Path(sys.argv[1]))
     save_classifiers(described(table["picture"].tolist()), table)
