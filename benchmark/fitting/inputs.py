@@ -209,10 +209,12 @@ def _embedded(
 ) -> np.ndarray:
     path = workspace.cache / f"{what}-{_version(encoder)}{'-exact' if exact else ''}.sqlite"
     work = _Embedding(encoder, what, exact)
-    size = min(
-        ENCODER_BATCH, math.ceil(len(items) / (os.cpu_count() or 1))
-    )  # so that few items use all cores
-    options = {"batch_size": size, "prefer": "threads", "setup": encoders.one_thread_each}
+    share = math.ceil(len(items) / (os.cpu_count() or 1))  # so that few items use all cores
+    options = {
+        "batch_size": min(ENCODER_BATCH, share),
+        "prefer": "threads",
+        "setup": encoders.one_thread_each,
+    }
     return _stacked(
         keys, cached(path, work, items, description=f"Embedding {what} ({encoder.name})", **options)
     )

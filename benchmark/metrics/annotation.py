@@ -148,9 +148,8 @@ class Scorer:
         for values, places in run_batches(self._judge, batches, prefer, local=True):
             parts.append(values)
             self.places += places
-        words = {name: np.hstack([part[name] for part in parts]) for name in (parts[0] if parts else ())}
         hits = {k: np.concatenate(batches) for k, batches in self._hits.items()}
-        return _judged(self.truth, words, self._predicted, hits, self.blocks)
+        return _judged(self.truth, queries.side_by_side(parts), self._predicted, hits, self.blocks)
 
     def _judge(self, asked: Sequence[Query]) -> tuple[Values, list[bytes]]:
         """Some words' values and, with `blocks`, their packed places."""

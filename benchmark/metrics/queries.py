@@ -4,7 +4,7 @@ Tied scores are taken to stand in a uniformly random order, and each value is it
 """
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -92,8 +92,12 @@ MEASURES = (average_precision, top_precision, curve)
 
 def query_values(ties: Iterable[Ties], measures: Iterable[Callable[[Ties], Values]] = MEASURES) -> Values:
     """Each measure's (samples, words) values, for the words of `ties` in their order."""
-    parts = [{name: v for measure in measures for name, v in measure(some).items()} for some in ties]
-    return {name: np.concatenate([part[name] for part in parts]).T for name in (parts[0] if parts else ())}
+    return side_by_side([{name: v.T for each in measures for name, v in each(some).items()} for some in ties])
+
+
+def side_by_side(parts: Sequence[Values]) -> Values:
+    """The (samples, words) values of several runs of words, as one."""
+    return {name: np.hstack([part[name] for part in parts]) for name in (parts[0] if parts else ())}
 
 
 def ties_of(rankings: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[Ties]:
